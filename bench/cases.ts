@@ -1,0 +1,50 @@
+import { join } from 'node:path';
+import { quoteText } from '../src/core/sql-text.ts';
+import { orderLines, weatherLines, writeLines } from './data.ts';
+
+/** One job, as Penstock does it and as a one-shot DuckDB statement does. */
+export interface Case {
+  readonly name: string;
+  readonly rows: number;
+  readonly columns: string;
+  /** Makes the input in `folder` if it is not there. */
+  generate(folder: string, rows: number): void;
+  /** From the source's options to the end of the SELECT, into table `t`. */
+  readonly pipeline: string;
+  duckdb(folder: string): string;
+}
+
+const everyFile = (folder: string): string => quoteText(join(folder, '*'));
+
+export const CASES: readonly Case[] = [
+  {
+    name: 'weather-csv',
+    rows: 5_000_000,
+    columns:
+      'station VARCHAR NOT NULL, day DATE, element VARCHAR, value INT, m_flag VARCHAR, q_flag VARCHAR, s_flag VARCHAR, obs_time VARCHAR',
+    generate: (folder, rows) =>
+      writeLines(
+        join(folder, 'weather.csv'),
+        rows,
+        weatherLines(),
+        'ID,DATE,ELEMENT,DATA_VALUE,M_FLAG,Q_FLAG,S_FLAG,OBS_TIME\n',
+      ),
+    pipeline: `EXTRACT FORMAT csv NUM_HEADER_LINES 1
+      INTO t SELECT $1, TO_DATE($2, 'yyyyMMdd', 'java'), $3, $4, $5, $6, $7, $8`,
+    duckdb: (folder) => `FROM read_csv(${everyFile(folder)}, header = true, auto_detect = false, dateformat = '%Y%m%d',
+      columns = {a: 'VARCHAR', b: 'DATE', c: 'VARCHAR', d: 'INT', e: 'VARCHAR', f: 'VARCHAR', g: 'VARCHAR', h: 'VARCHAR'})`,
+  },
+  {
+    name: 'orders-json',
+    rows: 2_000_000,
+    columns:
+      'id INT NOT NULL, user_id INT, product_id INT, subtotal DOUBLE, tax DOUBLE, total DOUBLE, discount DOUBLE, created_at TIMESTAMP, quantity INT',
+    generate: (folder, rows) => writeLines(join(folder, 'orders.json'), rows, orderLines()),
+    pipeline: `EXTRACT FORMAT json
+      INTO t SELECT $id, $user_id, $product_id, $subtotal, $tax, $total, $discount, $created_at, $quantity`,
+    duckdb: (
+      folder,
+    ) => `FROM read_json(${everyFile(folder)}, format = 'newline_delimited', columns = {id: 'INT', user_id: 'INT', product_id: 'INT',
+      subtotal: 'DOUBLE', tax: 'DOUBLE', total: 'DOUBLE', discount: 'DOUBLE', created_at: 'TIMESTAMP', quantity: 'INT'})`,
+  },
+];

@@ -1,0 +1,99 @@
+import duckdb from '@duckdb/node-bindings';
+import type { StagedValues } from '../../src/core/sql-engine.ts';
+import { INLINE_TEXT_BYTES, TEXT_SLOT_BYTES, type Vector } from '../../src/core/vector.ts';
+
+/** Rows `from` on of some values, which go to rows `at` on of a DuckDB vector. */
+export interface Copy {
+  readonly values: StagedValues;
+  readonly from: number;
+  readonly at: number;
+  readonly count: number;
+}
+
+const CHUNK_ROWS = 2048;
+const WORDS_PER_SLOT = TEXT_SLOT_BYTES / 4;
+const TWO_TO_32 = 2 ** 32;
+
+const scratch = new Uint32Array(CHUNK_ROWS * WORDS_PER_SLOT);
+const validity = new Uint32Array(CHUNK_ROWS / 32);
+
+export function fillVector(vector: duckdb.Vector, width: number, copies: readonly Copy[]): void {
+  let hasNull = false;
+  for (const { values, from, at, count } of copies) {
+    const nulls = typeof values === 'object' && values !== null ? values.nulls : undefined;
+    if (values === null || nulls) {
+      if (!hasNull) validity.fill(0xffffffff);
+      hasNull = true;
+      for (let row = 0; row < count; row++) {
+        if (!nulls || nulls[from + row] !== 0) validity[(at + row) >>> 5] &= ~(1 << (at + row));
+      }
+    }
+    if (values === null)
+      copyScratch(vector, at * width, scratch.fill(0, 0, Math.ceil((count * width) / 4)), count * width);
+    else if (typeof values === 'number') copyScratch(vector, at * width, scratch.fill(values, 0, count), count * width);
+    else if (typeof values === 'string') repeatText(vector, values, at, count);
+    else if (values.heap) copyLongText(vector, values, values.heap, from, at, count);
+    else
+      duckdb.copy_data_to_vector(
+        vector,
+        at * width,
+        values.data.buffer,
+        values.data.byteOffset + from * width,
+        count * width,
+      );
+  }
+  if (!hasNull) return;
+  duckdb.vector_ensure_validity_writable(vector);
+  duckdb.copy_data_to_vector_validity(vector, 0, validity.buffer, 0, validity.byteLength);
+}
+
+function copyScratch(vector: duckdb.Vector, offset: number, words: Uint32Array<ArrayBuffer>, length: number): void {
+  duckdb.copy_data_to_vector(vector, offset, words.buffer, 0, length);
+}
+
+function slotAt(vector: duckdb.Vector, row: number): Uint32Array {
+  const { buffer, byteOffset } = duckdb.vector_get_data(vector, (row + 1) * TEXT_SLOT_BYTES);
+  return new Uint32Array(buffer, byteOffset + row * TEXT_SLOT_BYTES, WORDS_PER_SLOT);
+}
+
+function repeatText(vector: duckdb.Vector, text: string, at: number, count: number): void {
+  duckdb.vector_assign_string_element(vector, at, text);
+  if (count === 1) return;
+  scratch.set(slotAt(vector, at));
+  for (let filled = WORDS_PER_SLOT; filled < count * WORDS_PER_SLOT; filled *= 2) scratch.copyWithin(filled, 0, filled);
+  copyScratch(vector, at * TEXT_SLOT_BYTES, scratch, count * TEXT_SLOT_BYTES);
+}
+
+/**
+ * A native call for each long string would cost more than all the parsing. So DuckDB is given the
+ * chunk's part of the heap as one string, which the vector then owns, and each slot points into it.
+ */
+function copyLongText(
+  vector: duckdb.Vector,
+  { data }: Vector,
+  heap: Uint8Array,
+  from: number,
+  at: number,
+  count: number,
+): void {
+  const words = count * WORDS_PER_SLOT;
+  scratch.set(new Uint32Array(data.buffer, data.byteOffset + from * TEXT_SLOT_BYTES, words));
+  let first = 0;
+  let last = words - WORDS_PER_SLOT;
+  while (first < words && scratch[first] <= INLINE_TEXT_BYTES) first += WORDS_PER_SLOT;
+  if (first < words) {
+    while (scratch[last] <= INLINE_TEXT_BYTES) last -= WORDS_PER_SLOT;
+    const start = scratch[first + 2];
+    const owned = heap.subarray(start, scratch[last + 2] + scratch[last]);
+    duckdb.vector_assign_string_element_len(vector, at, owned);
+    const [length, , low, high] = slotAt(vector, at);
+    if (length !== owned.length) throw new Error('DuckDB did not take the text of a chunk');
+    for (let slot = first; slot <= last; slot += WORDS_PER_SLOT) {
+      if (scratch[slot] <= INLINE_TEXT_BYTES) continue;
+      const address = low + (scratch[slot + 2] - start);
+      scratch[slot + 2] = address;
+      scratch[slot + 3] = address >= TWO_TO_32 ? high + 1 : high;
+    }
+  }
+  copyScratch(vector, at * TEXT_SLOT_BYTES, scratch, count * TEXT_SLOT_BYTES);
+}

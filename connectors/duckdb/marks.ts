@@ -1,0 +1,41 @@
+import { quoteName, quoteText } from '../../src/core/sql-text.ts';
+import { DATABASE } from './schema.ts';
+
+// DuckDB gives a table no lasting identity and forgets the n of VARCHAR(n). A comment lives and dies
+// with its table or column, and follows a rename, so both facts are kept at the end of one.
+const MARK = /\s*\[penstock: ([^\]]*)\]$/;
+
+export interface Commented {
+  readonly schema: string;
+  readonly name: string;
+}
+
+export function qualified({ schema, name }: Commented): string {
+  return `${DATABASE}.${quoteName(schema)}.${quoteName(name)}`;
+}
+
+export function markIn(comment: string | null): string | undefined {
+  return MARK.exec(comment ?? '')?.[1];
+}
+
+/** The statement that sets a comment to `comment`, with `mark` in place of any that it has. */
+export function commentStatement(
+  table: Commented,
+  column: string | undefined,
+  comment: string | null,
+  mark: string | undefined,
+): string {
+  const text = [(comment ?? '').replace(MARK, ''), mark && `[penstock: ${mark}]`].filter(Boolean).join(' ');
+  const subject =
+    column === undefined ? `TABLE ${qualified(table)}` : `COLUMN ${qualified(table)}.${quoteName(column)}`;
+  return `COMMENT ON ${subject} IS ${text ? quoteText(text) : 'NULL'}`;
+}
+
+export function lengthMark(maxLength: number | undefined): string | undefined {
+  return maxLength === undefined ? undefined : `VARCHAR(${maxLength})`;
+}
+
+export function lengthIn(comment: string | null): number | undefined {
+  const digits = /^VARCHAR\((\d+)\)$/.exec(markIn(comment) ?? '')?.[1];
+  return digits === undefined ? undefined : Number(digits);
+}

@@ -1,0 +1,127 @@
+import { BIGINT, DuckDBScalarFunction, type DuckDBType, INTEGER, STRUCT } from '@duckdb/node-api';
+import duckdb from '@duckdb/node-bindings';
+import { indexOfRun } from '../../src/core/batch.ts';
+import { messageOf } from '../../src/core/errors.ts';
+import { ROW_NUMBER, type Staged, type StagedColumn } from '../../src/core/sql-engine.ts';
+import { widthOf } from '../../src/core/vector.ts';
+import type { Connection } from './connection.ts';
+import { STAGING_FAULT } from './failures.ts';
+import { type Copy, fillVector } from './fill-vector.ts';
+
+interface Held {
+  readonly columns: readonly StagedColumn[];
+  readonly firstRows: readonly number[];
+}
+
+const ROW_NUMBERS = 'sys._staging.row_numbers';
+
+/**
+ * Lets SQL read vectors that stay in our memory. A query scans a table of row numbers, and a scalar
+ * function fills each chunk of them. DuckDB inserts from a table scan on all threads and still keeps
+ * the order, which it cannot do from a table function; and nothing is copied to a staging table.
+ */
+export class Staging {
+  private readonly connection: Connection;
+  private readonly held = new Map<number, Held>();
+  /** A function's result type is fixed, so there is one for each list of types. */
+  private readonly functions = new Map<string, string>();
+  private lastHandle = 0;
+  private numberedRows = 0;
+  private turn: Promise<unknown> = Promise.resolve();
+
+  constructor(connection: Connection) {
+    this.connection = connection;
+  }
+
+  async stage(columns: readonly StagedColumn[], firstRows: readonly number[]): Promise<Staged> {
+    const rowCount = firstRows[firstRows.length - 1];
+    const signature = columns.map(({ storage }) => `CAST(NULL AS ${storage.sql})`).join(', ');
+    if (rowCount > this.numberedRows || !this.functions.has(signature)) {
+      const prepared = this.turn.then(() => this.prepare(signature, rowCount));
+      this.turn = prepared.catch(() => {});
+      await prepared;
+    }
+    const handle = ++this.lastHandle % 2 ** 31;
+    this.held.set(handle, { columns, firstRows });
+    const items = columns.map(({ name }, index) => `batch.c${index} AS ${name}`);
+    return {
+      relation: `(SELECT ${ROW_NUMBER}, ${items.join(', ')} FROM (
+        SELECT rowid AS ${ROW_NUMBER}, ${this.functions.get(signature)}(rowid, ${handle}) AS batch FROM ${ROW_NUMBERS} WHERE rowid < ${rowCount}))`,
+      release: () => this.held.delete(handle),
+    };
+  }
+
+  private async prepare(signature: string, rowCount: number): Promise<void> {
+    const { connection } = this;
+    if (rowCount > this.numberedRows) {
+      const wanted = Math.max(Math.ceil(rowCount * 1.25), 4096);
+      if (this.numberedRows === 0)
+        await connection.run(
+          `CREATE SCHEMA IF NOT EXISTS sys._staging; CREATE TABLE IF NOT EXISTS ${ROW_NUMBERS} (unused BOOLEAN)`,
+        );
+      await connection.run(`INSERT INTO ${ROW_NUMBERS} SELECT NULL FROM range(${wanted - this.numberedRows})`);
+      this.numberedRows = wanted;
+    }
+    if (this.functions.has(signature)) return;
+    const statement = await connection.raw.prepare(`SELECT ${signature}`);
+    const types = Array.from({ length: statement.columnCount }, (_, index): [string, DuckDBType] => [
+      `c${index}`,
+      statement.columnType(index),
+    ]);
+    statement.destroySync();
+    const name = `_penstock_batch_${this.functions.size}`;
+    // Volatile, so that the optimiser calls it once a chunk, on rows that no filter has thinned.
+    const reader = DuckDBScalarFunction.create({
+      name,
+      parameterTypes: [BIGINT, INTEGER],
+      returnType: STRUCT(Object.fromEntries(types)),
+      volatile: true,
+      mainFunction: () => {},
+    });
+    duckdb.scalar_function_set_function(reader.scalar_function, (info, input, output) => {
+      try {
+        this.fill(input, output);
+      } catch (error) {
+        duckdb.scalar_function_set_error(info, `${STAGING_FAULT}${messageOf(error)}`);
+      }
+    });
+    connection.raw.registerScalarFunction(reader);
+    this.functions.set(signature, name);
+  }
+
+  private fill(input: duckdb.DataChunk, output: duckdb.Vector): void {
+    const count = duckdb.data_chunk_get_size(input);
+    if (count === 0) return;
+    const wordsOf = (column: number, length: number): Int32Array => {
+      const { buffer, byteOffset } = duckdb.vector_get_data(duckdb.data_chunk_get_vector(input, column), length * 4);
+      return new Int32Array(buffer, byteOffset, length);
+    };
+    const numbers = wordsOf(0, count * 2);
+    const held = this.held.get(wordsOf(1, 1)[0]);
+    const first = numbers[0];
+    if (
+      !held ||
+      first < 0 ||
+      numbers[count * 2 - 2] !== first + count - 1 ||
+      first + count > held.firstRows[held.firstRows.length - 1]
+    ) {
+      throw new Error('rows were asked for that are not staged');
+    }
+
+    const { columns, firstRows } = held;
+    const pieces: { run: number; skipped: number; at: number; count: number }[] = [];
+    for (let run = indexOfRun(firstRows, first), at = 0; at < count; run++) {
+      const skipped = first + at - firstRows[run];
+      const length = Math.min(count - at, firstRows[run + 1] - firstRows[run] - skipped);
+      if (length > 0) pieces.push({ run, skipped, at, count: length });
+      at += length;
+    }
+    columns.forEach((column, index) => {
+      const copies = pieces.map(({ run, skipped, at, count }): Copy => {
+        const [values, from] = column.values(run);
+        return { values, from: from + skipped, at, count };
+      });
+      fillVector(duckdb.struct_vector_get_child(output, index), widthOf(column.storage), copies);
+    });
+  }
+}

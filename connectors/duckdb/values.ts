@@ -1,0 +1,27 @@
+import {
+  DuckDBTimestampTZValue,
+  DuckDBTypeId,
+  type DuckDBValueConverter,
+  type Json,
+  JsonDuckDBValueConverter,
+} from '@duckdb/node-api';
+
+// The library would otherwise show instants in the host's time zone.
+DuckDBTimestampTZValue.timezoneOffsetInMinutes = 0;
+
+/** A value as JSON that every reader takes exactly: integers beyond 2^53, decimals and times are strings. */
+export const toJson: DuckDBValueConverter<Json> = (value, type, converter) => {
+  if (typeof value === 'bigint') return Number.isSafeInteger(Number(value)) ? Number(value) : String(value);
+  if (type.typeId === DuckDBTypeId.INTERVAL && value !== null) return String(value);
+  if (type.typeId === DuckDBTypeId.FLOAT && typeof value === 'number' && Number.isFinite(value))
+    return shortestFloat(value);
+  return JsonDuckDBValueConverter(value, type, converter);
+};
+
+/** 0.1 as a FLOAT is shown as 0.1, and not with the digits of its widening to a double. */
+function shortestFloat(value: number): number {
+  for (let digits = 1; ; digits++) {
+    const short = Number(value.toPrecision(digits));
+    if (Math.fround(short) === value) return short;
+  }
+}

@@ -1,0 +1,97 @@
+import { join } from 'node:path';
+import { DuckDBInstance } from '@duckdb/node-api';
+import type { ColumnType } from '../../src/core/column-type.ts';
+import type { Json } from '../../src/core/json.ts';
+import type { SqlEngine, Staged, StagedColumn } from '../../src/core/sql-engine.ts';
+import { Connection } from './connection.ts';
+import { toFailure } from './failures.ts';
+import { DATABASE, DEFAULT_SCHEMA, ensureSchema } from './schema.ts';
+import { SchemaChanges } from './schema-changes.ts';
+import { Staging } from './staging.ts';
+
+const SETTINGS = { autoinstall_known_extensions: 'false', autoload_known_extensions: 'false' };
+const IDLE_CONNECTIONS = 4;
+
+/** The embedded DuckDB database, which is also the engine that transforms run on. */
+export class Warehouse implements SqlEngine {
+  readonly changes = new SchemaChanges();
+  private readonly instance: DuckDBInstance;
+  private readonly own: Connection;
+  private readonly staging: Staging;
+  private readonly idle: Connection[] = [];
+  private readonly borrowed = new Set<Promise<unknown>>();
+
+  private constructor(instance: DuckDBInstance, own: Connection) {
+    this.instance = instance;
+    this.own = own;
+    this.staging = new Staging(own);
+  }
+
+  static async open(dataDirectory: string): Promise<Warehouse> {
+    const path = join(dataDirectory, `${DATABASE}.duckdb`);
+    const instance = await DuckDBInstance.create(path, SETTINGS).catch((error: unknown) => {
+      throw toFailure(error);
+    });
+    const own = new Connection(await instance.connect());
+    try {
+      await own.run(
+        `SET GLOBAL TimeZone = 'UTC'; SET GLOBAL Calendar = 'gregorian'; SET errors_as_json = true; ATTACH ':memory:' AS sys`,
+      );
+      await ensureSchema(own, path);
+    } catch (error) {
+      own.close();
+      instance.closeSync();
+      throw error;
+    }
+    return new Warehouse(instance, own);
+  }
+
+  /** A connection for the caller to keep, and to close. */
+  async connect(): Promise<Connection> {
+    const connection = new Connection(await this.instance.connect());
+    await connection.run(
+      `SET errors_as_json = true; SET SESSION TimeZone = 'UTC'; SET schema = '${DATABASE}.${DEFAULT_SCHEMA}'`,
+    );
+    return connection;
+  }
+
+  borrow<Result>(work: (connection: Connection) => Promise<Result>): Promise<Result> {
+    const result = (async () => {
+      const connection = this.idle.pop() ?? (await this.connect());
+      try {
+        return await work(connection);
+      } finally {
+        if (this.idle.length < IDLE_CONNECTIONS) this.idle.push(connection);
+        else connection.close();
+      }
+    })();
+    const settled: Promise<unknown> = result.catch(() => {}).then(() => this.borrowed.delete(settled));
+    this.borrowed.add(settled);
+    return result;
+  }
+
+  describe(query: string): Promise<ColumnType[]> {
+    return this.borrow((connection) => connection.describe(query));
+  }
+
+  query(query: string): Promise<Json[][]> {
+    return this.borrow((connection) => connection.rows(query));
+  }
+
+  async functionNames(): Promise<string[]> {
+    const names = await this.query(
+      `SELECT DISTINCT function_name FROM duckdb_functions() WHERE function_type IN ('scalar', 'macro') AND function_name >= 'a' ORDER BY 1`,
+    );
+    return names.flat() as string[];
+  }
+
+  stage(columns: readonly StagedColumn[], firstRows: readonly number[]): Promise<Staged> {
+    return this.staging.stage(columns, firstRows);
+  }
+
+  async close(): Promise<void> {
+    await Promise.all(this.borrowed);
+    for (const connection of [...this.idle, this.own]) connection.close();
+    this.instance.closeSync();
+  }
+}

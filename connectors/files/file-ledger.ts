@@ -1,0 +1,144 @@
+import { createHash } from 'node:crypto';
+import type { Ledger } from '../../src/core/source.ts';
+import { type Checkpoint, type Place, START, type StreamStatus } from '../../src/core/stream.ts';
+import type { FileMark } from './mark.ts';
+import type { FileVersion } from './store.ts';
+
+/** A file's stream, and what is known of the file. */
+export interface Entry {
+  readonly id: string;
+  readonly supersedes?: string;
+  file: FileVersion;
+  status: StreamStatus;
+  /** The version that is known to start with the bytes before the horizon. */
+  verified?: string;
+  /** Whether `file` still has to be read, or read again. */
+  isDue: boolean;
+  /** A read of it is queued or unfinished. */
+  isBusy?: boolean;
+  /** When it was last seen to change, by this process's clock. */
+  changedAt?: number;
+  /** Until then, growth is checked by the ends of the loaded bytes, and not by all of them. */
+  trustedUntil?: number;
+  /** In a finite run, the size that it had when it was first opened. */
+  wantedSize?: number;
+}
+
+type Detail = { version: string; identity?: string; verified?: string; supersedes?: string; position: number };
+
+/** Two writers that find the same file give it the same id, so only one of them can commit it. */
+function idPrefix(name: string): string {
+  return `${createHash('sha256').update(name).digest('hex').slice(0, 24)}-`;
+}
+
+function generationOf({ id }: Entry): number {
+  return Number(id.slice(id.indexOf('-') + 1));
+}
+
+function restore(id: string, { horizon, note }: Checkpoint): Entry {
+  const mark = horizon?.place.source as FileMark | undefined;
+  const position = horizon?.place.position ?? 0;
+  const detail = note?.detail as Detail | undefined;
+  // A note from before the last commit, or from after a backup was restored, proves nothing.
+  const isCurrent = detail?.position === position;
+  const isLoaded = isCurrent && note?.status === 'LOADED';
+  const isReported = isCurrent && note?.status === 'VANISHED';
+  const seen =
+    detail && note && detail.position >= position
+      ? { name: note.name, identity: detail.identity }
+      : { name: horizon?.name ?? '', identity: mark?.identity };
+  return {
+    id,
+    supersedes: mark?.supersedes ?? detail?.supersedes,
+    file: { ...seen, size: note?.size ?? position, modified: note?.modified ?? 0, version: detail?.version ?? '' },
+    // With its note lost, a file that is gone is not known to have had more in it.
+    status: isLoaded || !note ? 'LOADED' : isReported ? 'VANISHED' : 'PENDING',
+    verified: detail?.verified,
+    isDue: !isLoaded,
+  };
+}
+
+/** The files that a pipeline knows, by name and by identity. */
+export class FileLedger {
+  private readonly ledger: Ledger;
+  private readonly byName = new Map<string, Entry>();
+  private readonly byIdentity = new Map<string, Entry>();
+  /** Those that a file could still turn out to be. */
+  readonly entries = new Set<Entry>();
+
+  constructor(ledger: Ledger) {
+    this.ledger = ledger;
+    const restored = Array.from(ledger.checkpoints, ([id, checkpoint]) => restore(id, checkpoint));
+    const superseded = new Set(restored.map(({ supersedes }) => supersedes));
+    for (const entry of restored.sort((left, right) => generationOf(left) - generationOf(right))) {
+      const isNoted = ledger.checkpoints.get(entry.id)?.note !== undefined;
+      if (!isNoted) this.setStatus(entry, 'LOADED');
+      if (!superseded.has(entry.id)) this.index(entry);
+    }
+  }
+
+  named(name: string): Entry | undefined {
+    return this.byName.get(name);
+  }
+
+  identified(identity: string | undefined): Entry | undefined {
+    return identity === undefined ? undefined : this.byIdentity.get(identity);
+  }
+
+  placeOf({ id }: Entry): Place {
+    return this.ledger.checkpoints.get(id)?.horizon?.place ?? START;
+  }
+
+  wasRenamed({ id, file }: Entry): boolean {
+    return !id.startsWith(idPrefix(file.name));
+  }
+
+  /** Starts a stream for a file. */
+  add(file: FileVersion, replaced?: Entry): Entry {
+    const prefix = idPrefix(file.name);
+    let generation = 1;
+    while (this.ledger.checkpoints.has(prefix + generation)) generation++;
+    const entry: Entry = { id: prefix + generation, supersedes: replaced?.id, file, status: 'PENDING', isDue: true };
+    if (replaced) {
+      this.unindex(replaced);
+      this.entries.delete(replaced);
+    }
+    this.index(entry);
+    this.setStatus(entry, 'PENDING');
+    return entry;
+  }
+
+  /** Records that an entry's file is now this one. */
+  update(entry: Entry, file: FileVersion): void {
+    const isMoved =
+      entry.file.name !== file.name || entry.file.identity !== file.identity || this.named(file.name) !== entry;
+    if (entry.file.version !== file.version) {
+      entry.isDue = true;
+      if (entry.file.size !== file.size && entry.verified !== undefined && entry.trustedUntil !== undefined)
+        entry.changedAt = Date.now();
+    }
+    if (isMoved) this.unindex(entry);
+    entry.file = file;
+    if (isMoved) this.index(entry);
+  }
+
+  setStatus(entry: Entry, status: StreamStatus, message?: string): void {
+    const { name, size, modified, version, identity } = entry.file;
+    const { verified, supersedes } = entry;
+    const detail: Detail = { version, identity, verified, supersedes, position: this.placeOf(entry).position };
+    entry.status = status;
+    this.ledger.note(entry.id, { name, status, message, size, modified, detail });
+  }
+
+  private index(entry: Entry): void {
+    this.entries.add(entry);
+    this.byName.set(entry.file.name, entry);
+    if (entry.file.identity !== undefined) this.byIdentity.set(entry.file.identity, entry);
+  }
+
+  private unindex(entry: Entry): void {
+    const { name, identity } = entry.file;
+    if (this.byName.get(name) === entry) this.byName.delete(name);
+    if (identity !== undefined && this.byIdentity.get(identity) === entry) this.byIdentity.delete(identity);
+  }
+}

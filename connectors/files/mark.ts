@@ -1,0 +1,58 @@
+import { crc32 } from 'node:zlib';
+import type { OpenFile } from './store.ts';
+
+const WINDOW_BYTES = 1024;
+const CHECK_BYTES = 1024 * 1024;
+
+/** What a stream's file is recognised by. It is stored with the horizon. */
+export type FileMark = {
+  readonly identity?: string;
+  /** The stream that this one took over from when its file was rewritten. */
+  readonly supersedes?: string;
+  /** The bytes before the horizon: their count, and the CRC-32 of all of them, the first and the last. */
+  readonly length: number;
+  readonly all: number;
+  readonly head: number;
+  readonly tail: number;
+  readonly tailLength: number;
+};
+
+export const NO_BYTES: FileMark = { length: 0, all: 0, head: 0, tail: 0, tailLength: 0 };
+
+export function extendMark(mark: FileMark, bytes: Uint8Array): FileMark {
+  if (bytes.length === 0) return mark;
+  const tail = bytes.subarray(-WINDOW_BYTES);
+  return {
+    ...mark,
+    length: mark.length + bytes.length,
+    all: crc32(bytes, mark.all),
+    head: mark.length < WINDOW_BYTES ? crc32(bytes.subarray(0, WINDOW_BYTES - mark.length), mark.head) : mark.head,
+    tail: crc32(tail),
+    tailLength: tail.length,
+  };
+}
+
+async function hashOf(opened: OpenFile, start: number, length: number): Promise<number | undefined> {
+  const buffer = Buffer.allocUnsafe(Math.min(length, CHECK_BYTES));
+  let hash = 0;
+  for (let done = 0; done < length; done += buffer.length) {
+    const piece = buffer.subarray(0, length - done);
+    if ((await opened.read(piece, start + done)) < piece.length) return undefined;
+    hash = crc32(piece, hash);
+  }
+  return hash;
+}
+
+export async function hasSameHead(opened: OpenFile, mark: FileMark): Promise<boolean> {
+  return (await hashOf(opened, 0, Math.min(mark.length, WINDOW_BYTES))) === mark.head;
+}
+
+/** Whether the file still starts with the marked bytes. A quick check reads only their two ends. */
+export async function hasMark(opened: OpenFile, mark: FileMark, quick: boolean): Promise<boolean> {
+  if (opened.file.size < mark.length) return false;
+  if (mark.length > CHECK_BYTES || quick) {
+    const hasSameTail = (await hashOf(opened, mark.length - mark.tailLength, mark.tailLength)) === mark.tail;
+    if (!hasSameTail || !(await hasSameHead(opened, mark))) return false;
+  }
+  return quick || (await hashOf(opened, 0, mark.length)) === mark.all;
+}

@@ -1,0 +1,65 @@
+import type { Splitter } from '../../src/core/format.ts';
+import type { Entry, FileLedger } from './file-ledger.ts';
+import { type FileMark, hasMark, hasSameHead } from './mark.ts';
+import { type Piece, readPieces } from './slices.ts';
+import { type FileStore, type OpenFile, UnreadableFile } from './store.ts';
+
+/** A file that is ready to be read on from its horizon. */
+export interface Readable {
+  readonly kind: 'readable';
+  readonly opened: OpenFile;
+  readonly first: Piece;
+  readonly rest: AsyncIterator<Piece, void>;
+}
+
+export type Opening =
+  | Readable
+  /** It is no longer where it was listed. */
+  | { readonly kind: 'moved' }
+  /** It does not start with what was loaded. With `mayBeRefilling`, it may yet come to. */
+  | { readonly kind: 'rewritten'; readonly mayBeRefilling: boolean }
+  | { readonly kind: 'unreadable'; readonly message: string };
+
+/** Checking all the loaded bytes of a growing file takes one part in this many of the time, at most. */
+const CHECK_DUTY = 50;
+
+/** Opens an entry's file, checks that it is the file that was loaded, and reads its first piece. */
+export async function openEntry(store: FileStore, ledger: FileLedger, entry: Entry, split: Splitter): Promise<Opening> {
+  let opened: OpenFile | undefined;
+  let opening: Opening | undefined;
+  try {
+    opened = await store.open(entry.file);
+    opening =
+      opened && opened.file.identity === entry.file.identity
+        ? await check(opened, ledger, entry, split)
+        : { kind: 'moved' };
+    return opening;
+  } catch (error) {
+    if (error instanceof UnreadableFile) return { kind: 'unreadable', message: error.message };
+    throw error;
+  } finally {
+    if (opening?.kind !== 'readable') await opened?.close();
+  }
+}
+
+async function check(opened: OpenFile, ledger: FileLedger, entry: Entry, split: Splitter): Promise<Opening> {
+  const { file } = opened;
+  const { position, source } = ledger.placeOf(entry);
+  const mark = source as FileMark | undefined;
+  if (mark && entry.verified !== file.version) {
+    const started = Date.now();
+    const isGrowth = file.identity !== undefined && file.identity === mark.identity && file.size > position;
+    const quick = isGrowth && started < (entry.trustedUntil ?? 0);
+    if (!(await hasMark(opened, mark, quick))) {
+      return {
+        kind: 'rewritten',
+        mayBeRefilling: file.size < position && (file.size === 0 || (await hasSameHead(opened, mark))),
+      };
+    }
+    if (!quick) entry.trustedUntil = Date.now() + (Date.now() - started) * CHECK_DUTY;
+  }
+  entry.verified = file.version;
+  entry.trustedUntil ??= 0;
+  const rest = readPieces(opened, position, split);
+  return { kind: 'readable', opened, first: (await rest.next()).value as Piece, rest };
+}

@@ -1,0 +1,31 @@
+import { SAMPLE_BYTES, type Splitter } from '../../src/core/format.ts';
+import type { OpenFile } from './store.ts';
+
+const SLICE_BYTES = 1024 * 1024;
+
+export interface Piece {
+  readonly bytes: Uint8Array<ArrayBuffer>;
+  /** `complete`: the last one. `short`: the last one, since the file has shrunk. */
+  readonly last?: 'complete' | 'short';
+}
+
+/** Reads a file from `start` to the size that it was opened at, cut where records seem to end. */
+export async function* readPieces(opened: OpenFile, start: number, split: Splitter): AsyncGenerator<Piece, void> {
+  let carried: Uint8Array = new Uint8Array(0);
+  // The first slice must hold the whole sample even after its cut. It is small so that the rest can start soon.
+  for (let position = start, size = SAMPLE_BYTES * 1.25; ; size = SLICE_BYTES) {
+    const wanted = Math.min(size, opened.file.size - position);
+    const buffer = Buffer.allocUnsafeSlow(carried.length + wanted);
+    buffer.set(carried);
+    const count = await opened.read(buffer.subarray(carried.length), position);
+    position += count;
+    if (count < wanted || position === opened.file.size) {
+      yield { bytes: buffer.subarray(0, carried.length + count), last: count < wanted ? 'short' : 'complete' };
+      return;
+    }
+    const guess = split(buffer);
+    const cut = guess >= SAMPLE_BYTES ? guess : buffer.length;
+    carried = Uint8Array.prototype.slice.call(buffer, cut);
+    yield { bytes: buffer.subarray(0, cut) };
+  }
+}

@@ -1,0 +1,145 @@
+import type { Dirent, Stats } from 'node:fs';
+import { type FileHandle, open, readdir, realpath, stat } from 'node:fs/promises';
+import { join, sep } from 'node:path';
+import type { Observable } from 'rxjs';
+import { codeOf, Failure, messageOf } from '../../src/core/errors.ts';
+import type { FileFilter } from '../files/filter.ts';
+import {
+  type FileStore,
+  type FileVersion,
+  type Listing,
+  type OpenFile,
+  UnreadableFile,
+  type WakeUp,
+} from '../files/store.ts';
+import { watchDirectory } from './watch.ts';
+
+const STATS_AT_ONCE = 256;
+const GONE = ['ENOENT', 'ENOTDIR', 'ELOOP'];
+const REFUSED = ['EACCES', 'EPERM', 'EISDIR'];
+
+function versionOf(name: string, { size, mtimeMs, ctimeMs, ino, birthtimeMs }: Stats): FileVersion {
+  // An inode's number is given out again after a delete, with a new time of birth.
+  return {
+    name,
+    size,
+    modified: mtimeMs,
+    version: `${ino}:${size}:${mtimeMs}:${ctimeMs}`,
+    identity: `${ino}:${birthtimeMs}`,
+  };
+}
+
+function isOneOf(codes: readonly string[], error: unknown): boolean {
+  return codes.includes(codeOf(error) ?? '');
+}
+
+function outage(error: unknown): Failure {
+  return new Failure('retry', messageOf(error), error);
+}
+
+export class DirectoryStore implements FileStore {
+  readonly label: string;
+  /** With a separator at its end. */
+  private readonly root: string;
+  private readonly filter: FileFilter;
+  private readonly dataDirectory: string;
+
+  constructor(root: string, filter: FileFilter, label: string, dataDirectory: string) {
+    this.root = join(root, sep);
+    this.filter = filter;
+    this.label = label;
+    this.dataDirectory = dataDirectory;
+  }
+
+  selects(name: string): boolean {
+    return name.startsWith(this.root) && this.filter.matches(name.slice(this.root.length).replaceAll(sep, '/'));
+  }
+
+  async list(everything: boolean): Promise<Listing> {
+    const files: FileVersion[] = [];
+    const problems: string[] = [];
+    const visit = async (folder: string, depth: number, ancestors: readonly string[]): Promise<void> => {
+      let children: Dirent[];
+      let real: string;
+      try {
+        [children, real] = await Promise.all([readdir(folder, { withFileTypes: true }), realpath(folder)]);
+      } catch (error) {
+        if (!isOneOf([...GONE, ...REFUSED], error)) throw outage(error);
+        if (isOneOf(REFUSED, error)) problems.push(`the folder ${folder} cannot be read: permission denied`);
+        else if (depth === 0)
+          problems.push(`there is no folder ${folder}. PREFIX names a folder, and FILTER the files in it`);
+        return;
+      }
+      // A link may lead back to a folder above it.
+      if (ancestors.includes(real)) return;
+      const wanted = children.filter(
+        (child) => !child.isDirectory() && (everything || this.selects(folder + child.name)),
+      );
+      for (let start = 0; start < wanted.length; start += STATS_AT_ONCE) {
+        const stats = await Promise.all(
+          wanted.slice(start, start + STATS_AT_ONCE).map((child) => this.stat(folder + child.name, problems)),
+        );
+        files.push(...stats.filter((file) => file !== undefined));
+      }
+      for (const child of depth < this.filter.depth ? children : []) {
+        if (child.isFile() || this.isPassedOver(folder + child.name)) continue;
+        await visit(folder + child.name + sep, depth + 1, [...ancestors, real]);
+      }
+    };
+    await visit(this.root, 0, []);
+    return { files, problems };
+  }
+
+  async stat(name: string, problems: string[] = []): Promise<FileVersion | undefined> {
+    try {
+      const stats = await stat(name);
+      return stats.isFile() ? versionOf(name, stats) : undefined;
+    } catch (error) {
+      if (isOneOf(REFUSED, error)) problems.push(`${name} cannot be read: permission denied`);
+      else if (!isOneOf(GONE, error)) throw outage(error);
+      // Node shows a name that is not UTF-8 with this mark in it, and then cannot find the file.
+      else if (name.includes('\ufffd')) problems.push(`${name} cannot be read: its name is not UTF-8`);
+      return undefined;
+    }
+  }
+
+  async open({ name }: FileVersion): Promise<OpenFile | undefined> {
+    let handle: FileHandle | undefined;
+    try {
+      handle = await open(name, 'r');
+      return openFile(handle, versionOf(name, await handle.stat()));
+    } catch (error) {
+      await handle?.close();
+      if (isOneOf(GONE, error)) return undefined;
+      throw isOneOf(REFUSED, error) ? new UnreadableFile('the file cannot be read: permission denied') : outage(error);
+    }
+  }
+
+  wakeUps(warn: (message: string) => void): Observable<WakeUp> {
+    return watchDirectory(this.root, this.filter.depth, (path) => this.isPassedOver(path), warn);
+  }
+
+  private isPassedOver(folder: string): boolean {
+    return folder === this.dataDirectory || this.filter.isTemporary(folder.slice(folder.lastIndexOf(sep) + 1));
+  }
+}
+
+function openFile(handle: FileHandle, file: FileVersion): OpenFile {
+  const fail = (error: unknown): never => {
+    throw outage(error);
+  };
+  return {
+    file,
+    async read(into, position) {
+      let count = 0;
+      while (count < into.length) {
+        const { bytesRead } = await handle.read(into, count, into.length - count, position + count).catch(fail);
+        if (bytesRead === 0) break;
+        count += bytesRead;
+      }
+      return count;
+    },
+    isUnchanged: async () => versionOf(file.name, await handle.stat().catch(fail)).version === file.version,
+    close: () => handle.close(),
+  };
+}

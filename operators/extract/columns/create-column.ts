@@ -1,0 +1,29 @@
+import type { TypeOfKind } from '../../../src/core/column-type.ts';
+import { type Field, hasFastReader, storageOf } from '../../../src/core/field.ts';
+import { widthOf } from '../../../src/core/vector.ts';
+import { BooleanColumn } from './boolean-column.ts';
+import { COMMA, POINT } from './bytes.ts';
+import type { Column, ColumnMemory } from './column.ts';
+import { DecimalColumn, FloatColumn, Int32Column, Int64Column } from './number-columns.ts';
+import { TextColumn } from './text-column.ts';
+import { IsoDateColumn, IsoTimestampColumn, LayoutColumn } from './time-columns.ts';
+
+export function createColumn({ type, layout, decimalComma }: Field, memory: ColumnMemory): Column {
+  if (!hasFastReader(type)) return new TextColumn(memory);
+  if (layout) return new LayoutColumn(memory, type as TypeOfKind<'date' | 'timestamp'>, layout);
+  const point = decimalComma ? COMMA : POINT;
+  switch (type.kind) {
+    case 'integer':
+      return widthOf(storageOf(type)) === 4 ? new Int32Column(memory, type) : new Int64Column(memory, type);
+    case 'decimal':
+      return new DecimalColumn(memory, type, point);
+    case 'float':
+      return new FloatColumn(memory, type, point);
+    case 'timestamp':
+      return new IsoTimestampColumn(memory, type.digits);
+    case 'date':
+      return new IsoDateColumn(memory);
+    default:
+      return new BooleanColumn(memory);
+  }
+}

@@ -1,0 +1,72 @@
+import { isUtf8 } from 'node:buffer';
+import type { Field } from '../../../src/core/field.ts';
+import { MAX_RECORD_BYTES, type Scanner, type ScanResult } from '../../../src/core/format.ts';
+import type { Json } from '../../../src/core/json.ts';
+import { Input } from './input.ts';
+import { RecordTable } from './record-table.ts';
+
+export type ScanEnd = Omit<ScanResult, 'records'>;
+
+export const TOO_LONG = `the record is longer than ${MAX_RECORD_BYTES / 2 ** 20} MiB`;
+/** How much of an oversized record is kept as its raw text. */
+const KEPT_BYTES = 64 * 1024;
+const BYTE_ORDER_MARK = Buffer.from('\ufeff');
+
+/** A thread runs one scan at a time. */
+const input = new Input();
+
+/** What the text formats share: UTF-8, the limit on a record's size, and the table of rows. */
+export abstract class TextScanner<State extends Json> implements Scanner {
+  protected readonly input = input;
+  protected readonly table: RecordTable;
+  private isAllUtf8 = true;
+
+  constructor(fields: readonly Field[]) {
+    this.table = new RecordTable(fields);
+  }
+
+  /** Scans the input from `start`, which is past any byte order mark. */
+  protected abstract scanFrom(start: number, state: State | undefined, final: boolean): ScanEnd;
+
+  scan(bytes: Uint8Array, state: Json | undefined, final: boolean): ScanResult {
+    input.load(bytes);
+    this.isAllUtf8 = isUtf8(bytes);
+    const isStart = state === undefined;
+    const refusal = isStart ? refusalOfHead(input.bytes) : undefined;
+    const hasMark = isStart && BYTE_ORDER_MARK.equals(input.bytes.subarray(0, BYTE_ORDER_MARK.length));
+    const end = refusal
+      ? failed(refusal)
+      : this.scanFrom(hasMark ? BYTE_ORDER_MARK.length : 0, state as State | undefined, final);
+    return { ...end, records: this.table.pack() };
+  }
+
+  /** Adds the record whose fields are in the table's columns. */
+  protected accept(start: number, end: number, line: number): void {
+    if (end - start > MAX_RECORD_BYTES) this.reject(start, end, line, TOO_LONG);
+    else if (this.isAllUtf8 || isUtf8(input.bytes.subarray(start, end))) this.table.add(start, end, line);
+    else this.reject(start, end, line, 'the record is not valid UTF-8');
+  }
+
+  protected reject(start: number, end: number, line: number, message: string): void {
+    if (end - start <= MAX_RECORD_BYTES) this.table.addRejected(start, end, line, message);
+    else this.table.addRejected(start, start + KEPT_BYTES, line, TOO_LONG);
+  }
+}
+
+function refusalOfHead(bytes: Buffer): string | undefined {
+  const head = bytes.toString('hex', 0, 4);
+  if (/^(fffe|feff)/.test(head)) return 'the file is UTF-16; save it as UTF-8';
+  if (/^(1f8b|28b52ffd|504b0304)/.test(head)) return 'the file is compressed; unpack it first';
+  return undefined;
+}
+
+/** The end of a scan that cannot read its file at all. */
+export function failed(message: string): ScanEnd {
+  return { consumed: 0, lines: 0, state: undefined, stop: 'end', problem: { status: 'FAILED', message } };
+}
+
+/** The end of a scan that found more of a record that was taken as complete, `lines` back. */
+export function overrun(state: Json, lines: number): ScanEnd {
+  const message = 'this record was taken as complete when the file fell quiet, and more of it has arrived since';
+  return { consumed: 0, lines: 0, state, stop: 'end', problem: { status: 'CHANGED', message, line: -lines } };
+}

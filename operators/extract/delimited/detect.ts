@@ -1,0 +1,181 @@
+import { isNumeric } from '../../../src/core/column-type.ts';
+import { PenstockError } from '../../../src/core/errors.ts';
+import { type Field, selectorText } from '../../../src/core/field.ts';
+import { SAMPLE_BYTES } from '../../../src/core/format.ts';
+import { foldName, suggest } from '../../../src/core/names.ts';
+import type { Input } from '../columns/input.ts';
+import { detectConventions, mayHaveConventions, type StatedSpelling } from './conventions.ts';
+import type { FieldCursor } from './field-cursor.ts';
+import { ABSENT, type Layout, positionsOf, widthOf } from './layout.ts';
+import type { DelimitedOptions } from './options.ts';
+import { Sample, type SampleRow } from './sample.ts';
+
+const DELIMITERS = [',', '\t', ';', '|'];
+const EXAMINED_ROWS = 50;
+const CONVENTION_ROWS = 5000;
+
+export interface Detection {
+  readonly layout: Layout;
+  /** Where the records start, and on which line. */
+  readonly start: number;
+  readonly line: number;
+  readonly warnings: readonly string[];
+}
+
+export interface Head {
+  readonly input: Input;
+  readonly start: number;
+  readonly final: boolean;
+  readonly options: DelimitedOptions & StatedSpelling;
+  readonly fields: readonly Field[];
+  cursorFor(delimiter: string): FieldCursor;
+}
+
+interface Reading {
+  readonly delimiter: string;
+  readonly sample: Sample;
+  /** The index of the first row below the header lines. */
+  readonly firstRecord: number;
+}
+
+/** Examines the top of a file. Gives undefined until it holds a whole record, and throws if it is unreadable. */
+export function detect(head: Head): Detection | undefined {
+  const { input, options, fields } = head;
+  const text = input.bytes.toString('latin1', head.start, Math.min(input.length, SAMPLE_BYTES));
+  // Excel reads, and some exporters write, a first line that names the delimiter.
+  const hint = /^sep=([ -~\t])\r?\n/i.exec(text);
+  const start = head.start + (hint?.[0].length ?? 0);
+  const stated = options.field_delimiter ?? hint?.[1];
+  const candidates = stated
+    ? [stated]
+    : DELIMITERS.filter((delimiter) => delimiter === ',' || text.includes(delimiter));
+  const readings = candidates.map((delimiter) => ({
+    delimiter,
+    sample: new Sample(input, head.cursorFor(delimiter), start, head.final),
+    firstRecord: options.num_header_lines,
+  }));
+
+  const names = [
+    ...new Set(fields.flatMap(({ path: [step] }) => (step?.kind === 'name' ? [foldName(step.name)] : []))),
+  ];
+  const reading =
+    names.length > 0
+      ? findHeader(readings, names, head)
+      : chooseDelimiter(
+          readings.map((each) => belowHeader(each, options)),
+          fields,
+        );
+  if (!reading) return undefined;
+  const { delimiter, sample, firstRecord } = reading;
+  const records = sample.content(firstRecord, 3);
+  if (records.length === 0) return undefined;
+
+  const above = firstRecord > 0 ? sample.row(firstRecord - 1) : undefined;
+  const header = options.header ? above?.fields.slice(0, widthOf(above.fields)) : undefined;
+  const positions = positionsOf(fields, header);
+  const conventions =
+    mayHaveConventions(text, delimiter) &&
+    detectConventions(
+      sample.content(firstRecord, CONVENTION_ROWS).map((row) => row.fields),
+      fields,
+      positions,
+      options,
+    );
+  const width = above && (header ? header.length : widthOfSkippedHeader(above, records, positions));
+  return {
+    layout: { delimiter, header, width, ...conventions },
+    start: above?.next ?? start,
+    line: (above?.nextLine ?? 0) + (hint ? 1 : 0),
+    warnings: fields.flatMap(({ path }, index) =>
+      positions[index] === ABSENT
+        ? [
+            `the header has no ${selectorText(path)}, so it is NULL.${suggest(selectorText(path).slice(1), header ?? [])}`,
+          ]
+        : [],
+    ),
+  };
+}
+
+function belowHeader(reading: Reading, options: DelimitedOptions): Reading {
+  if (!options.header) return reading;
+  const [header] = reading.sample.content(Math.max(0, reading.firstRecord - 1), 1);
+  return header ? { ...reading, firstRecord: reading.sample.indexOf(header) + 1 } : reading;
+}
+
+/** A skipped line may be a title, so its width counts only where it fits the records. */
+function widthOfSkippedHeader(
+  line: SampleRow,
+  records: readonly SampleRow[],
+  positions: readonly number[],
+): number | undefined {
+  const width = widthOf(line.fields);
+  const fits = records.length < 3 || records.some(({ fields }) => widthOf(fields) <= width && fields.length >= width);
+  return fits && width > Math.max(1, ...positions) ? width : undefined;
+}
+
+/** The header is the first line with every selected name, or else the line with the most. */
+function findHeader(readings: readonly Reading[], names: readonly string[], head: Head): Reading | undefined {
+  let best: { reading: Reading; found: number; index: number } | undefined;
+  for (let count = 1; count <= EXAMINED_ROWS && best?.found !== names.length; count++) {
+    for (const reading of readings) {
+      const row = reading.sample.content(Math.max(0, reading.firstRecord - 1), count)[count - 1];
+      if (!row) continue;
+      const present = new Set(row.fields.map(foldName));
+      const found = names.filter((name) => present.has(name)).length;
+      const index = reading.sample.indexOf(row);
+      if (found > (best?.found ?? 0)) best = { reading: { ...reading, firstRecord: index + 1 }, found, index };
+    }
+  }
+  const rows = readings[0].sample.content(0, EXAMINED_ROWS);
+  const maySeeMore = !head.final && rows.length < EXAMINED_ROWS && head.input.length < SAMPLE_BYTES / 2;
+  if (best && (best.found * 2 > names.length || !maySeeMore)) return best.reading;
+  if (maySeeMore || rows.length === 0) return undefined;
+  const first = rows[0].fields.join(readings[0].delimiter).slice(0, 120);
+  throw new PenstockError(
+    `no header with the names ${names.join(', ')} is near the top of the file. Its first line is: ${first}`,
+  );
+}
+
+/** Without names to look for, the delimiter is the one that splits the first rows as the SELECT expects. */
+function chooseDelimiter(readings: readonly Reading[], fields: readonly Field[]): Reading {
+  const [comma] = readings;
+  if (readings.length === 1) return comma;
+  const positions = positionsOf(fields, undefined);
+  const needed = Math.max(0, ...positions.map((position) => position + 1));
+  if (needed === 0) return comma;
+  const scored = readings.flatMap((reading) => {
+    const rows = reading.sample.content(Math.max(0, reading.firstRecord - 1), EXAMINED_ROWS).map((row) => row.fields);
+    const wide = rows.filter((row) => row.length >= Math.max(2, needed));
+    if (wide.length === 0 || (needed === 1 && wide.length < rows.length)) return [];
+    const regular = Math.max(...wide.map((row) => wide.filter((other) => other.length === row.length).length));
+    const plausible = wide.filter((row) => fields.every((field, index) => isPlausible(field, row[positions[index]])));
+    const exact = wide.filter((row) => widthOf(row) === needed);
+    // Tabs are seldom data, so they settle a tie.
+    const score = [
+      regular / rows.length,
+      plausible.length / rows.length,
+      reading.delimiter === '\t' ? 1 : 0,
+      exact.length / rows.length,
+    ];
+    return [{ reading, score, isTyped: plausible.length > 0 && fields.some(isSpelledWithDigits) }];
+  });
+  const order = (left: (typeof scored)[number], right: (typeof scored)[number]): number =>
+    right.score.map((value, index) => value - left.score[index]).find((difference) => difference !== 0) ?? 0;
+  const [best, second] = scored.sort(order);
+  if (!best) return comma;
+  const mayBeOneField = needed === 1 && !best.isTyped && !',\t'.includes(best.reading.delimiter);
+  if (!mayBeOneField && (!second || order(best, second) !== 0)) return best.reading;
+  const rival = mayBeOneField ? comma : second.reading;
+  throw new PenstockError(
+    `the fields could be separated by ${JSON.stringify(best.reading.delimiter)} or by ${JSON.stringify(rival.delimiter)}. State FIELD_DELIMITER`,
+  );
+}
+
+function isSpelledWithDigits({ type }: Field): boolean {
+  return isNumeric(type) || type.kind === 'date' || type.kind === 'timestamp';
+}
+
+function isPlausible(field: Field, text: string | undefined): boolean {
+  if (!text?.trim() || !isSpelledWithDigits(field)) return true;
+  return isNumeric(field.type) ? /^[-+\d\s.,eE]+$/.test(text) : /^[^;|\t]*\d[^;|\t]*$/.test(text);
+}

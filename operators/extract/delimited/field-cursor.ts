@@ -1,0 +1,176 @@
+import { CARRIAGE_RETURN, EACH_BYTE, firstFlaggedByte, HIGH_BITS, LINE_FEED, SPACE } from '../columns/bytes.ts';
+import { Input } from '../columns/input.ts';
+import type { DelimitedOptions } from './options.ts';
+
+/** What `next` gives for a field whose quotes are wrong. */
+export const UNCLOSED = -1;
+export const STRAY_TEXT = -2;
+
+const NO_QUOTE = -1;
+/** Line ends, and the zeros after the input, are below this in every byte. */
+const CONTROL_LIMITS = 0x0e0e0e0e;
+
+/** Finds the fields and record ends of one dialect of delimited text. */
+export class FieldCursor {
+  readonly quote: number;
+  readonly delimiter: Buffer;
+  /** Set where records end with something other than line ends. */
+  readonly terminator: Buffer | undefined;
+  /** The value that `next` found: `source` is the input, or a copy with its quotes undoubled. */
+  source: Input;
+  start = 0;
+  end = 0;
+  isQuoted = false;
+  /** Line ends inside the quoted fields found since this was last reset. */
+  innerLines = 0;
+  private readonly input: Input;
+  private readonly unescaped = new Input();
+  private readonly endsAtLoneReturn: boolean;
+  private readonly trims: boolean;
+  private readonly delimiterWord: number;
+  private readonly terminatorWord: number;
+
+  constructor(input: Input, delimiter: string, options: DelimitedOptions) {
+    const { record_delimiter: terminator, field_optionally_enclosed_by: quote } = options;
+    this.input = input;
+    this.source = input;
+    this.quote = quote ? quote.charCodeAt(0) : NO_QUOTE;
+    this.delimiter = Buffer.from(delimiter);
+    this.terminator = terminator === undefined || terminator === '\n' ? undefined : Buffer.from(terminator);
+    this.endsAtLoneReturn = terminator === undefined;
+    this.trims = options.trim_whitespace;
+    this.delimiterWord = Math.imul(this.delimiter[0], EACH_BYTE);
+    this.terminatorWord = Math.imul(this.terminator?.[0] ?? LINE_FEED, EACH_BYTE);
+  }
+
+  /** The length of the record delimiter at `at`, or 0. */
+  terminatorAt(at: number): number {
+    if (this.terminator) return this.matches(this.terminator, at) ? this.terminator.length : 0;
+    const { bytes } = this.input;
+    if (bytes[at] === LINE_FEED) return 1;
+    if (bytes[at] !== CARRIAGE_RETURN) return 0;
+    return bytes[at + 1] === LINE_FEED ? 2 : this.endsAtLoneReturn ? 1 : 0;
+  }
+
+  /** Whether the input ends in a CR at `at`, whose LF may be still to come. */
+  isCutLineEnd(at: number): boolean {
+    return at + 1 === this.input.length && !this.terminator && this.input.bytes[at] === CARRIAGE_RETURN;
+  }
+
+  /** Whether the input from `at` on could be the start of a record delimiter. */
+  couldBeTerminator(at: number): boolean {
+    const rest = this.input.bytes.subarray(at, this.input.length);
+    return this.terminator
+      ? rest.equals(this.terminator.subarray(0, rest.length))
+      : rest.length === 0 || this.isCutLineEnd(at);
+  }
+
+  isDelimiter(at: number): boolean {
+    return this.matches(this.delimiter, at) && this.terminatorAt(at) === 0;
+  }
+
+  isFieldEnd(at: number): boolean {
+    return this.matches(this.delimiter, at) || this.terminatorAt(at) > 0 || at >= this.input.length;
+  }
+
+  /** The next byte that could end an unquoted field. It tests four bytes at a time. */
+  candidateEnd(view: DataView, start: number): number {
+    const { delimiterWord, terminatorWord } = this;
+    for (let at = start; ; at += 4) {
+      const word = view.getInt32(at, true);
+      const delimiters = word ^ delimiterWord;
+      const terminators = word ^ terminatorWord;
+      const flags =
+        (((delimiters - EACH_BYTE) & ~delimiters) |
+          ((terminators - EACH_BYTE) & ~terminators) |
+          ((word - CONTROL_LIMITS) & ~word)) &
+        HIGH_BITS;
+      if (flags !== 0) return at + firstFlaggedByte(flags);
+    }
+  }
+
+  /** Where the line that `start` is on ends, whatever its quotes. */
+  lineEnd(start: number): number {
+    const { view, length } = this.input;
+    let at = this.candidateEnd(view, start);
+    while (at < length && this.terminatorAt(at) === 0) at = this.candidateEnd(view, at + 1);
+    return Math.min(at, length);
+  }
+
+  /** Finds the field at `from`, and gives the offset of what ends it. */
+  next(from: number): number {
+    const { input } = this;
+    const start = this.skipSpaces(from);
+    if (input.bytes[start] === this.quote) return this.nextQuoted(start + 1);
+    let at = this.candidateEnd(input.view, start);
+    while (!this.isFieldEnd(at)) at = this.candidateEnd(input.view, at + 1);
+    let end = at;
+    while (this.trims && end > start && input.bytes[end - 1] === SPACE) end--;
+    this.found(input, start, end, false);
+    return at;
+  }
+
+  /** The text of the field that `next` found. */
+  text(): string {
+    return this.source.text(this.start, this.end);
+  }
+
+  private nextQuoted(start: number): number {
+    const { input, quote } = this;
+    const { bytes, length } = input;
+    let hasDoubled = false;
+    let at = start;
+    for (; ; at++) {
+      const byte = bytes[at];
+      if (byte === quote) {
+        if (bytes[at + 1] !== quote) break;
+        hasDoubled = true;
+        at++;
+      } else if (byte <= CARRIAGE_RETURN) {
+        if (at >= length) return UNCLOSED;
+        if (!this.terminator && this.terminatorAt(at) === 1) this.innerLines++;
+      }
+    }
+    const fieldEnd = this.skipSpaces(at + 1);
+    if (!this.isFieldEnd(fieldEnd)) return this.mayBeCutDelimiter(fieldEnd) ? UNCLOSED : STRAY_TEXT;
+    if (hasDoubled) this.undouble(start, at);
+    else this.found(input, start, at, true);
+    return fieldEnd;
+  }
+
+  private undouble(start: number, end: number): void {
+    const { unescaped, quote } = this;
+    const { bytes } = this.input;
+    unescaped.reserve(end - start);
+    const copy = unescaped.bytes;
+    let length = 0;
+    for (let at = start; at < end; at += bytes[at] === quote ? 2 : 1) copy[length++] = bytes[at];
+    this.found(unescaped.seal(length), 0, length, true);
+  }
+
+  private mayBeCutDelimiter(at: number): boolean {
+    const rest = this.input.bytes.subarray(at, this.input.length);
+    return this.couldBeTerminator(at) || rest.equals(this.delimiter.subarray(0, rest.length));
+  }
+
+  private skipSpaces(from: number): number {
+    let at = from;
+    while (this.trims && this.input.bytes[at] === SPACE && !this.isFieldEnd(at)) at++;
+    return at;
+  }
+
+  private found(source: Input, start: number, end: number, isQuoted: boolean): void {
+    this.source = source;
+    this.start = start;
+    this.end = end;
+    this.isQuoted = isQuoted;
+  }
+
+  private matches(expected: Buffer, at: number): boolean {
+    const { bytes, length } = this.input;
+    for (let index = 0; index < expected.length; index++) {
+      if (bytes[at + index] !== expected[index]) return false;
+    }
+    return at + expected.length <= length;
+  }
+}

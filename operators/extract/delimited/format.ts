@@ -1,0 +1,46 @@
+import { isNested } from '../../../src/core/column-type.ts';
+import { selectorText } from '../../../src/core/field.ts';
+import type { FormatDefinition } from '../../../src/core/format.ts';
+import { type DelimitedOptions, delimitedOptions } from './options.ts';
+
+export const delimited: FormatDefinition<DelimitedOptions> = {
+  names: ['delimited', 'csv'],
+  options: delimitedOptions,
+  pointIsDecimal: false,
+
+  checkOptions({ field_delimiter, record_delimiter, field_optionally_enclosed_by: quote }) {
+    if (field_delimiter === undefined) return undefined;
+    if (/^\\[a-z]$/.test(field_delimiter)) {
+      return `FIELD_DELIMITER '${field_delimiter}' is a backslash and a letter. Write e'${field_delimiter}'.`;
+    }
+    if (quote && field_delimiter.includes(quote)) return 'FIELD_DELIMITER holds the quote character.';
+    const terminators = record_delimiter === undefined ? ['\n', '\r'] : [record_delimiter];
+    return terminators.some((terminator) => field_delimiter.includes(terminator))
+      ? 'FIELD_DELIMITER holds the record delimiter.'
+      : undefined;
+  },
+
+  checkField({ path, type }, { header }) {
+    const selector = selectorText(path);
+    if (path.length > 1)
+      return `A delimited field has no parts, so ${selector} selects nothing. Quote a name that has dots in it.`;
+    if (isNested(type))
+      return `A delimited field cannot be read as ${type.sql}. Split it with a function such as string_split.`;
+    if (path[0]?.kind === 'name' && !header) return `${selector} selects by name, which needs the HEADER option.`;
+    return undefined;
+  },
+
+  createSplitter({ record_delimiter }) {
+    const terminator = Buffer.from(record_delimiter ?? '\n');
+    return (bytes) => {
+      const last = bytes.lastIndexOf(terminator);
+      if (last >= 0) return last + terminator.length;
+      return record_delimiter === undefined ? bytes.lastIndexOf('\r') + 1 : 0;
+    };
+  },
+
+  async createScanner(options, fields) {
+    const { DelimitedScanner } = await import('./scanner.ts');
+    return new DelimitedScanner(options, fields);
+  },
+};

@@ -1,0 +1,37 @@
+import { PenstockError } from '../../../src/core/errors.ts';
+import { type Field, selectorText } from '../../../src/core/field.ts';
+import { matchName } from '../../../src/core/names.ts';
+import type { Conventions } from './conventions.ts';
+
+/** What was detected about a file. It is stored with the file's horizon. */
+export type Layout = Conventions & {
+  readonly delimiter: string;
+  /** The names in the header, under `HEADER`. */
+  readonly header?: readonly string[];
+  /** The number of fields in the header line. */
+  readonly width?: number;
+};
+
+export const WHOLE_RECORD = -1;
+export const ABSENT = -2;
+
+/** The index in a record of each field, or `WHOLE_RECORD` or `ABSENT`. */
+export function positionsOf(fields: readonly Field[], header: readonly string[] | undefined): number[] {
+  return fields.map(({ path: [step], path }) => {
+    if (step === undefined) return WHOLE_RECORD;
+    if (step.kind !== 'name') return step.kind === 'index' ? step.index - 1 : ABSENT;
+    if (!header)
+      throw new PenstockError(`the file was begun without HEADER, so ${selectorText(path)} has no meaning in it`);
+    const matches = matchName(header, step.name);
+    if (matches.length > 1) {
+      const names = matches.map((index) => `"${header[index]}" (field ${index + 1})`).join(' and ');
+      throw new PenstockError(`${selectorText(path)} is ambiguous: the header has ${names}. Select one by its number`);
+    }
+    return matches[0] ?? ABSENT;
+  });
+}
+
+/** The number of fields, not counting the empty ones that a trailing delimiter leaves. */
+export function widthOf(fields: readonly string[]): number {
+  return fields.findLastIndex((field) => field.trim() !== '') + 1;
+}

@@ -1,0 +1,159 @@
+import { PenstockError } from '../../../src/core/errors.ts';
+import type { Field } from '../../../src/core/field.ts';
+import { MAX_RECORD_BYTES } from '../../../src/core/format.ts';
+import { SPACE } from '../columns/bytes.ts';
+import { failed, overrun, type ScanEnd, TextScanner } from '../columns/text-scanner.ts';
+import { detect } from './detect.ts';
+import { FieldCursor, UNCLOSED } from './field-cursor.ts';
+import type { Layout } from './layout.ts';
+import type { DelimitedOptions } from './options.ts';
+import { RecordReader } from './record-reader.ts';
+
+type State = {
+  readonly layout: Layout;
+  /** The last record had no end of line. It began this many lines back. */
+  readonly sealed?: number;
+  /** The rest of an oversized record is being passed over. */
+  readonly skipping?: true;
+};
+
+const KEPT_READERS = 32;
+const UNCLOSED_MESSAGE = 'a quote is opened and never closed';
+const STRAY_MESSAGE =
+  "a quoted field does not end at its closing quote: a quote is unclosed, or is not doubled. If quotes are plain text here, state FIELD_OPTIONALLY_ENCLOSED_BY ''";
+
+export class DelimitedScanner extends TextScanner<State> {
+  private readonly options: DelimitedOptions;
+  private readonly fields: readonly Field[];
+  private readonly cursors = new Map<string, FieldCursor>();
+  private readonly readers = new Map<string, RecordReader>();
+
+  constructor(options: DelimitedOptions, fields: readonly Field[]) {
+    super(fields);
+    this.options = options;
+    this.fields = fields;
+  }
+
+  protected scanFrom(start: number, state: State | undefined, final: boolean): ScanEnd {
+    try {
+      return state ? this.resume(state, final) : this.begin(start, final);
+    } catch (error) {
+      if (error instanceof PenstockError) return { ...failed(error.message), state };
+      throw error;
+    }
+  }
+
+  private begin(start: number, final: boolean): ScanEnd {
+    const { input, options, fields } = this;
+    const found = detect({ input, start, final, options, fields, cursorFor: (delimiter) => this.cursorFor(delimiter) });
+    if (found) return { ...this.scanRecords(found.start, found.line, found.layout, final), warnings: found.warnings };
+    if (input.length > MAX_RECORD_BYTES) return failed('no record is in the first 64 MiB of the file');
+    return { consumed: 0, lines: 0, state: undefined, stop: final || input.length === start ? 'end' : 'pending' };
+  }
+
+  private resume(state: State, final: boolean): ScanEnd {
+    const { layout, sealed, skipping } = state;
+    if (!layout) throw new PenstockError('the file was begun in another format');
+    const { cursor } = this.readerFor(layout);
+    const { length } = this.input;
+    if (sealed !== undefined && cursor.terminatorAt(0) === 0) {
+      return cursor.couldBeTerminator(0) ? { consumed: 0, lines: 0, state, stop: 'end' } : overrun(state, sealed);
+    }
+    const start = skipping ? cursor.lineEnd(0) : 0;
+    if (skipping && start === length) return this.skipTo(0, 0, layout, final);
+    return this.scanRecords(start, 0, layout, final);
+  }
+
+  private scanRecords(from: number, firstLine: number, layout: Layout, final: boolean): ScanEnd {
+    const { input, table } = this;
+    const { bytes, length } = input;
+    const reader = this.readerFor(layout);
+    const { cursor, read } = reader;
+    const delimiter = cursor.delimiter[0];
+    let state: State = { layout };
+    let start = from;
+    let line = firstLine;
+    table.setState(state);
+
+    while (start < length) {
+      if (table.count === table.capacity) return { consumed: start, lines: line, state, stop: 'full' };
+      cursor.innerLines = 0;
+      reader.refusal = undefined;
+      const result = read(input, start, table.count);
+      const isOversized = length - start > MAX_RECORD_BYTES;
+      if (result === UNCLOSED && !final && !isOversized) break;
+      // Bad quotes cost the line that the record starts on. The lines below are records of their own.
+      const end = result < 0 ? cursor.lineEnd(start) : result;
+      const innerLines = result < 0 ? 0 : cursor.innerLines;
+      if (!final && (end === length ? !isOversized : cursor.isCutLineEnd(end))) break;
+
+      const first = bytes[start];
+      const mayBeEmpty = first <= SPACE || first === delimiter || first === cursor.quote || start === end;
+      if (result < 0) this.reject(start, end, line, result === UNCLOSED ? UNCLOSED_MESSAGE : STRAY_MESSAGE);
+      else if (!mayBeEmpty || !this.skipEmpty(cursor, start, end, line)) {
+        if (reader.refusal === undefined) this.accept(start, end, line);
+        else this.reject(start, end, line, reader.refusal);
+      }
+
+      if (end === length) {
+        if (!final) return this.skipTo(start, line + innerLines, layout, final);
+        state = { layout, sealed: innerLines };
+      }
+      line += innerLines + (end < length ? 1 : 0);
+      start = end + cursor.terminatorAt(end);
+    }
+    return { consumed: start, lines: line, state, stop: start < length ? 'pending' : 'end' };
+  }
+
+  /** A blank line is no record. A row of empty fields, as spreadsheets save them, is filtered. */
+  private skipEmpty(cursor: FieldCursor, start: number, end: number, line: number): boolean {
+    const { bytes } = this.input;
+    let fields = 1;
+    let quoted = 0;
+    for (let at = start; at < end; ) {
+      if (cursor.isDelimiter(at)) {
+        fields++;
+        at += cursor.delimiter.length;
+      } else if (bytes[at] === SPACE) at++;
+      else if (bytes[at] === cursor.quote && bytes[at + 1] === cursor.quote && cursor.isFieldEnd(at + 2)) {
+        quoted++;
+        at += 2;
+      } else return false;
+    }
+    if (fields === 1) return quoted === 0;
+    if (quoted > 0 && quoted < fields) return false;
+    if (this.options.skip_empty_rows) this.table.addFiltered(start, end, line);
+    return this.options.skip_empty_rows;
+  }
+
+  /** Passes over the input from `start`, but for bytes that may begin a record delimiter. */
+  private skipTo(start: number, lines: number, layout: Layout, final: boolean): ScanEnd {
+    const kept = final ? 0 : (this.cursorFor(layout.delimiter).terminator?.length ?? 2) - 1;
+    const consumed = Math.max(start, this.input.length - kept);
+    return { consumed, lines, state: { layout, skipping: true }, stop: final ? 'end' : 'pending' };
+  }
+
+  private cursorFor(delimiter: string): FieldCursor {
+    const cursor = this.cursors.get(delimiter) ?? new FieldCursor(this.input, delimiter, this.options);
+    this.cursors.set(delimiter, cursor);
+    return cursor;
+  }
+
+  private readerFor(stored: Layout): RecordReader {
+    const key = JSON.stringify(stored);
+    const known = this.readers.get(key);
+    if (known) return known;
+    if (this.readers.size >= KEPT_READERS) this.readers.clear();
+    // A replaced definition may state a delimiter for a file that was begun with another.
+    const delimiter = this.options.field_delimiter ?? stored.delimiter;
+    const reader = new RecordReader(
+      this.cursorFor(delimiter),
+      { ...stored, delimiter },
+      this.options,
+      this.fields,
+      this.table.columns,
+    );
+    this.readers.set(key, reader);
+    return reader;
+  }
+}

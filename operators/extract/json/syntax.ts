@@ -1,0 +1,210 @@
+import { MAX_NESTING } from '../../../src/core/format.ts';
+import {
+  BACKSLASH,
+  CARRIAGE_RETURN,
+  CLOSE_BRACE,
+  CLOSE_BRACKET,
+  COLON,
+  COMMA,
+  EACH_BYTE,
+  firstFlaggedByte,
+  HIGH_BITS,
+  isDigit,
+  LINE_FEED,
+  LOWER_CASE_BIT,
+  LOWER_E,
+  LOWER_F,
+  LOWER_N,
+  LOWER_T,
+  LOWER_U,
+  MINUS,
+  OPEN_BRACE,
+  OPEN_BRACKET,
+  PLUS,
+  POINT,
+  QUOTE,
+  SPACE,
+  TAB,
+  ZERO,
+} from '../columns/bytes.ts';
+import type { Input } from '../columns/input.ts';
+
+/** What the methods here give for text that is not JSON. */
+export const BROKEN = -1;
+
+const QUOTES = 0x22222222;
+const BACKSLASHES = 0x5c5c5c5c;
+const SPACES = 0x20202020;
+const SIMPLE_ESCAPES = Buffer.from('"\\/bfnrt');
+const HEX_DIGITS = Buffer.from('0123456789abcdefABCDEF');
+
+export function isBlank(byte: number): boolean {
+  return byte === SPACE || byte === LINE_FEED || byte === CARRIAGE_RETURN || byte === TAB;
+}
+
+/** The next quote, backslash or control character. It tests four bytes at a time. */
+export function plainTextEnd(view: DataView, start: number): number {
+  for (let at = start; ; at += 4) {
+    const word = view.getInt32(at, true);
+    const flags =
+      (((word ^ QUOTES) - EACH_BYTE) | ((word ^ BACKSLASHES) - EACH_BYTE) | (word - SPACES)) & ~word & HIGH_BITS;
+    if (flags !== 0) return at + firstFlaggedByte(flags);
+  }
+}
+
+/** Whether what a fast reader took from `start` to `end` is a whole JSON number. */
+export function isWholeNumber(bytes: Buffer, start: number, end: number): boolean {
+  if (end < 0) return false;
+  const first = bytes[start] === MINUS ? start + 1 : start;
+  const next = bytes[end];
+  return (
+    next !== POINT &&
+    (next | LOWER_CASE_BIT) !== LOWER_E &&
+    !isDigit(next) &&
+    (bytes[first] !== ZERO || !isDigit(bytes[first + 1]))
+  );
+}
+
+/** Checks JSON text. Each method takes the offset of a thing and gives the offset after it, or `BROKEN`. */
+export class Syntax {
+  readonly input: Input;
+  /** Line feeds passed since this was last reset. */
+  lines = 0;
+  /** Where and why the text stopped being JSON. At the input's end, it may be merely incomplete. */
+  brokenAt = 0;
+  reason = '';
+  /** Whether the string last passed has an escape in it. */
+  hasEscape = false;
+
+  constructor(input: Input) {
+    this.input = input;
+  }
+
+  fail(at: number, reason: string): number {
+    this.brokenAt = at;
+    this.reason = reason;
+    return BROKEN;
+  }
+
+  skipBlanks(start: number): number {
+    const { bytes } = this.input;
+    let at = start;
+    for (let byte = bytes[at]; byte <= SPACE && isBlank(byte); byte = bytes[++at]) {
+      if (byte === LINE_FEED) this.lines++;
+    }
+    return at;
+  }
+
+  /** `depth` is the number of objects and arrays around the value. */
+  skipValue(at: number, depth: number): number {
+    switch (this.input.bytes[at]) {
+      case QUOTE:
+        return this.skipString(at);
+      case OPEN_BRACE:
+        return this.skipObject(at, depth);
+      case OPEN_BRACKET:
+        return this.skipArray(at, depth);
+      case LOWER_T:
+        return this.skipWord(at, 'true');
+      case LOWER_F:
+        return this.skipWord(at, 'false');
+      case LOWER_N:
+        return this.skipWord(at, 'null');
+      default:
+        return this.skipNumber(at);
+    }
+  }
+
+  skipString(start: number): number {
+    const { bytes, view } = this.input;
+    this.hasEscape = false;
+    for (let at = plainTextEnd(view, start + 1); ; at = plainTextEnd(view, at)) {
+      if (bytes[at] === QUOTE) return at + 1;
+      if (bytes[at] !== BACKSLASH) return this.fail(at, 'a string is not closed, or has a control character in it');
+      this.hasEscape = true;
+      const isUnicode = bytes[++at] === LOWER_U;
+      if (!isUnicode && !SIMPLE_ESCAPES.includes(bytes[at])) return this.fail(at, 'a string has a wrong escape');
+      const escapeEnd = at + (isUnicode ? 5 : 1);
+      for (at++; at < escapeEnd; at++) {
+        if (!HEX_DIGITS.includes(bytes[at])) return this.fail(at, 'a string has a wrong escape');
+      }
+    }
+  }
+
+  skipKey(at: number): number {
+    return this.input.bytes[at] === QUOTE ? this.skipString(at) : this.fail(at, 'a quoted key is expected');
+  }
+
+  /** From the end of a key to its value. */
+  skipColon(keyEnd: number): number {
+    const at = this.skipBlanks(keyEnd);
+    return this.input.bytes[at] === COLON ? this.skipBlanks(at + 1) : this.fail(at, '":" is expected');
+  }
+
+  /** From an opening bracket to the first member or element, or to the closing bracket. */
+  open(at: number, depth: number): number {
+    return depth < MAX_NESTING
+      ? this.skipBlanks(at + 1)
+      : this.fail(at, `values are nested deeper than ${MAX_NESTING}`);
+  }
+
+  /** From the end of a member or element to the next one, or to the closing bracket. */
+  advance(valueEnd: number, closer: number): number {
+    if (valueEnd < 0) return valueEnd;
+    const { bytes } = this.input;
+    const at = this.skipBlanks(valueEnd);
+    if (bytes[at] === closer) return at;
+    if (bytes[at] !== COMMA)
+      return this.fail(at, closer === CLOSE_BRACE ? '"," or "}" is expected' : '"," or "]" is expected');
+    const next = this.skipBlanks(at + 1);
+    return bytes[next] === closer ? this.fail(next, 'a comma is followed by nothing') : next;
+  }
+
+  /** The text of the checked string from `start` to `end`. */
+  decode(start: number, end: number): string {
+    return JSON.parse(this.input.text(start, end)) as string;
+  }
+
+  private skipObject(start: number, depth: number): number {
+    const { bytes } = this.input;
+    let at = this.open(start, depth);
+    while (at >= 0 && bytes[at] !== CLOSE_BRACE) {
+      at = this.skipKey(at);
+      if (at >= 0) at = this.skipColon(at);
+      if (at >= 0) at = this.advance(this.skipValue(at, depth + 1), CLOSE_BRACE);
+    }
+    return at < 0 ? at : at + 1;
+  }
+
+  private skipArray(start: number, depth: number): number {
+    const { bytes } = this.input;
+    let at = this.open(start, depth);
+    while (at >= 0 && bytes[at] !== CLOSE_BRACKET) at = this.advance(this.skipValue(at, depth + 1), CLOSE_BRACKET);
+    return at < 0 ? at : at + 1;
+  }
+
+  private skipWord(at: number, word: string): number {
+    const { bytes } = this.input;
+    for (let index = 1; index < word.length; index++) {
+      if (bytes[at + index] !== word.charCodeAt(index)) return this.fail(at + index, 'a value is expected');
+    }
+    return at + word.length;
+  }
+
+  private skipNumber(start: number): number {
+    const { bytes } = this.input;
+    let at = bytes[start] === MINUS ? start + 1 : start;
+    if (!isDigit(bytes[at])) return this.fail(at, 'a value is expected');
+    at = bytes[at] === ZERO ? at + 1 : this.skipDigits(at);
+    if (bytes[at] === POINT) at = this.skipDigits(at + 1);
+    if (at < 0 || (bytes[at] | LOWER_CASE_BIT) !== LOWER_E) return at;
+    return this.skipDigits(bytes[at + 1] === MINUS || bytes[at + 1] === PLUS ? at + 2 : at + 1);
+  }
+
+  private skipDigits(start: number): number {
+    const { bytes } = this.input;
+    let at = start;
+    while (isDigit(bytes[at])) at++;
+    return at > start ? at : this.fail(at, 'a digit is expected');
+  }
+}

@@ -1,0 +1,125 @@
+import { selectorText } from '../../../src/core/field.ts';
+import { CLOSE_BRACE, CLOSE_BRACKET, LOWER_N, OPEN_BRACE, OPEN_BRACKET, QUOTE } from '../columns/bytes.ts';
+import { Input } from '../columns/input.ts';
+import { TypedColumn } from '../columns/typed-column.ts';
+import { findMember, membersOf, Unreadable } from './children.ts';
+import { project, wellFormed } from './project.ts';
+import type { Leaf, Selection } from './selection.ts';
+import type { Syntax } from './syntax.ts';
+
+/** Reads the selected parts of any JSON value into their columns. */
+export class ValueReader {
+  /** Why the record just read is not usable, where it is good JSON. */
+  refusal: string | undefined;
+  private readonly syntax: Syntax;
+  private readonly decoded = new Input();
+  private visits = 0;
+
+  constructor(syntax: Syntax) {
+    this.syntax = syntax;
+  }
+
+  /** Writes every column of `node`, and gives the value's end or `BROKEN`. */
+  read(node: Selection, at: number, depth: number, row: number): number {
+    const first = this.syntax.input.bytes[at];
+    if (node.hasChildren) for (const column of node.columns) column.setNull(row);
+    let end: number;
+    if (first === OPEN_BRACE && node.named.length > 0) end = this.readObject(node, at, depth, row);
+    else if (first === OPEN_BRACKET && node.indexed.size > 0) end = this.readArray(node, at, depth, row);
+    else end = this.syntax.skipValue(at, depth);
+    if (end < 0) return end;
+    const { hasEscape } = this.syntax;
+    for (const leaf of node.leaves) this.store(leaf, at, end, hasEscape, row);
+    return end;
+  }
+
+  private store(leaf: Leaf, start: number, end: number, hasEscape: boolean, row: number): void {
+    const { input } = this.syntax;
+    const { column, field, projection } = leaf;
+    const first = input.bytes[start];
+    const isString = first === QUOTE && field.type.kind !== 'json';
+    if (first === LOWER_N) column.setNull(row);
+    else if (projection || (isString && hasEscape) || (field.decimalComma && !isString))
+      this.storeRewritten(leaf, start, end, row);
+    else if (!isString) column.store(input, start, end, row);
+    else if (end - start === 2 && column instanceof TypedColumn) column.setNull(row);
+    else column.store(input, start + 1, end - 1, row);
+  }
+
+  private storeRewritten({ column, field, projection }: Leaf, start: number, end: number, row: number): void {
+    const { syntax, decoded } = this;
+    this.aside(selectorText(field.path), () => {
+      let text: string;
+      if (projection) text = project(syntax, { key: '', start, end }, projection.path, projection.type);
+      else if (syntax.input.bytes[start] === QUOTE) text = wellFormed(syntax.decode(start, end));
+      // DECIMAL_SEPARATOR is about strings. The point of a JSON number is always a point.
+      else text = syntax.input.text(start, end).replace('.', ',');
+      column.store(decoded.loadText(text), 0, decoded.length, row);
+    });
+  }
+
+  private readObject(node: Selection, start: number, depth: number, row: number): number {
+    const { syntax } = this;
+    const { bytes } = syntax.input;
+    const visit = ++this.visits;
+    let hasSimilar = false;
+    let at = syntax.open(start, depth);
+    while (at >= 0 && bytes[at] !== CLOSE_BRACE) {
+      const keyEnd = syntax.skipKey(at);
+      const valueAt = keyEnd < 0 ? keyEnd : syntax.skipColon(keyEnd);
+      if (valueAt < 0) return valueAt;
+      const meaning = node.meaningOf(syntax, at, keyEnd);
+      for (const child of meaning.similar) {
+        const isContested = child.similarVisit === visit && child.similarKey !== meaning;
+        child.similarKey = isContested ? undefined : meaning;
+        child.similarVisit = visit;
+        child.similarAt = valueAt;
+        hasSimilar = true;
+      }
+      if (meaning.exact) meaning.exact.exactVisit = visit;
+      const valueEnd = meaning.exact
+        ? this.read(meaning.exact, valueAt, depth + 1, row)
+        : syntax.skipValue(valueAt, depth + 1);
+      at = syntax.advance(valueEnd, CLOSE_BRACE);
+    }
+    if (at < 0) return at;
+    if (hasSimilar) this.readSimilar(node, start, visit, depth, row);
+    return at + 1;
+  }
+
+  /** A key that differs by case counts only once the object has turned out to have no exact one. */
+  private readSimilar(node: Selection, start: number, visit: number, depth: number, row: number): void {
+    for (const child of node.named) {
+      if (child.similarVisit !== visit || child.exactVisit === visit) continue;
+      this.aside('', () => {
+        const at = child.similarKey ? child.similarAt : findMember(membersOf(this.syntax, start), child.name)?.start;
+        if (at !== undefined) this.read(child, at, depth + 1, row);
+      });
+    }
+  }
+
+  private readArray(node: Selection, start: number, depth: number, row: number): number {
+    const { syntax } = this;
+    let at = syntax.open(start, depth);
+    for (let index = 1; at >= 0 && syntax.input.bytes[at] !== CLOSE_BRACKET; index++) {
+      const child = node.indexed.get(index);
+      at = syntax.advance(
+        child ? this.read(child, at, depth + 1, row) : syntax.skipValue(at, depth + 1),
+        CLOSE_BRACKET,
+      );
+    }
+    return at < 0 ? at : at + 1;
+  }
+
+  /** Goes over checked text again, without counting its lines twice. */
+  private aside(subject: string, work: () => void): void {
+    const { lines } = this.syntax;
+    try {
+      work();
+    } catch (error) {
+      if (!(error instanceof Unreadable)) throw error;
+      this.refusal ??= subject ? `${subject}: ${error.message}` : error.message;
+    }
+    this.syntax.lines = lines;
+  }
+}

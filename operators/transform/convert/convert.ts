@@ -1,0 +1,142 @@
+import { type ColumnType, isNumeric, listType, TEXT, type TypeOfKind } from '../../../src/core/column-type.ts';
+import { PenstockError } from '../../../src/core/errors.ts';
+import { matchName } from '../../../src/core/names.ts';
+import { quoteText } from '../../../src/core/sql-text.ts';
+import { numberToNumber, textToNumber, toBoolean } from './numbers.ts';
+import { type Conversion, firstFault, freshVariable, fromText, refusing, type Spelling, shown } from './sql.ts';
+import { type InstantType, instantToInstant, textToInstant, textToTime } from './times.ts';
+
+export interface ConversionRules extends Spelling {
+  /** The user wrote a cast, so a timestamp may lose its time of day to become a date. */
+  readonly explicit?: boolean;
+  /** A decimal is not rounded to its scale. */
+  readonly exact?: boolean;
+}
+
+export function isInstant(type: ColumnType): type is InstantType {
+  return type.kind === 'date' || type.kind === 'timestamp';
+}
+
+/**
+ * The one strict conversion: a value arrives exactly, rounded only to the declared precision, or
+ * has a fault. Throws for two types that have no conversion.
+ */
+export function convert(operand: string, from: ColumnType, to: ColumnType, rules: ConversionRules): Conversion {
+  if (from.kind === 'null') return { value: `CAST(NULL AS ${to.sql})` };
+  if (to.kind === 'text') return toText(operand, from, to);
+  if (from.kind === 'list' && to.kind === 'list') return convertList(operand, from.element, to, rules);
+  if (from.kind === 'struct' && to.kind === 'struct') return convertStruct(operand, from, to, rules);
+  if (from.kind === 'map' && to.kind === 'map') return convertMap(operand, from, to, rules);
+  if (from.sql === to.sql) return { value: operand };
+  if (from.kind === 'text') return fromAnyText(operand, to, rules);
+  if (to.kind === 'json') return { value: `to_json(${operand})` };
+  if (from.kind === 'json') return fromAnyText(unquoted(operand), to, { ...rules, pointIsDecimal: true });
+  if (isNumeric(from) && isNumeric(to)) return numberToNumber(operand, from, to);
+  if (isNumeric(from) && to.kind === 'boolean') return toBoolean(operand, from);
+  if (from.kind === 'boolean' && to.kind === 'integer') return { value: `CAST(${operand} AS ${to.sql})` };
+  if (isInstant(from) && isInstant(to)) return instantToInstant(operand, from, to, rules.explicit === true);
+  if (from.kind === 'timestamp' && to.kind === 'time' && rules.explicit)
+    return { value: `CAST(CAST(${operand} AS TIMESTAMP) AS ${to.sql})` };
+  if (from.kind === 'other' || to.kind === 'other') {
+    // Two types that we have no rule for agree where the value survives the way back.
+    const there = (value: string): string => `TRY_CAST(${value} AS ${to.sql})`;
+    return refusing(
+      operand,
+      (value) => `CASE WHEN TRY_CAST(${there(value)} AS ${from.sql}) = ${value} THEN ${there(value)} END`,
+      `is not a ${to.sql}`,
+    );
+  }
+  throw new PenstockError(`${from.sql} does not convert to ${to.sql}.`);
+}
+
+/** The text of a JSON value, with its digits as written. */
+function unquoted(json: string): string {
+  return `CASE WHEN starts_with(${json}, '"') THEN ${json} ->> '$' ELSE nullif(CAST(${json} AS VARCHAR), 'null') END`;
+}
+
+function toText(operand: string, from: ColumnType, { maxLength }: TypeOfKind<'text'>): Conversion {
+  if (from.kind === 'blob') {
+    const decoded = refusing(operand, (value) => `TRY(decode(${value}))`, 'is not valid UTF-8');
+    const limited = toText(decoded.value, TEXT, { kind: 'text', sql: TEXT.sql, maxLength });
+    return { value: limited.value, fault: firstFault([decoded.fault, limited.fault]) };
+  }
+  const value = from.kind === 'text' ? operand : `CAST(${operand} AS VARCHAR)`;
+  if (maxLength === undefined) return { value };
+  return {
+    value,
+    fault: `CASE WHEN length(${value}) > ${maxLength} THEN ${shown(value)} || ' is longer than VARCHAR(${maxLength})' END`,
+  };
+}
+
+function fromAnyText(text: string, to: ColumnType, rules: ConversionRules): Conversion {
+  if (isNumeric(to)) return textToNumber(text, to, rules, rules.exact);
+  if (isInstant(to))
+    return textToInstant(text, to, {
+      pattern: rules.dateFormat,
+      orAnySpelling: true,
+      truncates: rules.explicit === true,
+    });
+  switch (to.kind) {
+    case 'boolean':
+      return toBoolean(text, TEXT);
+    case 'time':
+      return textToTime(text, to);
+    case 'blob':
+      return { value: `encode(${text})` };
+    case 'json':
+    case 'other':
+      return fromText(
+        text,
+        (t) => `TRY_CAST(${t} AS ${to.sql})`,
+        () => quoteText(` is not a valid ${to.sql.slice(0, 200)}`),
+      );
+    default:
+      throw new PenstockError(
+        `Text does not convert to ${to.sql}. Build the value with a function such as string_split.`,
+      );
+  }
+}
+
+function convertList(list: string, element: ColumnType, to: TypeOfKind<'list'>, rules: ConversionRules): Conversion {
+  const item = freshVariable();
+  const { value, fault } = convert(item, element, to.element, rules);
+  const each = (body: string): string => `list_transform(${list}, lambda ${item}: ${body})`;
+  return { value: value === item ? list : each(value), fault: fault && `list_any_value(${each(fault)})` };
+}
+
+function convertStruct(
+  struct: string,
+  from: TypeOfKind<'struct'>,
+  to: TypeOfKind<'struct'>,
+  rules: ConversionRules,
+): Conversion {
+  const names = from.fields.map(({ name }) => name);
+  const members = to.fields.map(({ name, type }) => {
+    const source = from.fields[matchName(names, name)[0]];
+    const conversion = source
+      ? convert(`struct_extract(${struct}, ${quoteText(source.name)})`, source.type, type, rules)
+      : { value: `CAST(NULL AS ${type.sql})` };
+    return { name, source, ...conversion };
+  });
+  const dropped = from.fields.find((field) => !members.some(({ source }) => source === field));
+  if (dropped) throw new PenstockError(`${to.sql} has no field ${dropped.name}.`);
+  const built = members.map(({ name, value }) => `${quoteText(name)}: ${value}`);
+  return {
+    value: `CASE WHEN ${struct} IS NOT NULL THEN {${built.join(', ')}} END`,
+    fault: firstFault(members.map(({ fault }) => fault)),
+  };
+}
+
+function convertMap(map: string, from: TypeOfKind<'map'>, to: TypeOfKind<'map'>, rules: ConversionRules): Conversion {
+  const keys = convertList(`map_keys(${map})`, from.key, listType(to.key), rules);
+  const values = convertList(`map_values(${map})`, from.value, listType(to.value), rules);
+  const isSound = `list_unique(${keys.value}) = len(${keys.value})`;
+  return {
+    value: `CASE WHEN ${isSound} THEN map(${keys.value}, ${values.value}) END`,
+    fault: firstFault([
+      keys.fault,
+      values.fault,
+      keys.fault && `CASE WHEN NOT ${isSound} THEN 'the keys of a map are not distinct' END`,
+    ]),
+  };
+}

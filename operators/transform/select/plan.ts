@@ -1,0 +1,43 @@
+import type { ColumnType } from '../../../src/core/column-type.ts';
+import type { Field } from '../../../src/core/field.ts';
+import type { Table, TableColumn } from '../../../src/core/target.ts';
+import type { Conversion } from '../convert/sql.ts';
+
+/** A column of the staged batch. In SQL it is `"#<id>"`, and its fault is `"#<id>!"`. */
+export type Input = { readonly id: number; readonly type: ColumnType } & (
+  | {
+      readonly field: Field;
+      /** The strict conversion of what the field's fast reader declines. */
+      readonly convertDeclined?: (text: string) => Conversion;
+    }
+  | { readonly metadata: string }
+);
+
+export const valueName = ({ id }: Input): string => `"#${id}"`;
+export const faultName = ({ id }: Input): string => `"#${id}!"`;
+
+/** Whether the batch at hand has a value of this input that its fast reader declined. */
+export type HasDeclined = (input: Input) => boolean;
+
+/** A lowered expression. */
+export interface Value {
+  readonly sql: string;
+  readonly type: ColumnType;
+  readonly inputs: readonly Input[];
+  /** SQL for why a row has no such value, or undefined if every row of the batch has one. */
+  fault(hasDeclined: HasDeclined): string | undefined;
+  /** It has a function or operator that DuckDB may throw from. */
+  readonly mayThrow: boolean;
+}
+
+export interface Output {
+  readonly value: Value;
+  /** False where TRY refuses the expression, as it does one with a volatile function. */
+  readonly canTry: boolean;
+}
+
+export interface IntoPlan {
+  readonly table: Table;
+  readonly columns: readonly (Output & { readonly column: TableColumn })[];
+  readonly where?: Output;
+}

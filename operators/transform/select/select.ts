@@ -1,0 +1,49 @@
+import type { Batch } from '../../../src/core/batch.ts';
+import type { Field } from '../../../src/core/field.ts';
+import { Verdict } from '../../../src/core/format.ts';
+import { ROW_NUMBER, type SqlEngine } from '../../../src/core/sql-engine.ts';
+import { quoteName } from '../../../src/core/sql-text.ts';
+import type { TableRows } from '../../../src/core/target.ts';
+import type { StagedBatch, Transform } from '../../../src/core/transform.ts';
+import type { Input, IntoPlan, Output } from './plan.ts';
+import { screen } from './screen.ts';
+import { stageInputs, VERDICT } from './stage.ts';
+
+/** A pipeline's INTO blocks, run by the SQL engine over a staged batch. */
+export class SelectTransform implements Transform {
+  readonly fields: readonly Field[];
+  private readonly engine: SqlEngine;
+  private readonly blocks: readonly IntoPlan[];
+  private readonly inputs: readonly Input[];
+
+  constructor(engine: SqlEngine, blocks: readonly IntoPlan[]) {
+    const outputs = blocks.flatMap(({ columns, where }): readonly Output[] => (where ? [...columns, where] : columns));
+    const used = [...new Set(outputs.flatMap(({ value }) => value.inputs))];
+    const read = used.filter((input) => 'field' in input);
+    this.engine = engine;
+    this.blocks = blocks;
+    this.inputs = [...read, ...used.filter((input) => 'metadata' in input)];
+    this.fields = read.map(({ field }) => field);
+  }
+
+  async stage(batch: Batch): Promise<StagedBatch> {
+    const { engine, blocks } = this;
+    const staged = await stageInputs(engine, this.inputs, batch);
+    return {
+      rows: blocks.map((block) => rowsOf(block, staged.relation)),
+      screen: (thorough) => screen(engine, blocks, staged, batch, thorough),
+      release: () => staged.release(),
+    };
+  }
+}
+
+function rowsOf({ table, columns, where }: IntoPlan, relation: string): TableRows {
+  const items = columns.map(({ value, column }) => `${value.sql} AS ${quoteName(column.name)}`);
+  const loads = `${VERDICT} = ${Verdict.load}`;
+  const filter = where ? `CASE WHEN ${loads} THEN ${where.value.sql} END` : loads;
+  return {
+    table,
+    columns: columns.map(({ column }) => column.name),
+    query: `SELECT ${[ROW_NUMBER, ...items].join(', ')} FROM ${relation} WHERE ${filter}`,
+  };
+}

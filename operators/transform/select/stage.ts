@@ -1,0 +1,80 @@
+import type { Batch } from '../../../src/core/batch.ts';
+import { BYTE, INTEGER, TEXT } from '../../../src/core/column-type.ts';
+import { storageOf } from '../../../src/core/field.ts';
+import type { Part } from '../../../src/core/part.ts';
+import {
+  ROW_NUMBER,
+  type SqlEngine,
+  type Staged,
+  type StagedColumn,
+  type StagedValues,
+} from '../../../src/core/sql-engine.ts';
+import { faultName, type Input, valueName } from './plan.ts';
+
+export const SPAN = '"#span"';
+export const VERDICT = '"#verdict"';
+
+export interface StagedInputs extends Staged {
+  hasDeclined(input: Input): boolean;
+  hasNull(input: Input): boolean;
+}
+
+/** Stages a batch as a relation with each input's value and fault. The fields come first in `inputs`. */
+export async function stageInputs(engine: SqlEngine, inputs: readonly Input[], batch: Batch): Promise<StagedInputs> {
+  const { spans } = batch;
+  const declining = new Set(
+    inputs.filter((_, index) => spans.some(({ part }) => part.records.fields[index]?.declined)),
+  );
+  const fromParts =
+    (pick: (part: Part) => StagedValues): StagedColumn['values'] =>
+    (run) => [pick(spans[run].part), spans[run].from];
+  const columns: StagedColumn[] = [
+    { name: 'span', storage: INTEGER, values: (run) => [run, 0] },
+    { name: 'verdict', storage: BYTE, values: (run) => [{ data: batch.verdicts }, batch.firstRows[run]] },
+  ];
+  const items = [ROW_NUMBER, `span AS ${SPAN}`, `verdict AS ${VERDICT}`];
+
+  inputs.forEach((input, index) => {
+    const name = `value${index}`;
+    if ('metadata' in input) {
+      const isText = input.type.kind === 'text';
+      columns.push({
+        name,
+        storage: isText ? TEXT : storageOf(input.type),
+        values: fromParts((part) => part.metadata(input.metadata)),
+      });
+      items.push(`${name} AS ${valueName(input)}`);
+      return;
+    }
+    const storage = storageOf(input.field.type);
+    const value = storage.sql === input.type.sql ? name : `CAST(${name} AS ${input.type.sql})`;
+    const text = `declined${index}`;
+    columns.push({ name, storage, values: fromParts((part) => part.records.fields[index].values) });
+    // All or none, so that the engine sees two lists of types for a pipeline and no more.
+    if (input.convertDeclined && declining.size > 0) {
+      columns.push({
+        name: text,
+        storage: TEXT,
+        values: fromParts((part) => part.records.fields[index].declined ?? null),
+      });
+    }
+    const strict = declining.has(input) ? input.convertDeclined?.(text) : undefined;
+    items.push(
+      `${strict ? `CASE WHEN ${text} IS NULL THEN ${value} ELSE ${strict.value} END` : value} AS ${valueName(input)}`,
+    );
+    if (input.convertDeclined) {
+      items.push(
+        `${strict?.fault ? `CASE WHEN ${text} IS NOT NULL THEN ${strict.fault} END` : 'CAST(NULL AS VARCHAR)'} AS ${faultName(input)}`,
+      );
+    }
+  });
+
+  const staged = await engine.stage(columns, batch.firstRows);
+  return {
+    relation: `(SELECT ${items.join(', ')} FROM ${staged.relation})`,
+    release: () => staged.release(),
+    hasDeclined: (input) => declining.has(input),
+    hasNull: (input) =>
+      'metadata' in input || spans.some(({ part }) => part.records.fields[inputs.indexOf(input)].values.nulls),
+  };
+}

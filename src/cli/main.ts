@@ -1,0 +1,28 @@
+#!/usr/bin/env node
+import manifest from '../../package.json' with { type: 'json' };
+import { codeOf, PenstockError } from '../core/errors.ts';
+import { perform } from './commands.ts';
+import { parseCommand, USAGE, UsageError } from './usage.ts';
+
+async function main(args: readonly string[]): Promise<number> {
+  try {
+    const command = parseCommand(args);
+    if ('files' in command) return (await perform(command)) ? 0 : 1;
+    process.stdout.write(command.name === 'help' ? USAGE : `${manifest.version}\n`);
+    return 0;
+  } catch (error) {
+    if (!(error instanceof PenstockError)) throw error;
+    process.stderr.write(`error: ${error.message}\n${error instanceof UsageError ? `\n${USAGE}` : ''}`);
+    return error instanceof UsageError ? 2 : 1;
+  }
+}
+
+// A reader that has gone, such as `head`, is no reason to stop loading.
+for (const stream of [process.stdout, process.stderr]) {
+  stream.on('error', (error) => {
+    if (codeOf(error) !== 'EPIPE') process.exitCode = 1;
+  });
+}
+
+const code = await main(process.argv.slice(2));
+process.exitCode ||= code;

@@ -1,0 +1,72 @@
+import type { Location } from './errors.ts';
+import type { Path } from './field.ts';
+
+/** A type as it was written, in tokens that are safe to put in SQL. */
+export interface TypeName {
+  readonly sql: string;
+  readonly maxLength?: number;
+}
+
+export interface Argument {
+  readonly name?: string;
+  readonly value: Expression;
+}
+
+export type Expression = { readonly at: Location } & (
+  | { readonly kind: 'selector'; readonly path: Path }
+  | { readonly kind: 'text'; readonly value: string }
+  /** A number, TRUE, FALSE or NULL. */
+  | { readonly kind: 'constant'; readonly sql: string }
+  | { readonly kind: 'name'; readonly name: string }
+  | { readonly kind: 'call'; readonly name: string; readonly args: readonly Argument[] }
+  | {
+      readonly kind: 'cast';
+      readonly operand: Expression;
+      readonly type: TypeName;
+      /** TRY_CAST: what does not convert is NULL. */
+      readonly lenient: boolean;
+    }
+  | {
+      readonly kind: 'binary';
+      /** In upper case, with single spaces. */
+      readonly operator: string;
+      readonly left: Expression;
+      readonly right: Expression;
+    }
+  | { readonly kind: 'unary'; readonly operator: 'NOT' | '-' | '+'; readonly operand: Expression }
+  | { readonly kind: 'in'; readonly operand: Expression; readonly items: readonly Expression[] }
+  | {
+      readonly kind: 'case';
+      readonly branches: readonly { readonly when: Expression; readonly result: Expression }[];
+      readonly otherwise?: Expression;
+    }
+  | { readonly kind: 'lambda'; readonly parameters: readonly string[]; readonly body: Expression }
+  /** Any other syntax: `pieces` is SQL, and the operands go between its items. */
+  | {
+      readonly kind: 'form';
+      readonly pieces: readonly string[];
+      readonly operands: readonly Expression[];
+    }
+);
+
+export type ExpressionOfKind<Kind extends Expression['kind']> = Expression & {
+  readonly kind: Kind;
+};
+
+export interface Named {
+  readonly name: string;
+  readonly at: Location;
+}
+
+export interface SelectItem {
+  readonly expression: Expression;
+  readonly alias?: Named;
+}
+
+export interface IntoBlock {
+  readonly table: readonly string[];
+  readonly at: Location;
+  readonly columns?: readonly Named[];
+  readonly items: readonly SelectItem[];
+  readonly where?: Expression;
+}

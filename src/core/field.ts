@@ -1,0 +1,69 @@
+import { BIGINT, type ColumnType, DOUBLE, decimalType, INTEGER, isNested, TEXT, timestampType } from './column-type.ts';
+
+export type PathStep =
+  | { readonly kind: 'name'; readonly name: string }
+  /** From 1. */
+  | { readonly kind: 'index'; readonly index: number }
+  /** `[]`: every element. */
+  | { readonly kind: 'each' };
+
+/** The way from a record to a value in it. The empty path is the whole record. */
+export type Path = readonly PathStep[];
+
+export type TimeUnit = 'year' | 'month' | 'day' | 'hour' | 'minute' | 'second' | 'fraction';
+
+/** A date pattern made only of digits and single ASCII characters. */
+export type DigitLayout = readonly (
+  | { readonly unit: TimeUnit; readonly minDigits: number; readonly maxDigits: number }
+  | { readonly literal: number }
+)[];
+
+/**
+ * A value that the extractor reads from each record.
+ * - For a scalar type with a fast reader, it reads the canonical spelling and declines the rest,
+ *   which it hands on as text.
+ * - For a nested type it gives JSON of that shape, in which every leaf is a string.
+ */
+export interface Field {
+  readonly path: Path;
+  readonly type: ColumnType;
+  /** The spelling of a date or timestamp, where it is not ISO 8601. */
+  readonly layout?: DigitLayout;
+  readonly decimalComma?: boolean;
+}
+
+export const MAX_STORED_DECIMAL_DIGITS = 18;
+
+export function hasFastReader(type: ColumnType): boolean {
+  if (type.kind === 'decimal') return type.scale <= MAX_STORED_DECIMAL_DIGITS;
+  return ['boolean', 'integer', 'float', 'date', 'timestamp'].includes(type.kind);
+}
+
+/** The type of the vector that a field of this type is extracted into. */
+export function storageOf(type: ColumnType): ColumnType {
+  if (isNested(type) || !hasFastReader(type)) return TEXT;
+  switch (type.kind) {
+    case 'integer':
+      return type.bits < 32 || (type.bits === 32 && type.signed) ? INTEGER : BIGINT;
+    case 'decimal':
+      return decimalType(MAX_STORED_DECIMAL_DIGITS, type.scale);
+    case 'float':
+      return DOUBLE;
+    case 'timestamp':
+      return timestampType(type.digits, type.zoned);
+    default:
+      return type;
+  }
+}
+
+/** A path as users write it. */
+export function selectorText(path: Path): string {
+  if (path.length === 0) return '$0';
+  const steps = path.map((step, depth) => {
+    if (step.kind === 'each') return '[]';
+    if (step.kind === 'index') return depth === 0 ? String(step.index) : `[${step.index}]`;
+    const name = /^[a-z_]\w*$/i.test(step.name) ? step.name : `"${step.name}"`;
+    return depth === 0 ? name : `.${name}`;
+  });
+  return `$${steps.join('')}`;
+}

@@ -1,0 +1,75 @@
+import type { Field } from './field.ts';
+import type { Json, JsonObject } from './json.ts';
+import type { OptionsSchema } from './options.ts';
+import type { StreamProblem } from './source.ts';
+import type { FieldVectors } from './vector.ts';
+
+export const MAX_RECORD_BYTES = 64 * 1024 * 1024;
+export const MAX_NESTING = 1000;
+
+/** A stream's first slice holds this much, or all of it. Detection looks no further. */
+export const SAMPLE_BYTES = 256 * 1024;
+
+/** What becomes of a record. */
+export const Verdict = { load: 0, filtered: 1, rejected: 2 } as const;
+
+export interface Rejection {
+  readonly message: string;
+  readonly column?: string;
+}
+
+/** The records of one scan. Offsets and lines count from the scan's first byte, from 0. */
+export interface Records {
+  readonly count: number;
+  /** Where each record starts. Scanning may resume there. */
+  readonly starts: Uint32Array;
+  readonly ends: Uint32Array;
+  readonly lines: Uint32Array;
+  readonly verdicts: Uint8Array;
+  readonly rejections: ReadonlyMap<number, Rejection>;
+  /** The scanner's state at the start of a row, listed where it changes. */
+  readonly states: readonly { readonly row: number; readonly state: Json }[];
+  readonly fields: readonly FieldVectors[];
+}
+
+export interface ScanResult {
+  readonly records: Records;
+  /** The bytes and line ends dealt with. The next scan starts there, with `state`. */
+  readonly consumed: number;
+  readonly lines: number;
+  readonly state: Json | undefined;
+  /** `pending`: the bytes end inside a record. `full`: there are more records than fit. */
+  readonly stop: 'end' | 'pending' | 'full';
+  readonly problem?: StreamProblem & { readonly line?: number };
+  readonly warnings?: readonly string[];
+}
+
+/**
+ * Invariants:
+ * - the records do not depend on where the input is cut into scans;
+ * - a `final` scan, or one of more than `MAX_RECORD_BYTES`, always gets past its first record.
+ */
+export interface Scanner {
+  /** `state` is undefined at the start of a stream. */
+  scan(bytes: Uint8Array, state: Json | undefined, final: boolean): ScanResult;
+}
+
+/**
+ * Guesses the last record boundary in the next bytes of one read, so that slices can be scanned
+ * side by side. A wrong guess costs time and nothing else. Gives 0 when it has no guess.
+ */
+export type Splitter = (bytes: Buffer) => number;
+
+export interface FormatDefinition<Options = JsonObject> {
+  readonly names: readonly string[];
+  readonly options: OptionsSchema;
+  /** Whether a point in a number is a decimal point whatever the writer's locale. */
+  readonly pointIsDecimal: boolean;
+  /** Says what is wrong with these options together, if anything. */
+  checkOptions?(options: Options): string | undefined;
+  /** Says why the format cannot give this field, if it cannot. */
+  checkField?(field: Field, options: Options): string | undefined;
+  createSplitter(options: Options): Splitter;
+  /** Runs on a worker thread. */
+  createScanner(options: Options, fields: readonly Field[]): Promise<Scanner>;
+}

@@ -1,0 +1,35 @@
+import type { ColumnType } from './column-type.ts';
+import type { Json } from './json.ts';
+import type { Vector } from './vector.ts';
+
+/** The column of a staged relation, and of a target's query, that numbers the batch's rows. */
+export const ROW_NUMBER = '"#row"';
+
+/** A vector, or one value for every row: text for a text column, a number for an INTEGER. */
+export type StagedValues = Vector | string | number | null;
+
+export interface StagedColumn {
+  readonly name: string;
+  readonly storage: ColumnType;
+  /** The column's values in one run, and the index there of the run's first row. */
+  values(run: number): readonly [StagedValues, number];
+}
+
+export interface Staged {
+  /** A parenthesised query that gives the columns and `ROW_NUMBER`, in order. */
+  readonly relation: string;
+  release(): void;
+}
+
+/** The engine that transforms run on. Its errors are `Failure`s. */
+export interface SqlEngine {
+  /** Binds a query without running it. */
+  describe(query: string): Promise<ColumnType[]>;
+  query(query: string): Promise<Json[][]>;
+  functionNames(): Promise<string[]>;
+  /**
+   * Makes vectors readable from SQL, on every connection, until they are released.
+   * `firstRows` has the number of each run's first row, then the row count.
+   */
+  stage(columns: readonly StagedColumn[], firstRows: readonly number[]): Promise<Staged>;
+}

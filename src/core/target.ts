@@ -1,0 +1,98 @@
+import type { Observable } from 'rxjs';
+import type { ColumnType } from './column-type.ts';
+import type { Rejection } from './format.ts';
+import type { Json } from './json.ts';
+import type { Horizon } from './stream.ts';
+
+export interface TableColumn {
+  readonly name: string;
+  readonly type: ColumnType;
+  readonly nullable: boolean;
+  readonly hasDefault: boolean;
+  readonly generated: boolean;
+}
+
+export interface Table {
+  readonly schema: string;
+  readonly name: string;
+  readonly columns: readonly TableColumn[];
+}
+
+export function tableLabel(table: Pick<Table, 'schema' | 'name'>): string {
+  return `${table.schema}.${table.name}`;
+}
+
+/** What one INTO block gives for a batch. */
+export interface TableRows {
+  readonly table: Table;
+  readonly columns: readonly string[];
+  /** A query for the `SqlEngine` that gives `ROW_NUMBER` and the columns, in source order. */
+  readonly query: string;
+}
+
+export interface RejectedRecord extends Rejection {
+  readonly streamId: string;
+  readonly sourceName: string;
+  readonly recordNumber: number;
+  readonly position: number;
+  readonly raw: Uint8Array;
+  /** What is needed, besides `raw`, to read it again: its file's delimiter and header. */
+  readonly context?: Json;
+}
+
+export interface Advance {
+  readonly streamId: string;
+  /** Undefined for a stream's first commit. */
+  readonly from: Horizon | undefined;
+  readonly to: Horizon;
+}
+
+export interface Commit {
+  readonly rows: readonly TableRows[];
+  readonly rejected: readonly RejectedRecord[];
+  readonly advances: readonly Advance[];
+  /** The bad record that the pipeline fails at. No horizon covers it; the next run reads it again. */
+  readonly blocker?: RejectedRecord;
+}
+
+export interface PipelineName {
+  readonly database: string;
+  readonly name: string;
+}
+
+export interface Registration extends PipelineName {
+  /** Used if the target does not know the name. Otherwise the target's own id holds. */
+  readonly id: string;
+  readonly fingerprint: string;
+  readonly tables: readonly Table[];
+}
+
+/** One run's hold on a pipeline's streams. Every error is a `Failure`, classed by the target. */
+export interface TargetWriter {
+  readonly pipelineId: string;
+  /** The epoch of streams that have no horizon yet. */
+  readonly epoch: number;
+  readonly horizons: ReadonlyMap<string, Horizon>;
+  /** Fails when the target learns, between commits, that the next one could not succeed. */
+  readonly invalidated: Observable<never>;
+  /** Writes all of it in one transaction, provided each stored horizon equals its `from`. */
+  commit(commit: Commit): Promise<void>;
+  /**
+   * Names rows that a commit would refuse, which saves the runtime from finding them by halving.
+   * It need not name all, and is asked again, without those, until it names none.
+   */
+  findRefused?(rows: readonly TableRows[]): Promise<ReadonlyMap<number, Rejection>>;
+  close(): void;
+}
+
+export interface Target {
+  describeTable(name: readonly string[]): Promise<Table>;
+  /**
+   * Gives the pipeline's id and horizons. A known name with another fingerprint is refused,
+   * unless `replace` is set, which also raises the epochs.
+   */
+  register(registration: Registration, replace: boolean): Promise<Pick<TargetWriter, 'pipelineId' | 'horizons'>>;
+  acquire(registration: Registration): Promise<TargetWriter>;
+  /** Fences the pipeline's writers and forgets it. Says whether the target knew it. */
+  retire(pipeline: PipelineName): Promise<boolean>;
+}

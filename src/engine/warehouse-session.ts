@@ -1,0 +1,126 @@
+import { resolve } from 'node:path';
+import type { Connection, QueryResult } from '../../connectors/duckdb/connection.ts';
+import {
+  findOwnTable,
+  isSameTable,
+  keepComment,
+  keepLengths,
+  recordDefinition,
+  recordedDefinition,
+} from '../../connectors/duckdb/definitions.ts';
+import { DuckDbFailure } from '../../connectors/duckdb/failures.ts';
+import { markIn } from '../../connectors/duckdb/marks.ts';
+import type { Warehouse } from '../../connectors/duckdb/warehouse.ts';
+import { type Location, PenstockError, StatementError } from '../core/errors.ts';
+import { quoteText } from '../core/sql-text.ts';
+import { suggestKeyword } from '../sql/script.ts';
+import type { Creation, StatementOfKind } from '../sql/statement.ts';
+import type { Script } from './protocol.ts';
+
+type Statement = StatementOfKind<'warehouse'>;
+
+/** One user's connection to the warehouse, for the SQL that is DuckDB's own. */
+export class WarehouseSession {
+  transaction: 'open' | 'aborted' | undefined;
+  private readonly warehouse: Warehouse;
+  private readonly connection: Connection;
+  private directory: string | undefined;
+
+  constructor(warehouse: Warehouse, connection: Connection) {
+    this.warehouse = warehouse;
+    this.connection = connection;
+  }
+
+  async execute(statement: Statement, script: Script): Promise<QueryResult | undefined> {
+    const { effect } = statement;
+    const { transaction } = this;
+    if (script.directory !== this.directory && transaction !== 'aborted') {
+      await this.connection.run(`SET SESSION file_search_path = ${quoteText(script.directory)}`);
+      this.directory = script.directory;
+    }
+    if (effect === 'commit' || effect === 'rollback') this.transaction = undefined;
+    try {
+      const run = (): Promise<QueryResult | undefined> => this.run(statement, script);
+      const result = await (effect === 'query' || effect === 'write' ? run() : this.warehouse.changes.during(run));
+      // DuckDB would report success.
+      if (effect === 'commit' && transaction === 'aborted')
+        throw new PenstockError('The transaction was rolled back, because a statement in it failed.');
+      if (effect === 'begin') this.transaction = 'open';
+      return result;
+    } catch (error) {
+      if (!(error instanceof DuckDbFailure)) throw error;
+      if (this.transaction) this.transaction = 'aborted';
+      throw placed(error, statement);
+    }
+  }
+
+  query(sql: string): Promise<QueryResult> {
+    return this.connection.query(sql);
+  }
+
+  cancel(): void {
+    this.connection.raw.interrupt();
+  }
+
+  close(): void {
+    this.connection.close();
+  }
+
+  private async run(statement: Statement, script: Script): Promise<QueryResult | undefined> {
+    const { connection } = this;
+    const { text, creation, lengths, comment, file } = statement;
+    if (file && !/^(:memory:|\w+:\/\/|$)/.test(file.path)) {
+      return connection.query(
+        text.slice(0, file.start) + quoteText(resolve(script.directory, file.path)) + text.slice(file.end),
+      );
+    }
+    if (!creation && !lengths && !comment) return connection.query(text);
+    if (creation && (await this.isDone(creation, statement, script))) return undefined;
+
+    const apply = async (): Promise<void> => {
+      if (comment && (await keepComment(connection, comment))) return;
+      const isNew = !creation?.ifNotExists || !(await findOwnTable(connection, creation.name));
+      const isRepeat =
+        creation &&
+        script.repeatable &&
+        !creation.orReplace &&
+        (await recordedDefinition(connection, creation)) === creation.definition;
+      await connection.run(isRepeat ? creation.ifAbsent : text);
+      if (creation && !isRepeat && isNew) await recordDefinition(connection, creation);
+      if (lengths && isNew) await keepLengths(connection, lengths);
+    };
+    await (this.transaction ? apply() : connection.transaction(apply)).catch((error: unknown) => {
+      if (!creation || !script.repeatable || !(error instanceof DuckDbFailure) || !/already exists/.test(error.message))
+        throw error;
+      const advice =
+        creation.type === 'TABLE'
+          ? 'Change it with ALTER TABLE, or empty it with CREATE OR REPLACE TABLE.'
+          : `Use CREATE OR REPLACE ${creation.type}.`;
+      throw new DuckDbFailure('fatal', `${creation.name.join('.')} exists with another definition. ${advice}`);
+    });
+    return undefined;
+  }
+
+  /** Whether a repeated script has made this table already. OR REPLACE then spares one that a pipeline loads. */
+  private async isDone(creation: Creation, { lengths }: Statement, script: Script): Promise<boolean> {
+    const { connection } = this;
+    const table = script.repeatable && creation.columns ? await findOwnTable(connection, creation.name) : undefined;
+    if (!table || (creation.orReplace && markIn(table.comment) === undefined)) return false;
+    if ((await recordedDefinition(connection, creation)) === creation.definition) return true;
+    return this.warehouse.borrow((other) =>
+      isSameTable(other, table, creation.columns as string, lengths?.columns ?? []),
+    );
+  }
+}
+
+/** Puts DuckDB's error at its line and column in the script. */
+function placed({ message, position }: DuckDbFailure, { text, at, creation, file }: Statement): StatementError {
+  const lines = Buffer.from(text)
+    .toString('utf8', 0, file || position === undefined ? 0 : position)
+    .split('\n');
+  const column = (lines.length === 1 ? at.column : 1) + lines[lines.length - 1].length;
+  const location: Location = { line: at.line + lines.length - 1, column };
+  const word = creation ? undefined : /^syntax error at or near "(\w+)"/.exec(message)?.[1];
+  const hint = word ? suggestKeyword(word) : '';
+  return new StatementError(message.replaceAll('\n', ' ') + (hint && `.${hint}`), location);
+}

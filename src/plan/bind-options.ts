@@ -1,0 +1,49 @@
+import { Ajv, type ErrorObject } from 'ajv';
+import { StatementError } from '../core/errors.ts';
+import type { Json, JsonObject } from '../core/json.ts';
+import { suggest } from '../core/names.ts';
+import type { OptionSchema, OptionsSchema } from '../core/options.ts';
+import { optionLabel } from '../registry.ts';
+import type { Component } from '../sql/statement.ts';
+
+// The schemas are ours and are checked by a test, so loading the meta-schema would only slow the start.
+const ajv = new Ajv({ useDefaults: true, meta: false, validateSchema: false });
+
+const EXPECTED: Readonly<Record<OptionSchema['type'], string>> = {
+  string: 'a string in single quotes',
+  integer: 'a whole number',
+  number: 'a number',
+  boolean: 'TRUE or FALSE',
+  array: "a list such as ['a', 'b']",
+};
+
+/** Checks a component's options against its schema, and fills in the defaults. */
+export function bindOptions(component: Component, schema: OptionsSchema): JsonObject {
+  const subject = component.name.toUpperCase();
+  const options: Record<string, Json> = {};
+  for (const { name, value, at } of component.options) {
+    if (!Object.hasOwn(schema.properties, name)) {
+      throw new StatementError(
+        `${subject} has no option ${optionLabel(name)}.${suggest(optionLabel(name), Object.keys(schema.properties).map(optionLabel))}`,
+        at,
+      );
+    }
+    if (name in options) throw new StatementError(`${optionLabel(name)} is given twice.`, at);
+    const property = schema.properties[name];
+    if (typeof value !== 'string') options[name] = value;
+    else options[name] = property.type === 'array' ? [value] : property.enum ? value.toLowerCase() : value;
+  }
+
+  const validate = ajv.compile(schema);
+  if (validate(options)) return options;
+  const [error] = validate.errors as ErrorObject[];
+  if (error.keyword === 'required')
+    throw new StatementError(`${subject} needs ${optionLabel(error.params.missingProperty)}.`, component.at);
+  const [, name, item] = error.instancePath.split('/');
+  const { type, enum: choices } = schema.properties[name];
+  const at = component.options.find((option) => option.name === name)?.at ?? component.at;
+  if (choices)
+    throw new StatementError(`${optionLabel(name)} takes ${choices.map((choice) => `'${choice}'`).join(' or ')}.`, at);
+  const problem = error.keyword === 'type' && item === undefined ? `takes ${EXPECTED[type]}` : error.message;
+  throw new StatementError(`${optionLabel(name)} ${problem}.`, at);
+}

@@ -1,0 +1,105 @@
+import { type ConversionRules, convert, isInstant } from '../../../operators/transform/convert/convert.ts';
+import type { DatePattern } from '../../../operators/transform/convert/date-pattern.ts';
+import { type InstantType, textToInstant } from '../../../operators/transform/convert/times.ts';
+import { faultName, type Input, type Value, valueName } from '../../../operators/transform/select/plan.ts';
+import { type ColumnType, isNested, isNumeric, listType, mapType, structType, TEXT } from '../../core/column-type.ts';
+import { PenstockError } from '../../core/errors.ts';
+import { type Field, hasFastReader, type Path, selectorText } from '../../core/field.ts';
+import { converted, derive } from './value.ts';
+
+type Unnumbered<Each> = Each extends Input ? Omit<Each, 'id'> : never;
+
+/** The columns that a pipeline's expressions may ask of the extractor. Each is made once. */
+export class Inputs {
+  private readonly known = new Map<string, Input>();
+  private readonly checkField: (field: Field) => string | undefined;
+
+  constructor(checkField: (field: Field) => string | undefined) {
+    this.checkField = checkField;
+  }
+
+  metadata(key: string, type: ColumnType): Value {
+    return this.valueOf({ metadata: key, type });
+  }
+
+  /** A selector's own type: text, in a list for each `[]`. */
+  untyped(path: Path, rules: ConversionRules): Value {
+    return this.typed(
+      path,
+      path.reduce((type, step) => (step.kind === 'each' ? listType(type) : type), TEXT),
+      rules,
+    );
+  }
+
+  typed(path: Path, type: ColumnType, rules: ConversionRules): Value {
+    const dimensions = path.filter((step) => step.kind === 'each').length;
+    if (dimensions > dimensionsOf(type)) {
+      if (type.kind === 'text' || type.kind === 'json') return converted(this.untyped(path, rules), type, rules);
+      throw new PenstockError(`${selectorText(path)} is an array, which does not convert to ${type.sql}.`);
+    }
+    if (isNested(type)) {
+      const json = this.valueOf({ field: { path, type }, type: TEXT });
+      const leaves = withTextLeaves(type);
+      return converted(
+        derive([json], leaves, { value: `CAST(CAST(${json.sql} AS JSON) AS ${leaves.sql})` }),
+        type,
+        rules,
+      );
+    }
+    const layout = isInstant(type) ? rules.dateFormat?.layout : undefined;
+    if (!hasFastReader(type) || (isInstant(type) && rules.dateFormat && !layout)) {
+      return converted(
+        this.valueOf({ field: { path, type: type.kind === 'json' ? type : TEXT }, type: TEXT }),
+        type,
+        rules,
+      );
+    }
+    const decimalComma = (isNumeric(type) && rules.decimalSeparator === ',') || undefined;
+    const variant = [rules.exact, type.kind === 'date' && rules.explicit];
+    return this.valueOf(
+      {
+        field: { path, type, layout, decimalComma },
+        type,
+        convertDeclined: (text) => convert(text, TEXT, type, rules),
+      },
+      variant,
+    );
+  }
+
+  /** A selector read in a date pattern, if the pattern has a fast reader. */
+  inPattern(path: Path, type: InstantType, pattern: DatePattern): Value | undefined {
+    const { layout } = pattern;
+    if (!layout || path.some((step) => step.kind === 'each')) return undefined;
+    const convertDeclined = (text: string) =>
+      textToInstant(text, type, { pattern, orAnySpelling: false, truncates: true });
+    return this.valueOf({ field: { path, type, layout }, type, convertDeclined }, pattern.text);
+  }
+
+  private valueOf(wanted: Unnumbered<Input>, variant?: unknown): Value {
+    const problem = 'field' in wanted ? this.checkField(wanted.field) : undefined;
+    if (problem) throw new PenstockError(problem);
+    const key = JSON.stringify([wanted, variant]);
+    const input: Input = this.known.get(key) ?? { ...wanted, id: this.known.size };
+    this.known.set(key, input);
+    const mayDecline = 'convertDeclined' in input;
+    return {
+      sql: valueName(input),
+      type: input.type,
+      inputs: [input],
+      fault: (hasDeclined) => (mayDecline && hasDeclined(input) ? faultName(input) : undefined),
+      mayThrow: false,
+    };
+  }
+}
+
+function dimensionsOf(type: ColumnType): number {
+  return type.kind === 'list' ? dimensionsOf(type.element) + 1 : 0;
+}
+
+function withTextLeaves(type: ColumnType): ColumnType {
+  if (type.kind === 'list') return listType(withTextLeaves(type.element));
+  if (type.kind === 'map') return mapType(TEXT, withTextLeaves(type.value));
+  return type.kind === 'struct'
+    ? structType(type.fields.map(({ name, type }) => ({ name, type: withTextLeaves(type) })))
+    : TEXT;
+}

@@ -1,0 +1,186 @@
+import type { ConversionRules } from '../../../operators/transform/convert/convert.ts';
+import { faultName, type Value, valueName } from '../../../operators/transform/select/plan.ts';
+import { BOOLEAN, type ColumnType, NULL_TYPE, TEXT } from '../../core/column-type.ts';
+import { type Location, PenstockError, StatementError } from '../../core/errors.ts';
+import type { Expression, ExpressionOfKind } from '../../core/expression.ts';
+import { suggest } from '../../core/names.ts';
+import type { SqlEngine } from '../../core/sql-engine.ts';
+import { quoteText } from '../../core/sql-text.ts';
+import { lowerCall, lowerForm } from './calls.ts';
+import { asChoice, lowerChoice } from './choices.ts';
+import type { Inputs } from './inputs.ts';
+import { lowerBinary, lowerIn, lowerUnary } from './operators.ts';
+import type { Environment, Scope, Wanted } from './scope.ts';
+import { constant, converted, derive } from './value.ts';
+
+const KEYWORD_FUNCTIONS = ['current_date', 'current_time', 'current_timestamp', 'localtime', 'localtimestamp'];
+
+/** Gives an error that has no place the place of the expression being lowered. */
+export async function located<Result>(at: Location, work: () => Promise<Result>): Promise<Result> {
+  try {
+    return await work();
+  } catch (error) {
+    throw error instanceof PenstockError && !(error instanceof StatementError)
+      ? new StatementError(error.message, at)
+      : error;
+  }
+}
+
+/** Lowers expressions to DuckDB's SQL, with every conversion made strict. */
+export class Lowering implements Scope {
+  readonly engine: SqlEngine;
+  readonly inputs: Inputs;
+  readonly rules: ConversionRules;
+  readonly pipelineName: string;
+  readonly metadata: Readonly<Record<string, ColumnType>>;
+  /** What bare names mean, in lower case: a lambda's parameters, and in WHERE the block's columns. */
+  private readonly names: ReadonlyMap<string, Value>;
+  private readonly parameters: readonly Value[];
+  /** An operand is looked at before its type is chosen, which would double the work at every level. */
+  private readonly lowered = new Map<Expression, Map<string | undefined, Promise<Value>>>();
+
+  constructor(
+    environment: Environment,
+    names: ReadonlyMap<string, Value> = new Map(),
+    parameters: readonly Value[] = [],
+  ) {
+    this.engine = environment.engine;
+    this.inputs = environment.inputs;
+    this.rules = environment.rules;
+    this.pipelineName = environment.pipelineName;
+    this.metadata = environment.metadata;
+    this.names = names;
+    this.parameters = parameters;
+  }
+
+  withParameters(parameters: ReadonlyMap<string, Value>): Scope {
+    return new Lowering(this, new Map([...this.names, ...parameters]), [...this.parameters, ...parameters.values()]);
+  }
+
+  lower(expression: Expression, hint?: ColumnType): Promise<Value> {
+    const byHint = this.lowered.get(expression) ?? new Map<string | undefined, Promise<Value>>();
+    const value = byHint.get(hint?.sql) ?? located(expression.at, () => this.lowerAnew(expression, hint));
+    this.lowered.set(expression, byHint.set(hint?.sql, value));
+    return value;
+  }
+
+  lowerAs(expression: Expression, wanted: Wanted): Promise<Value> {
+    return located(expression.at, async () => {
+      const rules = { ...this.rules, ...wanted.rules };
+      if (expression.kind === 'selector') return this.inputs.typed(expression.path, wanted.type, rules);
+      const choice = asChoice(expression);
+      if (choice) return lowerChoice(this, choice, wanted);
+      // The pipeline's own text is not spelled as its input is.
+      const value = converted(
+        await this.lower(expression, wanted.type),
+        wanted.type,
+        expression.kind === 'text' ? { pointIsDecimal: true, ...wanted.rules } : rules,
+      );
+      return expression.kind === 'text' || expression.kind === 'constant' ? this.checkConstant(value) : value;
+    });
+  }
+
+  async compute(sql: string, operands: readonly Value[]): Promise<Value> {
+    const [type] = await this.describe(sql, operands);
+    const floats = operands
+      .filter((operand) => operand.type.kind === 'float')
+      .map((operand) => ` AND coalesce(isfinite(${operand.sql}), true)`);
+    const fault =
+      type.kind === 'float'
+        ? `CASE WHEN NOT isfinite(${sql})${floats.join('')} THEN 'the result is not a finite number' END`
+        : undefined;
+    return derive(operands, type, { value: sql, fault }, true);
+  }
+
+  /** Whether TRY takes the value, which it does unless a function in it is volatile. */
+  async canTry(value: Value): Promise<boolean> {
+    if (!value.mayThrow) return true;
+    return this.describe(`TRY(${value.sql})`, [value]).then(
+      () => true,
+      () => false,
+    );
+  }
+
+  private async lowerAnew(expression: Expression, hint: ColumnType | undefined): Promise<Value> {
+    const choice = asChoice(expression);
+    if (choice) return lowerChoice(this, choice, undefined, hint);
+    switch (expression.kind) {
+      case 'selector':
+        return this.inputs.untyped(expression.path, this.rules);
+      case 'text':
+        return constant(quoteText(expression.value), TEXT);
+      case 'constant':
+        return this.lowerConstant(expression.sql);
+      case 'name':
+        return this.lowerName(expression);
+      case 'cast':
+        return this.lowerCast(expression);
+      case 'binary':
+        return lowerBinary(this, expression, hint);
+      case 'unary':
+        return lowerUnary(this, expression, hint);
+      case 'in':
+        return lowerIn(this, expression);
+      case 'call':
+        return lowerCall(this, expression, hint);
+      case 'form':
+        return lowerForm(this, expression.pieces, expression.operands, undefined);
+      default:
+        throw new PenstockError('A lambda can only be the argument of a list function.');
+    }
+  }
+
+  private async lowerConstant(sql: string): Promise<Value> {
+    if (sql === 'NULL') return constant(sql, NULL_TYPE);
+    if (sql === 'TRUE' || sql === 'FALSE') return constant(sql, BOOLEAN);
+    return constant(`(${sql})`, (await this.describe(sql, []))[0]);
+  }
+
+  private async lowerName({ name }: ExpressionOfKind<'name'>): Promise<Value> {
+    const known = this.names.get(name.toLowerCase());
+    if (known) return known;
+    if (KEYWORD_FUNCTIONS.includes(name.toLowerCase())) return this.compute(name, []);
+    const hint = suggest(name, [...this.names.keys()]);
+    throw new PenstockError(
+      `${name} means nothing here.${hint.includes('?') ? hint : ` A field is written $${/^\w+$/.test(name) ? name : `"${name}"`}, and a string is in single quotes.`}`,
+    );
+  }
+
+  private async lowerCast({ operand, type: { sql, maxLength }, lenient }: ExpressionOfKind<'cast'>): Promise<Value> {
+    const [named] = await this.describe(`CAST(NULL AS ${sql})`, []);
+    const type = named.kind === 'text' ? { ...named, maxLength } : named;
+    const rules = { explicit: true };
+    if (!lenient) return this.lowerAs(operand, { type, rules });
+    // TRY_CAST forgives its own conversion, and not the faults of its operand.
+    const natural = await this.lower(operand, type);
+    const cast =
+      operand.kind === 'selector'
+        ? await this.lowerAs(operand, { type, rules })
+        : converted({ ...natural, fault: () => undefined }, type, { ...this.rules, ...rules });
+    const fault = cast.fault(() => true);
+    return { ...cast, sql: fault ? `CASE WHEN ${fault} IS NULL THEN ${cast.sql} END` : cast.sql, fault: natural.fault };
+  }
+
+  /** A constant that does not convert is a mistake in the statement, and one that does has no fault. */
+  private async checkConstant(value: Value): Promise<Value> {
+    const fault = value.fault(() => false);
+    if (!fault) return value;
+    const [[reason]] = await this.engine.query(`SELECT ${fault}`);
+    if (reason !== null) throw new PenstockError(`${reason}.`);
+    return { ...value, fault: () => undefined };
+  }
+
+  private describe(sql: string, operands: readonly Value[]): Promise<ColumnType[]> {
+    const inputs = [...new Set(operands.flatMap((operand) => operand.inputs))];
+    const columns = [
+      'NULL',
+      ...inputs.flatMap((input) => [
+        `CAST(NULL AS ${input.type.sql}) AS ${valueName(input)}`,
+        `CAST(NULL AS VARCHAR) AS ${faultName(input)}`,
+      ]),
+      ...this.parameters.map(({ sql, type }) => `CAST(NULL AS ${type.sql}) AS ${sql}`),
+    ];
+    // Repeating it in WHERE makes DuckDB refuse aggregates, windows and UNNEST, which would change the row count.
+    return this.engine.describe(`SELECT ${sql} FROM (SELECT ${columns.join(', ')}) WHERE (${sql}) IS NULL`);
+  }
+}

@@ -1,0 +1,95 @@
+import { compileDatePattern, languageOf } from '../../operators/transform/convert/date-pattern.ts';
+import { type SpellingOptions, spellingOptions } from '../../operators/transform/convert/options.ts';
+import { SelectTransform } from '../../operators/transform/select/select.ts';
+import { StatementError } from '../core/errors.ts';
+import type { FormatDefinition } from '../core/format.ts';
+import { suggest } from '../core/names.ts';
+import type { OptionsSchema } from '../core/options.ts';
+import type { SourceDefinition } from '../core/source.ts';
+import type { SqlEngine } from '../core/sql-engine.ts';
+import type { Target } from '../core/target.ts';
+import { findFormat, formats, sources } from '../registry.ts';
+import type { Component, PipelineSpec } from '../sql/statement.ts';
+import { bindInto } from './bind-into.ts';
+import { bindOptions } from './bind-options.ts';
+import type { Graph } from './graph.ts';
+import { Inputs } from './lower/inputs.ts';
+import { located } from './lower/lowering.ts';
+import { inTurn } from './lower/scope.ts';
+
+export interface Definition {
+  readonly name: string;
+  readonly spec: PipelineSpec;
+  /** What relative paths are resolved against. */
+  readonly directory: string;
+}
+
+/** Each format's schema with the options that all formats share. ajv keeps what it compiled by identity. */
+const extractSchemas = new Map<FormatDefinition, OptionsSchema>(
+  formats.map((format) => [
+    format,
+    { ...format.options, properties: { ...format.options.properties, ...spellingOptions.properties } },
+  ]),
+);
+
+function sourceOf({ name, at }: Component): SourceDefinition {
+  const source = sources.find((each) => each.name === name);
+  if (source) return source;
+  throw new StatementError(
+    `There is no source ${name.toUpperCase()}.${suggest(
+      name,
+      sources.map((each) => each.name.toUpperCase()),
+    )}`,
+    at,
+  );
+}
+
+function formatOf({ name, at }: Component): FormatDefinition {
+  const format = findFormat(name);
+  if (format) return format;
+  throw new StatementError(
+    `There is no format ${name}.${suggest(
+      name,
+      formats.flatMap(({ names }) => names),
+    )}`,
+    at,
+  );
+}
+
+export function isContinuous(spec: PipelineSpec): boolean {
+  return (spec.mode ?? sourceOf(spec.source).defaultMode) === 'continuous';
+}
+
+/** Binds a spec to its source, format and tables, and checks its types. */
+export async function plan({ name, spec, directory }: Definition, engine: SqlEngine, target: Target): Promise<Graph> {
+  const sourceDefinition = sourceOf(spec.source);
+  const sourceOptions = bindOptions(spec.source, sourceDefinition.options);
+  const source = await located(spec.source.at, () => sourceDefinition.create(sourceOptions, directory));
+  const format = formatOf(spec.format);
+  const formatOptions = bindOptions(spec.format, extractSchemas.get(format) as OptionsSchema);
+  const problem = format.checkOptions?.(formatOptions);
+  if (problem) throw new StatementError(problem, spec.format.at);
+
+  const { date_format: pattern, decimal_separator: decimalSeparator } = formatOptions as SpellingOptions;
+  const dateFormat =
+    pattern === undefined
+      ? undefined
+      : await located(spec.format.at, async () => compileDatePattern(pattern, languageOf(pattern)));
+  const environment = {
+    engine,
+    inputs: new Inputs((field) => format.checkField?.(field, formatOptions)),
+    rules: { dateFormat, decimalSeparator, pointIsDecimal: format.pointIsDecimal },
+    pipelineName: name,
+    metadata: sourceDefinition.metadata,
+  };
+  const blocks = await inTurn(spec.into, (block) => bindInto(block, target, environment));
+  return {
+    continuous: isContinuous(spec),
+    source,
+    format,
+    formatOptions,
+    transform: new SelectTransform(engine, blocks),
+    target,
+    tables: blocks.map(({ table }) => table),
+  };
+}

@@ -1,0 +1,26 @@
+import { filesystem } from '../connectors/filesystem/definition.ts';
+import { delimited } from '../operators/extract/delimited/format.ts';
+import { json } from '../operators/extract/json/format.ts';
+import type { FormatDefinition } from './core/format.ts';
+import type { SourceDefinition } from './core/source.ts';
+
+// A definition is light: it loads its implementation on first use. Its options are checked
+// against its schema before it is given them, which is what makes these casts sound.
+export const sources = [filesystem] as unknown as readonly SourceDefinition[];
+export const formats = [delimited, json] as unknown as readonly FormatDefinition[];
+
+export function findFormat(name: string): FormatDefinition | undefined {
+  return formats.find(({ names }) => names.includes(name));
+}
+
+const declared = [...sources, ...formats].flatMap(({ options }) => Object.entries(options.properties));
+
+export const optionNames = {
+  phrases: declared.map(([name]) => name).filter((name) => name.startsWith('on_')),
+  worded: declared.filter(([, schema]) => schema.enum).map(([name]) => name),
+};
+
+/** An option's name as it is written in SQL. */
+export function optionLabel(name: string): string {
+  return (optionNames.phrases.includes(name) ? name.replaceAll('_', ' ') : name).toUpperCase();
+}

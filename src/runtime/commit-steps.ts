@@ -1,0 +1,10 @@
+import { channel } from 'node:diagnostics_channel';
+
+export type CommitStep = 'gathered' | 'committed' | 'checkpointed' | 'acknowledged';
+
+const steps = channel('penstock:commit');
+
+/** Announces a step of the commit protocol on a diagnostics channel, for tracing and for crash tests. */
+export function announce(pipeline: string, step: CommitStep): void {
+  if (steps.hasSubscribers) steps.publish({ pipeline, step });
+}

@@ -1,0 +1,119 @@
+import { Batch } from '../core/batch.ts';
+import { Failure, isRowFailure } from '../core/errors.ts';
+import { Verdict } from '../core/format.ts';
+import { plural } from '../core/names.ts';
+import type { Part } from '../core/part.ts';
+import type { Commit, RejectedRecord, TargetWriter } from '../core/target.ts';
+import type { StagedBatch, Transform } from '../core/transform.ts';
+import type { Checkpoints } from '../state/checkpoints.ts';
+import { announce } from './commit-steps.ts';
+import { advancesOf, describeRejected, rejectedRecord } from './ranges.ts';
+
+/** How many bad records a run takes. It lasts through the run's retries. */
+export interface Tolerance {
+  readonly limit: number;
+  used: number;
+}
+
+export interface CommitterParts {
+  readonly pipeline: string;
+  readonly transform: Transform;
+  readonly writer: TargetWriter;
+  readonly checkpoints: Checkpoints;
+  readonly tolerance: Tolerance;
+  onCommitted(commit: Commit): void;
+}
+
+/** The commit protocol, for every source and target. */
+export class Committer {
+  private readonly parts: CommitterParts;
+  /** The last batch had rows that only a thorough look finds, so the next one likely has too. */
+  private expectsRefusals = false;
+
+  constructor(parts: CommitterParts) {
+    this.parts = parts;
+  }
+
+  /** Commits the parts' records, checkpoints them, and then tells their source. */
+  async commit(parts: readonly Part[]): Promise<void> {
+    const { pipeline } = this.parts;
+    announce(pipeline, 'gathered');
+    await this.settle(Batch.of(parts), this.expectsRefusals);
+    for (const { read, outcome } of parts) if (outcome) read.finish(outcome);
+    announce(pipeline, 'acknowledged');
+  }
+
+  /** Commits a batch in as few transactions as its bad rows allow. */
+  private async settle(batch: Batch, thorough: boolean): Promise<void> {
+    let cut: number | undefined;
+    try {
+      cut = await this.attempt(batch, thorough);
+    } catch (error) {
+      if (!isRowFailure(error) || batch.verdicts.every((verdict) => verdict !== Verdict.load)) throw error;
+      if (!thorough) return this.settle(new Batch(batch.spans), true);
+      if (batch.rowCount === 1) {
+        batch.unwanted.fill(0);
+        batch.reject(0, { message: error.message });
+        return this.settle(batch, false);
+      }
+      // Nobody can name the row, as when it is refused at COMMIT, so halving finds it.
+      cut = batch.rowCount >>> 1;
+    }
+    if (cut === undefined) return;
+    for (const half of batch.split(cut)) await this.settle(half, thorough);
+  }
+
+  /** Commits the whole batch, or else gives the row that it must be split at. */
+  private async attempt(batch: Batch, thorough: boolean): Promise<number | undefined> {
+    const { transform, writer, checkpoints, tolerance } = this.parts;
+    const staged = batch.verdicts.includes(Verdict.load) ? await transform.stage(batch) : undefined;
+    try {
+      if (staged) await this.screen(batch, staged, thorough);
+      const rejectedRows = batch.rejectedRows();
+      const firstTooMany = rejectedRows[tolerance.limit - tolerance.used];
+      if (firstTooMany === 0) await this.failAt(rejectedRecord(batch, 0));
+      if (firstTooMany !== undefined) return firstTooMany;
+
+      const commit = {
+        rows: staged?.rows ?? [],
+        rejected: rejectedRows.map((row) => rejectedRecord(batch, row)),
+        advances: advancesOf(batch, checkpoints.checkpoints, writer.epoch),
+      };
+      if (commit.advances.length > 0) await this.write(commit);
+      return undefined;
+    } finally {
+      staged?.release();
+    }
+  }
+
+  private async screen(batch: Batch, staged: StagedBatch, thorough: boolean): Promise<void> {
+    await staged.screen(thorough);
+    if (!thorough) return;
+    for (;;) {
+      const refused = await this.parts.writer.findRefused?.(staged.rows);
+      if (!refused?.size) break;
+      for (const [row, rejection] of refused) batch.reject(row, rejection);
+    }
+    this.expectsRefusals = batch.rejections.size > 0;
+  }
+
+  private async write(commit: Commit): Promise<void> {
+    const { pipeline, writer, checkpoints, tolerance, onCommitted } = this.parts;
+    await writer.commit(commit);
+    announce(pipeline, 'committed');
+    tolerance.used += commit.rejected.length;
+    await checkpoints.record(commit.advances);
+    announce(pipeline, 'checkpointed');
+    onCommitted(commit);
+  }
+
+  private async failAt(blocker: RejectedRecord): Promise<never> {
+    const { pipeline, writer, tolerance } = this.parts;
+    await writer.commit({ rows: [], rejected: [], advances: [], blocker });
+    const over = tolerance.limit > 0 ? ` That is more than ${plural(tolerance.limit, 'bad record')}.` : '';
+    throw new Failure(
+      'fatal',
+      `${describeRejected(blocker)}.${over} Mend it and start again, or keep bad records and go on with START PIPELINE ${pipeline} ERROR LIMIT -1.`,
+    );
+  }
+}

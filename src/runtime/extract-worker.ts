@@ -1,0 +1,34 @@
+import { type MessagePort, parentPort } from 'node:worker_threads';
+import type { FormatDefinition, Scanner } from '../core/format.ts';
+import { findFormat } from '../registry.ts';
+import { buffersOf, type Reply, type Request } from './worker-messages.ts';
+
+const port = parentPort as MessagePort;
+const scanners = new Map<number, Scanner>();
+
+async function handle(request: Request): Promise<void> {
+  if (request.kind === 'forget') {
+    scanners.delete(request.scanner);
+    return;
+  }
+  const { spec, job } = request;
+  try {
+    if (spec)
+      scanners.set(
+        request.scanner,
+        await (findFormat(spec.format) as FormatDefinition).createScanner(spec.options, spec.fields),
+      );
+    const scanned = {
+      ...(scanners.get(request.scanner) as Scanner).scan(job.bytes, job.state, job.final),
+      bytes: job.bytes,
+    };
+    port.postMessage({ scanned } satisfies Reply, buffersOf(scanned));
+  } catch (error) {
+    port.postMessage({ error: (error instanceof Error && error.stack) || String(error) } satisfies Reply);
+  }
+}
+
+let turn = Promise.resolve();
+port.on('message', (request: Request) => {
+  turn = turn.then(() => handle(request));
+});

@@ -1,0 +1,51 @@
+import { Observable } from 'rxjs';
+import type { SourceContext } from '../core/source.ts';
+import type { Graph } from '../plan/graph.ts';
+import { Account, Budget } from './credits.ts';
+import { type Extracted, extract } from './extract.ts';
+import { WorkerPool } from './worker-pool.ts';
+
+const BUDGET_BYTES = 128 * 1024 * 1024;
+const READ_AHEAD_BYTES_PER_WORKER = 3 * 1024 * 1024;
+const SCANS_PER_WORKER = 16;
+
+/** What all the pipelines of a process share. */
+export class Resources {
+  readonly pool = new WorkerPool();
+  readonly budget = new Budget(BUDGET_BYTES);
+  readonly dataDirectory: string;
+
+  constructor(dataDirectory: string) {
+    this.dataDirectory = dataDirectory;
+  }
+
+  openAccount(): Account {
+    return new Account(this.budget, this.pool.size * READ_AHEAD_BYTES_PER_WORKER);
+  }
+}
+
+export type FlowSettings = Pick<SourceContext, 'finite' | 'failsOnBadFile' | 'ledger' | 'warn'>;
+
+/** A graph's source and extraction: parts in order, each charged to `account`. */
+export function flowOf(
+  graph: Graph,
+  resources: Resources,
+  account: Account,
+  settings: FlowSettings,
+): Observable<Extracted> {
+  const { source, format, formatOptions, transform } = graph;
+  const { pool, dataDirectory } = resources;
+  return new Observable((subscriber) => {
+    const scanner = pool.open({ format: format.names[0], options: formatOptions, fields: transform.fields });
+    source
+      .open({
+        ...settings,
+        credits: account,
+        dataDirectory,
+        createSplitter: () => format.createSplitter(formatOptions),
+      })
+      .pipe(extract({ scanner, account, window: pool.size * SCANS_PER_WORKER, warn: settings.warn }))
+      .subscribe(subscriber);
+    return () => scanner.close();
+  });
+}

@@ -1,0 +1,179 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Subscription } from 'rxjs';
+import { Failure, messageOf } from '../core/errors.ts';
+import { plural } from '../core/names.ts';
+import type { Commit, PipelineName, TargetWriter } from '../core/target.ts';
+import type { Graph } from '../plan/graph.ts';
+import type { Checkpoints } from '../state/checkpoints.ts';
+import { Batcher } from './batcher.ts';
+import { Committer, type Tolerance } from './committer.ts';
+import { EmptyFields } from './empty-fields.ts';
+import { flowOf, type Resources } from './flow.ts';
+import { describeRejected } from './ranges.ts';
+
+export interface RunSettings extends PipelineName {
+  readonly id: string;
+  readonly resources: Resources;
+  /** Load what the source holds now, and end, even if the pipeline is continuous. */
+  readonly untilIdle: boolean;
+  /** -1 for any number. Unless set, any number in a continuous pipeline and none in a batch. */
+  readonly errorLimit: number | undefined;
+  /** Binds the definition to its tables as they are now. */
+  plan(): Promise<Graph>;
+  /** The checkpoints kept under the id that the target knows the pipeline by. */
+  checkpointsOf(pipelineId: string): Promise<Checkpoints>;
+  warn(message: string): void;
+}
+
+export interface RunEnd {
+  readonly status: 'COMPLETED' | 'STOPPED' | 'FAILED';
+  readonly message?: string;
+}
+
+const FIRST_BACKOFF_MS = 50;
+const LONGEST_BACKOFF_MS = 30_000;
+const REJECT_WARNING_INTERVAL_MS = 10_000;
+
+/** One run of a pipeline. After any failure but a fatal one, it starts over from the target's horizons. */
+export class PipelineRun {
+  readonly ended: Promise<RunEnd>;
+  /** The outage that it is waiting out. */
+  outage: string | undefined;
+  private readonly settings: RunSettings;
+  private readonly stopping = new AbortController();
+  private readonly tolerance: Tolerance;
+  private failures = 0;
+  private nextRejectWarning = 0;
+
+  constructor(graph: Graph, settings: RunSettings) {
+    const limit = settings.errorLimit ?? (graph.continuous ? -1 : 0);
+    this.settings = settings;
+    this.tolerance = { limit: limit < 0 ? Number.POSITIVE_INFINITY : limit, used: 0 };
+    this.ended = this.supervise(graph);
+  }
+
+  get isStopping(): boolean {
+    return this.stopping.signal.aborted;
+  }
+
+  /** Stops reading. It ends when what is in hand is committed. */
+  stop(): void {
+    this.stopping.abort();
+  }
+
+  private async supervise(first: Graph): Promise<RunEnd> {
+    const { signal } = this.stopping;
+    for (let graph: Graph | undefined = first; !signal.aborted; graph = undefined) {
+      try {
+        graph ??= await this.settings.plan();
+        if (await this.attempt(graph)) return { status: graph.continuous ? 'STOPPED' : 'COMPLETED' };
+      } catch (error) {
+        if (!(error instanceof Failure) || error.kind === 'fatal' || error.kind === 'row')
+          return { status: 'FAILED', message: messageOf(error) };
+        if (this.outage !== error.message) this.settings.warn(`${error.message}; retrying`);
+        this.outage = error.message;
+        await sleep(Math.min(FIRST_BACKOFF_MS * 2 ** this.failures++, LONGEST_BACKOFF_MS), undefined, { signal }).catch(
+          () => {},
+        );
+      }
+    }
+    return { status: 'STOPPED' };
+  }
+
+  /** Says whether the source ran to its end. */
+  private async attempt(graph: Graph): Promise<boolean> {
+    const { database, name, id } = this.settings;
+    const writer = await graph.target.acquire({
+      database,
+      name,
+      id,
+      fingerprint: graph.source.fingerprint,
+      tables: graph.tables,
+    });
+    try {
+      const checkpoints = await this.settings.checkpointsOf(writer.pipelineId);
+      await checkpoints.reconcile(writer.horizons);
+      try {
+        return await this.pump(graph, writer, checkpoints);
+      } finally {
+        // Notes can be lost without harm, and the error that ended the run matters more.
+        await checkpoints.save().catch(() => {});
+      }
+    } finally {
+      writer.close();
+    }
+  }
+
+  private async pump(graph: Graph, writer: TargetWriter, checkpoints: Checkpoints): Promise<boolean> {
+    const { name, resources, untilIdle, warn } = this.settings;
+    const { signal } = this.stopping;
+    const account = resources.openAccount();
+    const batcher = new Batcher(account);
+    const emptyFields = new EmptyFields(graph.transform.fields);
+    const committer = new Committer({
+      pipeline: name,
+      transform: graph.transform,
+      writer,
+      checkpoints,
+      tolerance: this.tolerance,
+      onCommitted: (commit) => this.onCommitted(commit),
+    });
+    const subscription = new Subscription(() => batcher.end());
+    const stop = (): void => subscription.unsubscribe();
+    let ending: { readonly error: unknown } | 'complete' | undefined;
+    const endWith = (reason: typeof ending): void => {
+      ending ??= reason;
+      stop();
+    };
+
+    signal.addEventListener('abort', stop);
+    if (signal.aborted) stop();
+    const settings = {
+      finite: untilIdle || !graph.continuous,
+      failsOnBadFile: !graph.continuous,
+      ledger: checkpoints,
+      warn,
+    };
+    subscription.add(writer.invalidated.subscribe({ error: (error) => endWith({ error }) }));
+    subscription.add(
+      flowOf(graph, resources, account, settings).subscribe({
+        next: (event) => {
+          batcher.add(event);
+          if (event.kind === 'part') return emptyFields.observe(event);
+          if (batcher.isEmpty) this.recovered();
+          const warning = emptyFields.takeWarning();
+          if (warning) warn(warning);
+        },
+        error: (error) => endWith({ error }),
+        complete: () => endWith('complete'),
+      }),
+    );
+
+    try {
+      for (let parts = await batcher.next(); parts; parts = await batcher.next()) {
+        await committer.commit(parts);
+        account.release(parts.reduce((sum, { weight }) => sum + weight, 0));
+        parts.length = 0;
+      }
+    } finally {
+      stop();
+      signal.removeEventListener('abort', stop);
+      account.close();
+    }
+    if (typeof ending === 'object') throw ending.error;
+    return ending === 'complete';
+  }
+
+  private recovered(): void {
+    this.failures = 0;
+    this.outage = undefined;
+  }
+
+  private onCommitted({ rejected }: Commit): void {
+    this.recovered();
+    if (rejected.length === 0 || Date.now() < this.nextRejectWarning) return;
+    this.nextRejectWarning = Date.now() + REJECT_WARNING_INTERVAL_MS;
+    const others = rejected.length > 1 ? ` (and ${plural(rejected.length - 1, 'other')})` : '';
+    this.settings.warn(`rejected ${describeRejected(rejected[0])}${others}. See sys.pipeline_errors`);
+  }
+}

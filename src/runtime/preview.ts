@@ -1,0 +1,86 @@
+import { filter, lastValueFrom, takeWhile, toArray } from 'rxjs';
+import { Batch } from '../core/batch.ts';
+import type { Json } from '../core/json.ts';
+import type { Part, Span } from '../core/part.ts';
+import { ROW_NUMBER, type SqlEngine } from '../core/sql-engine.ts';
+import type { Checkpoint } from '../core/stream.ts';
+import type { Graph } from '../plan/graph.ts';
+import { flowOf, type Resources } from './flow.ts';
+import { describeRejected, rejectedRecord } from './ranges.ts';
+
+export interface PreviewResult {
+  readonly columns: readonly string[];
+  readonly rows: Json[][];
+}
+
+/** Runs a graph on its source's first records, and gives each INTO block's rows. It stores nothing. */
+export async function preview(
+  graph: Graph,
+  limit: number,
+  engine: SqlEngine,
+  resources: Resources,
+  warn: (message: string) => void,
+): Promise<PreviewResult[]> {
+  const batch = new Batch(await firstRecords(graph, limit, resources, warn));
+  const staged = await graph.transform.stage(batch);
+  try {
+    await staged.screen(true);
+    for (const row of batch.rejectedRows()) warn(`would reject ${describeRejected(rejectedRecord(batch, row))}`);
+    const results: PreviewResult[] = [];
+    for (const { columns, query } of staged.rows)
+      results.push({ columns, rows: await engine.query(`SELECT * EXCLUDE (${ROW_NUMBER}) FROM (${query})`) });
+    return results;
+  } finally {
+    staged.release();
+  }
+}
+
+async function firstRecords(
+  graph: Graph,
+  limit: number,
+  resources: Resources,
+  warn: (message: string) => void,
+): Promise<Span[]> {
+  const account = resources.openAccount();
+  const checkpoints = new Map<string, Checkpoint>();
+  const ledger = {
+    checkpoints,
+    note: (streamId: string) => void checkpoints.set(streamId, checkpoints.get(streamId) ?? {}),
+  };
+  const spans: Span[] = [];
+  let wanted = limit;
+  const collect = (part: Part): boolean => {
+    const { read, records, outcome } = part;
+    const count = Math.min(wanted, records.count);
+    if (count > 0) spans.push({ part, from: 0, to: count });
+    wanted -= count;
+    // The source reads a file's last record in a second pass, from what it takes for the horizon.
+    if (count > 0)
+      checkpoints.set(read.streamId, {
+        horizon: {
+          epoch: 0,
+          name: read.name,
+          place: part.placeBefore(records.count),
+          loaded: 0,
+          filtered: 0,
+          rejected: 0,
+        },
+      });
+    account.release(part.weight);
+    if (outcome) read.finish(outcome);
+    return wanted > 0;
+  };
+  try {
+    const flow = flowOf(graph, resources, account, { finite: true, failsOnBadFile: true, ledger, warn });
+    await lastValueFrom(
+      flow.pipe(
+        filter((event) => event.kind === 'part'),
+        takeWhile(collect),
+        toArray(),
+      ),
+    );
+    return spans;
+  } finally {
+    account.close();
+  }
+}

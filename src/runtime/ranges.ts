@@ -1,0 +1,64 @@
+import type { Batch } from '../core/batch.ts';
+import { type Rejection, Verdict } from '../core/format.ts';
+import type { Span } from '../core/part.ts';
+import { addCounts, type Checkpoint, type Counts, NO_RECORDS, recordCount } from '../core/stream.ts';
+import type { Advance, RejectedRecord } from '../core/target.ts';
+
+export function rejectedRecord(batch: Batch, batchRow: number): RejectedRecord {
+  const { part, row } = batch.locate(batchRow);
+  const { streamId, name } = part.read;
+  return {
+    ...(batch.rejections.get(batchRow) as Rejection),
+    ...part.original(row),
+    streamId,
+    sourceName: name,
+    recordNumber: part.recordNumber(row),
+  };
+}
+
+export function describeRejected({ sourceName, recordNumber, column, message }: RejectedRecord): string {
+  return `${sourceName}, record ${recordNumber}${column ? `, column ${column}` : ''}: ${message}`;
+}
+
+function countsOf(batch: Batch, span: number): Counts {
+  const verdicts = Buffer.from(
+    batch.verdicts.buffer,
+    batch.firstRows[span],
+    batch.firstRows[span + 1] - batch.firstRows[span],
+  );
+  const count = (verdict: number): number => {
+    const first = verdicts.indexOf(verdict);
+    let total = 0;
+    for (let row = first < 0 ? verdicts.length : first; row < verdicts.length; row++)
+      if (verdicts[row] === verdict) total++;
+    return total;
+  };
+  const rejected = count(Verdict.rejected);
+  const filtered = count(Verdict.filtered) + batch.unwanted[span];
+  return { loaded: verdicts.length - filtered - rejected, filtered, rejected };
+}
+
+/** How a screened batch moves the horizons of its streams. */
+export function advancesOf(batch: Batch, checkpoints: ReadonlyMap<string, Checkpoint>, epoch: number): Advance[] {
+  const streams = new Map<string, { last: Span; counts: Counts }>();
+  batch.spans.forEach((span, index) => {
+    const { streamId } = span.part.read;
+    streams.set(streamId, {
+      last: span,
+      counts: addCounts(streams.get(streamId)?.counts ?? NO_RECORDS, countsOf(batch, index)),
+    });
+  });
+  return [...streams].flatMap(([streamId, { last, counts }]) => {
+    const from = checkpoints.get(streamId)?.horizon;
+    const place = last.part.placeBefore(last.to);
+    // Until a file has given a record nothing of it is fixed, so it can still be replaced by a good one.
+    if (recordCount(counts) === 0 && (!from || place.position === from.place.position)) return [];
+    return [
+      {
+        streamId,
+        from,
+        to: { ...addCounts(from ?? NO_RECORDS, counts), epoch: from?.epoch ?? epoch, name: last.part.read.name, place },
+      },
+    ];
+  });
+}

@@ -1,0 +1,76 @@
+import type { Json } from '../core/json.ts';
+import type { Part } from '../core/part.ts';
+import type { ReadOutcome, StreamRead } from '../core/source.ts';
+import type { Place } from '../core/stream.ts';
+import { bytesOf, type Vector } from '../core/vector.ts';
+import { buffersOf, type Scanned } from './worker-messages.ts';
+
+/** What a part's objects cost besides their buffers. */
+const OVERHEAD_BYTES = 4096;
+const REJECTION_BYTES = 300;
+
+/** The records scanned from a run of a stream's bytes. */
+export class TextPart implements Part {
+  readonly kind = 'part';
+  readonly read: StreamRead;
+  readonly records: Scanned['records'];
+  readonly weight: number;
+  readonly outcome: ReadOutcome | undefined;
+  readonly end: Place;
+  private readonly start: Place;
+  private readonly bytes: Uint8Array;
+  private lineNumbers: Vector | undefined;
+
+  constructor(read: StreamRead, start: Place, scanned: Scanned, outcome: ReadOutcome | undefined) {
+    this.read = read;
+    this.start = start;
+    this.records = scanned.records;
+    this.bytes = scanned.bytes;
+    this.outcome = outcome;
+    this.weight = buffersOf(scanned).reduce(
+      (sum, buffer) => sum + buffer.byteLength,
+      OVERHEAD_BYTES + scanned.records.rejections.size * REJECTION_BYTES,
+    );
+    this.end = this.placeAt(scanned.consumed, scanned.lines, scanned.state);
+  }
+
+  placeBefore(row: number): Place {
+    const { count, starts, lines } = this.records;
+    return row === count ? this.end : this.placeAt(starts[row], lines[row], this.stateBefore(row));
+  }
+
+  recordNumber(row: number): number {
+    return this.start.line + this.records.lines[row];
+  }
+
+  original(row: number): ReturnType<Part['original']> {
+    const { starts, ends } = this.records;
+    return {
+      raw: this.bytes.subarray(starts[row], ends[row]),
+      position: this.start.position + starts[row],
+      context: this.stateBefore(row),
+    };
+  }
+
+  metadata(key: string): Vector | string | null {
+    if (key !== 'line_number') return this.read.metadata(key);
+    this.lineNumbers ??= {
+      data: bytesOf(BigInt64Array.from({ length: this.records.count }, (_, row) => BigInt(this.recordNumber(row)))),
+    };
+    return this.lineNumbers;
+  }
+
+  private stateBefore(row: number): Json | undefined {
+    return this.records.states.findLast((each) => each.row <= row)?.state;
+  }
+
+  private placeAt(offset: number, lines: number, format: Json | undefined): Place {
+    const { position, line, source } = this.start;
+    return {
+      position: position + offset,
+      line: line + lines,
+      format,
+      source: this.read.mark(source, this.bytes.subarray(0, offset)),
+    };
+  }
+}

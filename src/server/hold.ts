@@ -1,0 +1,32 @@
+import { Engine } from '../engine/engine.ts';
+import type { Sink } from '../engine/protocol.ts';
+import { Store } from '../state/store.ts';
+import type { Attachment } from './attach.ts';
+import { listen } from './control-server.ts';
+
+/** Opens a data directory in this process, unless another one holds it. */
+export async function hold(dataDirectory: string, sink: Sink): Promise<Attachment | undefined> {
+  const store = await Store.open(dataDirectory);
+  if (!store) return undefined;
+  const engine = await Engine.open(dataDirectory, store);
+  const [client, server] = await Promise.all([engine.connect(sink, true), listen(engine, dataDirectory)]);
+  let giveUp = (): void => {};
+  const interrupted = new Promise<void>((resolve) => {
+    giveUp = resolve;
+  });
+  return {
+    client,
+    isHolder: true,
+    async interrupt() {
+      await Promise.all([client.interrupt(), engine.stopAll()]);
+      // Clients that wait for those pipelines get their answers first.
+      setTimeout(giveUp, 100).unref();
+    },
+    async close() {
+      await Promise.race([interrupted, engine.quiet()]);
+      await server.close();
+      await client.close();
+      await engine.close();
+    },
+  };
+}

@@ -1,0 +1,31 @@
+import type { Socket } from 'node:net';
+import { createInterface } from 'node:readline';
+import type { Client, Output, Script } from '../engine/protocol.ts';
+
+// The control socket carries one JSON object a line.
+
+export interface Call {
+  readonly id: number;
+  readonly method: Exclude<keyof Client, 'close'>;
+  readonly script?: Script;
+}
+
+export type Answer =
+  { readonly kind: 'ready' } | { readonly kind: 'result'; readonly id: number; readonly value?: unknown } | Output;
+
+/** Resolves when the socket can take more, or never will. */
+export function send(socket: Socket, message: Call | Answer): Promise<void> {
+  return new Promise((resolve) => void socket.write(`${JSON.stringify(message)}\n`, () => resolve()));
+}
+
+/** Ends when the socket does, however that happens. */
+export async function* receive<Message>(socket: Socket): AsyncIterable<Message> {
+  socket.on('error', () => {});
+  const lines = createInterface({ input: socket, crlfDelay: Number.POSITIVE_INFINITY });
+  socket.on('close', () => lines.close());
+  try {
+    for await (const line of lines) yield JSON.parse(line) as Message;
+  } catch {
+    socket.destroy();
+  }
+}

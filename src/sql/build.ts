@@ -1,0 +1,61 @@
+import type { IToken } from 'chevrotain';
+import { type Location, StatementError } from '../core/errors.ts';
+import type { Expression, TypeName } from '../core/expression.ts';
+import type { PathStep } from '../core/field.ts';
+import { locationOf, unquoteName } from './tokens.ts';
+
+const LARGEST_INDEX = 100_000;
+const LIMITED_TEXT = /^(?:N?VARCHAR|N?CHAR|BPCHAR|CHARACTER|TEXT|STRING)(?: VARYING)? \( (\d+) \)(?! \[)/i;
+
+export function form(at: Location, pieces: readonly string[], ...operands: Expression[]): Expression {
+  return { kind: 'form', pieces, operands, at };
+}
+
+export function binary(operator: string, left: Expression, right: Expression, at: Location): Expression {
+  return { kind: 'binary', operator: { '==': '=', '!=': '<>' }[operator] ?? operator, left, right, at };
+}
+
+export function call(name: string, at: Location, ...values: Expression[]): Expression {
+  return { kind: 'call', name, args: values.map((value) => ({ value })), at };
+}
+
+export function negatedIf(negated: boolean, operand: Expression): Expression {
+  return negated ? { kind: 'unary', operator: 'NOT', operand, at: operand.at } : operand;
+}
+
+/** Items between an opening and a closing text, each after its own label. */
+export function listForm(
+  at: Location,
+  open: string,
+  items: readonly Expression[],
+  close: string,
+  labels: readonly string[] = [],
+): Expression {
+  const pieces = items.map((_, index) => (index === 0 ? open : ', ') + (labels[index] ?? ''));
+  return form(at, [...pieces, items.length === 0 ? open + close : close], ...items);
+}
+
+export function indexStep(digits: string, token: IToken): PathStep {
+  const index = Number(digits);
+  if (Number.isInteger(index) && index >= 1 && index <= LARGEST_INDEX) return { kind: 'index', index };
+  throw new StatementError(`Positions run from 1 to ${LARGEST_INDEX}.`, locationOf(token));
+}
+
+export function firstSteps(selector: IToken): PathStep[] {
+  const text = selector.image.slice(1);
+  if (text === '0') return [];
+  return [/^\d+$/.test(text) ? indexStep(text, selector) : { kind: 'name', name: unquoteName(text) }];
+}
+
+/** The n of a type that starts `VARCHAR(n)`. */
+export function maxLengthOf(tokens: readonly IToken[]): number | undefined {
+  const length = LIMITED_TEXT.exec(tokens.map(({ image }) => image).join(' '))?.[1];
+  return length === undefined ? undefined : Number(length);
+}
+
+export function typeName(tokens: readonly IToken[]): TypeName {
+  return {
+    sql: tokens.map(({ image }) => (/^\w+$/.test(image) ? image.toUpperCase() : image)).join(' '),
+    maxLength: maxLengthOf(tokens),
+  };
+}

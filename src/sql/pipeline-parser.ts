@@ -1,0 +1,265 @@
+import { EOF, type IToken } from 'chevrotain';
+import { StatementError } from '../core/errors.ts';
+import type { IntoBlock, Named, SelectItem } from '../core/expression.ts';
+import type { Json } from '../core/json.ts';
+import { suggest } from '../core/names.ts';
+import { ExpressionParser } from './expression-parser.ts';
+import type { Component, Option, PipelineMode, PipelineSpec, PipelineStatement } from './statement.ts';
+import {
+  Additive,
+  Comma,
+  Comparison,
+  Dot,
+  Keyword,
+  LeftBracket,
+  LeftParen,
+  locationOf,
+  Numeral,
+  RightBracket,
+  RightParen,
+  Word,
+} from './tokens.ts';
+
+/** What the grammar needs to know of the options that sources and formats declare. */
+export interface OptionNames {
+  /** An option whose name is several words, such as `on_file_change`. */
+  readonly phrases: readonly string[];
+  /** Options whose value may be a bare word. The others need a constant, or stand alone for true. */
+  readonly worded: readonly string[];
+}
+
+const SECTION_WORDS = ['EXTRACT', 'FORMAT', 'INTO', 'INSERT', 'LIMIT', 'SELECT'];
+
+/** The statements about pipelines, in Penstock's own form, which is Ocient's. */
+export class PipelineParser extends ExpressionParser {
+  private readonly optionNames: OptionNames;
+
+  constructor(optionNames: OptionNames) {
+    super();
+    this.optionNames = optionNames;
+    this.performSelfAnalysis();
+  }
+
+  parse(tokens: IToken[]): PipelineStatement {
+    this.input = tokens;
+    const statement = this.statement();
+    const [error] = this.errors;
+    if (!error) return statement;
+    throw new StatementError(
+      error.message,
+      locationOf(error.token.tokenType === EOF ? tokens[tokens.length - 1] : error.token),
+    );
+  }
+
+  private readonly statement = this.RULE(
+    'statement',
+    (): PipelineStatement =>
+      this.OR<PipelineStatement>([
+        { ALT: () => this.SUBRULE(this.create) },
+        { ALT: () => this.SUBRULE(this.preview) },
+        { ALT: () => this.SUBRULE(this.start) },
+        { ALT: () => this.SUBRULE(this.drop) },
+        {
+          ALT: () => {
+            this.CONSUME(Keyword.STOP);
+            this.CONSUME(Keyword.PIPELINE);
+            return { kind: 'stop-pipeline', pipeline: this.SUBRULE(this.name) };
+          },
+        },
+        {
+          ALT: () => {
+            this.CONSUME(Keyword.SHOW);
+            const token = this.OR1([
+              { ALT: () => this.CONSUME(Keyword.PIPELINES) },
+              { ALT: () => this.CONSUME(Keyword.PIPELINE_STATUS) },
+            ]);
+            return { kind: 'show', view: token.tokenType === Keyword.PIPELINES ? 'pipelines' : 'pipeline_status' };
+          },
+        },
+      ]),
+  );
+
+  private readonly create = this.RULE('create', (): PipelineStatement => {
+    this.CONSUME(Keyword.CREATE);
+    const orReplace = this.OPTION(() => this.CONSUME(Keyword.OR) && this.CONSUME(Keyword.REPLACE)) !== undefined;
+    const mode = this.OR<PipelineMode | undefined>([
+      { ALT: () => this.CONSUME(Keyword.BATCH) && this.CONSUME(Keyword.PIPELINE) && 'batch' },
+      { ALT: () => this.CONSUME(Keyword.CONTINUOUS) && this.CONSUME1(Keyword.PIPELINE) && 'continuous' },
+      { ALT: () => this.CONSUME2(Keyword.PIPELINE) && undefined },
+    ]);
+    const ifNotExists =
+      this.OPTION1(() => this.CONSUME(Keyword.IF) && this.CONSUME(Keyword.NOT) && this.CONSUME(Keyword.EXISTS)) !==
+      undefined;
+    const pipeline = this.SUBRULE(this.name);
+    const source = this.SUBRULE(this.source);
+    return {
+      kind: 'create-pipeline',
+      pipeline,
+      orReplace,
+      ifNotExists,
+      spec: { mode, source, ...this.SUBRULE(this.rest) },
+    };
+  });
+
+  private readonly preview = this.RULE('preview', (): PipelineStatement => {
+    this.CONSUME(Keyword.PREVIEW);
+    this.CONSUME(Keyword.PIPELINE);
+    const pipeline = this.SUBRULE(this.name);
+    const source = this.OPTION(() => this.SUBRULE(this.source));
+    const early = this.OPTION1(() => this.SUBRULE(this.limit, { ARGS: [0] }));
+    const rest = this.OPTION2({ GATE: () => source !== undefined, DEF: () => this.SUBRULE(this.rest) });
+    const late = this.OPTION3(() => this.SUBRULE1(this.limit, { ARGS: [0] }));
+    return this.ACTION(() => {
+      if (source && !rest) throw new StatementError('EXTRACT is missing after the source.', source.at);
+      return { kind: 'preview-pipeline', pipeline, spec: source && rest && { source, ...rest }, limit: late ?? early };
+    });
+  });
+
+  private readonly start = this.RULE('start', (): PipelineStatement => {
+    this.CONSUME(Keyword.START);
+    this.CONSUME(Keyword.PIPELINE);
+    const pipeline = this.SUBRULE(this.name);
+    const errorLimit = this.OPTION(() => this.CONSUME(Keyword.ERROR) && this.SUBRULE(this.limit, { ARGS: [-1] }));
+    return { kind: 'start-pipeline', pipeline, errorLimit };
+  });
+
+  private readonly drop = this.RULE('drop', (): PipelineStatement => {
+    this.CONSUME(Keyword.DROP);
+    this.CONSUME(Keyword.PIPELINE);
+    const ifExists = this.OPTION(() => this.CONSUME(Keyword.IF) && this.CONSUME(Keyword.EXISTS)) !== undefined;
+    return { kind: 'drop-pipeline', pipelines: this.SUBRULE(this.names), ifExists };
+  });
+
+  private readonly names = this.RULE('names', (): Named[] => {
+    const names: Named[] = [];
+    this.AT_LEAST_ONE_SEP({ SEP: Comma, DEF: () => names.push(this.SUBRULE(this.name)) });
+    return names;
+  });
+
+  private readonly limit = this.RULE('limit', (least: number): number => {
+    const at = locationOf(this.CONSUME(Keyword.LIMIT));
+    const limit = this.SUBRULE(this.number);
+    return this.ACTION(() => {
+      if (Number.isSafeInteger(limit) && limit >= least) return limit;
+      throw new StatementError(`This limit is a whole number from ${least}.`, at);
+    });
+  });
+
+  private readonly number = this.RULE('number', (): number => {
+    const sign = this.OPTION(() => this.CONSUME(Additive).image) ?? '';
+    return Number(sign + this.CONSUME(Numeral).image.replaceAll('_', ''));
+  });
+
+  private readonly source = this.RULE(
+    'source',
+    (): Component => this.CONSUME(Keyword.SOURCE) && this.SUBRULE(this.component),
+  );
+
+  private readonly rest = this.RULE('rest', (): Pick<PipelineSpec, 'format' | 'into'> => {
+    this.CONSUME(Keyword.EXTRACT);
+    this.CONSUME(Keyword.FORMAT);
+    const format = this.SUBRULE(this.component);
+    const into: IntoBlock[] = [];
+    this.AT_LEAST_ONE({ ERR_MSG: 'an option or INTO', DEF: () => into.push(this.SUBRULE(this.into)) });
+    return { format, into };
+  });
+
+  private readonly component = this.RULE('component', (): Component => {
+    const at = this.ACTION(() => locationOf(this.LA(1)));
+    const name = this.OR({
+      ERR_MSG: 'a name',
+      DEF: [{ ALT: () => this.CONSUME(Word).image }, { ALT: () => this.SUBRULE(this.text).value }],
+    });
+    const options: Option[] = [];
+    this.MANY({
+      GATE: () => !SECTION_WORDS.includes(this.LA(1).image.toUpperCase()),
+      DEF: () => options.push(this.SUBRULE(this.setting)),
+    });
+    return this.ACTION(() => {
+      // A misspelt section word has been taken for an option.
+      const stray =
+        this.isNext(1, Keyword.FORMAT, Keyword.SELECT, Dot) &&
+        options.findLast((option) => suggest(option.name, SECTION_WORDS).includes('?'));
+      if (stray)
+        throw new StatementError(
+          `Unexpected ${stray.name.toUpperCase()}.${suggest(stray.name, SECTION_WORDS)}`,
+          stray.at,
+        );
+      return {
+        name: name.toLowerCase(),
+        at,
+        options: options.toSorted((left, right) => (left.name < right.name ? -1 : 1)),
+      };
+    });
+  });
+
+  private readonly setting = this.RULE('setting', (): Option => {
+    const first = this.CONSUME(Word);
+    let name = first.image.toLowerCase();
+    this.MANY({
+      GATE: () =>
+        this.optionNames.phrases.some((phrase) =>
+          `${phrase}_`.startsWith(`${name}_${this.LA(1).image.toLowerCase()}_`),
+        ),
+      DEF: () => {
+        name += `_${this.CONSUME1(Word).image.toLowerCase()}`;
+      },
+    });
+    this.OPTION({ GATE: () => this.LA(1).image === '=', DEF: () => this.CONSUME(Comparison) });
+    const value = this.OR<Json>([
+      { ALT: () => this.SUBRULE(this.constant) },
+      { GATE: () => this.optionNames.worded.includes(name), ALT: () => this.CONSUME2(Word).image.toLowerCase() },
+      { ALT: () => true },
+    ]);
+    return { name, value, at: locationOf(first) };
+  });
+
+  private readonly constant = this.RULE(
+    'constant',
+    (): Json =>
+      this.OR<Json>([
+        { ALT: () => this.SUBRULE(this.text).value },
+        { ALT: () => this.SUBRULE(this.number) },
+        { ALT: () => this.CONSUME(Keyword.TRUE) && true },
+        { ALT: () => this.CONSUME(Keyword.FALSE) && false },
+        {
+          ALT: () => {
+            const items: Json[] = [];
+            this.CONSUME(LeftBracket);
+            this.MANY_SEP({ SEP: Comma, DEF: () => items.push(this.SUBRULE(this.constant)) });
+            this.CONSUME(RightBracket);
+            return items;
+          },
+        },
+      ]),
+  );
+
+  private readonly into = this.RULE('into', (): IntoBlock => {
+    this.OPTION(() => this.CONSUME(Keyword.INSERT));
+    this.CONSUME(Keyword.INTO);
+    const table: Named[] = [];
+    this.AT_LEAST_ONE_SEP({ ERR_MSG: 'a table', SEP: Dot, DEF: () => table.push(this.SUBRULE(this.name)) });
+    const columns = this.OPTION1(() => {
+      this.CONSUME(LeftParen);
+      const names = this.SUBRULE(this.names);
+      this.CONSUME(RightParen);
+      return names;
+    });
+    this.CONSUME(Keyword.SELECT);
+    const items: SelectItem[] = [];
+    this.AT_LEAST_ONE_SEP1({ ERR_MSG: 'an expression', SEP: Comma, DEF: () => items.push(this.SUBRULE(this.item)) });
+    const where = this.OPTION2(() => this.CONSUME(Keyword.WHERE) && this.SUBRULE(this.expression));
+    return { table: table.map(({ name }) => name), at: table[0].at, columns, items, where };
+  });
+
+  private readonly item = this.RULE('item', (): SelectItem => {
+    const expression = this.SUBRULE(this.expression);
+    const alias = this.OPTION(() =>
+      this.OR([
+        { ALT: () => this.CONSUME(Keyword.AS) && this.SUBRULE(this.label) },
+        { ALT: () => this.SUBRULE(this.name) },
+      ]),
+    );
+    return { expression, alias };
+  });
+}

@@ -1,0 +1,68 @@
+import type { IToken } from 'chevrotain';
+import { StatementError } from '../core/errors.ts';
+import { suggest } from '../core/names.ts';
+import { type OptionNames, PipelineParser } from './pipeline-parser.ts';
+import type { Statement } from './statement.ts';
+import { endOf, locationOf, Semicolon, tokenize, Unclosed } from './tokens.ts';
+import { inspectWarehouseStatement } from './warehouse-statement.ts';
+
+const OURS =
+  /^(CREATE (OR REPLACE )?((?!TABLE|VIEW|SCHEMA|INDEX|MACRO|FUNCTION|TYPE|SEQUENCE|SECRET)\w+ )?PIPELINE|DROP PIPELINE|START (?!TRANSACTION)|STOP|PREVIEW|SHOW PIPELINE(S|_STATUS)?)\b/;
+const OUR_WORDS = [
+  'CREATE',
+  'PIPELINE',
+  'PIPELINES',
+  'PIPELINE_STATUS',
+  'CONTINUOUS',
+  'START',
+  'STOP',
+  'PREVIEW',
+  'SELECT',
+  'TABLE',
+];
+
+export class ScriptParser {
+  private readonly optionNames: OptionNames;
+  private parser: PipelineParser | undefined;
+
+  constructor(optionNames: OptionNames) {
+    this.optionNames = optionNames;
+  }
+
+  parse(script: string): Statement[] {
+    const groups: IToken[][] = [[]];
+    for (const token of tokenize(script)) {
+      if (token.tokenType === Unclosed)
+        throw new StatementError(`This ${token.image} is never closed.`, locationOf(token));
+      if (token.tokenType === Semicolon) groups.push([]);
+      else groups[groups.length - 1].push(token);
+    }
+    return groups.filter((tokens) => tokens.length > 0).map((tokens) => this.statementOf(tokens, script));
+  }
+
+  private statementOf(tokens: IToken[], script: string): Statement {
+    const written = {
+      text: script.slice(tokens[0].startOffset, endOf(tokens[tokens.length - 1])),
+      at: locationOf(tokens[0]),
+    };
+    const opening = tokens.slice(0, 5).map(({ image }) => image.toUpperCase());
+    if (!OURS.test(opening.join(' '))) return { ...inspectWarehouseStatement(tokens, written.text), ...written };
+    this.parser ??= new PipelineParser(this.optionNames);
+    return { ...this.parser.parse(tokens), ...written };
+  }
+}
+
+/** Whether typed text ends with a semicolon that is outside every quote and comment. */
+export function isComplete(text: string): boolean {
+  const tokens = tokenize(text);
+  return (
+    tokens.length === 0 ||
+    (tokens.at(-1)?.tokenType === Semicolon && !tokens.some(({ tokenType }) => tokenType === Unclosed))
+  );
+}
+
+/** A hint for a word at which the warehouse's parser gave up, which may be one of ours, misspelt. */
+export function suggestKeyword(word: string): string {
+  const hint = word.length > 3 && !OUR_WORDS.includes(word.toUpperCase()) ? suggest(word, OUR_WORDS) : '';
+  return hint.includes('?') ? hint : '';
+}

@@ -1,0 +1,87 @@
+import type { Location } from '../core/errors.ts';
+import type { IntoBlock, Named } from '../core/expression.ts';
+import type { Json } from '../core/json.ts';
+
+export interface Option extends Named {
+  readonly value: Json;
+}
+
+/** A source or a format, with its options under their names in lower case. */
+export interface Component extends Named {
+  readonly options: readonly Option[];
+}
+
+export type PipelineMode = 'batch' | 'continuous';
+
+/** What every dialect's definition of a pipeline becomes. */
+export interface PipelineSpec {
+  readonly mode?: PipelineMode;
+  readonly source: Component;
+  readonly format: Component;
+  readonly into: readonly IntoBlock[];
+}
+
+/** The CREATE statement of a table, view, index and the like. */
+export interface Creation {
+  readonly type: string;
+  readonly name: readonly string[];
+  readonly orReplace: boolean;
+  readonly ifNotExists: boolean;
+  /** Equal for definitions that differ only in spacing, comments and the case of bare words. */
+  readonly definition: string;
+  /** The statement, made to do nothing if the object exists. */
+  readonly ifAbsent: string;
+  /** A table's parenthesised columns and constraints. */
+  readonly columns?: string;
+}
+
+export interface ColumnLength {
+  readonly column: string;
+  readonly maxLength?: number;
+}
+
+/** SQL for the warehouse, with what the engine must know about it. */
+export interface WarehouseStatement {
+  readonly kind: 'warehouse';
+  readonly effect: 'query' | 'write' | 'begin' | 'commit' | 'rollback' | 'other';
+  readonly creation?: Creation;
+  /** The lengths that it declares for a table's columns, which DuckDB itself forgets. */
+  readonly lengths?: { readonly table: readonly string[]; readonly columns: readonly ColumnLength[] };
+  readonly comment?: { readonly table: readonly string[]; readonly column?: string; readonly text: string };
+  /** A file that it writes or attaches, and where in `text` that is. */
+  readonly file?: { readonly path: string; readonly start: number; readonly end: number };
+}
+
+export type PipelineStatement =
+  | {
+      readonly kind: 'create-pipeline';
+      readonly pipeline: Named;
+      readonly orReplace: boolean;
+      readonly ifNotExists: boolean;
+      readonly spec: PipelineSpec;
+    }
+  /** Without `spec`, it previews a stored pipeline. */
+  | {
+      readonly kind: 'preview-pipeline';
+      readonly pipeline: Named;
+      readonly spec?: PipelineSpec;
+      readonly limit?: number;
+    }
+  | { readonly kind: 'start-pipeline'; readonly pipeline: Named; readonly errorLimit?: number }
+  | { readonly kind: 'stop-pipeline'; readonly pipeline: Named }
+  | { readonly kind: 'drop-pipeline'; readonly pipelines: readonly Named[]; readonly ifExists: boolean }
+  | { readonly kind: 'show'; readonly view: 'pipelines' | 'pipeline_status' };
+
+export type Statement = (PipelineStatement | WarehouseStatement) & {
+  readonly text: string;
+  readonly at: Location;
+};
+
+export type StatementOfKind<Kind extends Statement['kind']> = Statement & { readonly kind: Kind };
+
+/** Whether two parts of a spec mean the same, wherever they were written. */
+export function isSameSyntax(left: unknown, right: unknown): boolean {
+  const canonical = (value: unknown): string =>
+    JSON.stringify(value, (key, item: unknown) => (key === 'at' ? undefined : item));
+  return canonical(left) === canonical(right);
+}

@@ -1,0 +1,34 @@
+import { EOF, type IParserErrorMessageProvider, type IToken, type TokenType, tokenLabel } from 'chevrotain';
+import { suggest } from '../core/names.ts';
+import { Bare } from './tokens.ts';
+
+function mistake(expected: readonly TokenType[], found: IToken, description?: string): string {
+  const labels = [...new Set(expected.map(tokenLabel))];
+  const hint =
+    found.tokenType === Bare
+      ? suggest(
+          found.image,
+          labels.filter((label) => /^[A-Z_]+$/.test(label)),
+        )
+      : '';
+  const shown = found.tokenType === EOF ? 'the statement ends' : `found ${found.image.slice(0, 40)}`;
+  return `Expected ${description ?? labels.join(' or ')}, but ${shown}.${hint.includes('?') ? hint : ''}`;
+}
+
+export const syntaxErrors: IParserErrorMessageProvider = {
+  buildMismatchTokenMessage: ({ expected, actual }) => mistake([expected], actual),
+  buildNotAllInputParsedMessage: ({ firstRedundant }) =>
+    `Unexpected ${firstRedundant.image.slice(0, 40)}. Is a comma, a keyword or a semicolon missing before it?`,
+  buildNoViableAltMessage: ({ expectedPathsPerAlt, actual, customUserDescription }) =>
+    mistake(
+      expectedPathsPerAlt.flat().map(([first]) => first),
+      actual[0],
+      customUserDescription,
+    ),
+  buildEarlyExitMessage: ({ expectedIterationPaths, actual, customUserDescription }) =>
+    mistake(
+      expectedIterationPaths.map(([first]) => first),
+      actual[0],
+      customUserDescription,
+    ),
+};

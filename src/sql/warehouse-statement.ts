@@ -1,0 +1,134 @@
+import { type IToken, tokenMatcher } from 'chevrotain';
+import { maxLengthOf } from './build.ts';
+import type { ColumnLength, Creation, WarehouseStatement } from './statement.ts';
+import { Comma, Dot, endOf, LeftParen, Quoted, RightParen, Text, textOf, unquoteName, Word } from './tokens.ts';
+
+const EFFECTS: readonly (readonly [RegExp, WarehouseStatement['effect']])[] = [
+  [/^(SELECT|FROM|VALUES|WITH|TABLE|DESCRIBE|DESC|SHOW|SUMMARIZE|PIVOT|UNPIVOT|\()$/, 'query'],
+  [/^(INSERT|UPDATE|DELETE|MERGE|COPY|TRUNCATE)$/, 'write'],
+  [/^(BEGIN|START)$/, 'begin'],
+  [/^(COMMIT|END)$/, 'commit'],
+  [/^(ROLLBACK|ABORT)$/, 'rollback'],
+];
+const CREATED_TYPES = ['TABLE', 'VIEW', 'INDEX', 'SCHEMA', 'SEQUENCE', 'TYPE', 'MACRO', 'FUNCTION'];
+
+/** Steps through the first words of a statement. DuckDB parses it; this only looks for landmarks. */
+class Reader {
+  readonly tokens: readonly IToken[];
+  index = 0;
+
+  constructor(tokens: readonly IToken[]) {
+    this.tokens = tokens;
+  }
+
+  get next(): IToken | undefined {
+    return this.tokens[this.index];
+  }
+
+  /** Takes these words if they come next. */
+  take(phrase: string): boolean {
+    const words = phrase.split(' ');
+    const isNext = words.every((word, offset) => this.tokens[this.index + offset]?.image.toUpperCase() === word);
+    if (isNext) this.index += words.length;
+    return isNext;
+  }
+
+  name(): string[] {
+    const parts: string[] = [];
+    do parts.push(unquoteName(this.tokens[this.index++]?.image ?? ''));
+    while (this.next?.tokenType === Dot && this.index++);
+    return parts;
+  }
+
+  column(): ColumnLength {
+    const [column] = this.name();
+    if (!this.take('TYPE')) this.take('SET DATA TYPE');
+    return { column, maxLength: maxLengthOf(this.tokens.slice(this.index, this.index + 6)) };
+  }
+}
+
+/** The indexes of the tokens that are inside exactly `depth` parentheses. */
+function indexesAtDepth(tokens: readonly IToken[], depth: number): number[] {
+  let current = 0;
+  return tokens.flatMap(({ tokenType }, index) => {
+    if (tokenType === RightParen) current--;
+    const isAtDepth = current === depth;
+    if (tokenType === LeftParen) current++;
+    return isAtDepth ? [index] : [];
+  });
+}
+
+function inspectCreate(reader: Reader, text: string): Pick<WarehouseStatement, 'creation' | 'lengths'> {
+  const { tokens } = reader;
+  const orReplace = reader.take('OR REPLACE');
+  const unique = reader.take('UNIQUE') ? 'UNIQUE ' : '';
+  const type = CREATED_TYPES.find((word) => reader.take(word));
+  if (!type) return {};
+  const ifNotExists = reader.take('IF NOT EXISTS');
+  const nameToken = reader.next;
+  const name = reader.name();
+  const body = tokens.slice(reader.index);
+  const from = (token: IToken | undefined): string =>
+    token ? text.slice(token.startOffset - tokens[0].startOffset) : '';
+  const outermost = indexesAtDepth(body, 0);
+  const hasColumns = type === 'TABLE' && body[0]?.tokenType === LeftParen && outermost.length === 2;
+  const creation: Creation = {
+    type,
+    name,
+    orReplace,
+    ifNotExists,
+    definition:
+      unique + body.map((token) => (tokenMatcher(token, Word) ? token.image.toUpperCase() : token.image)).join(' '),
+    ifAbsent: `CREATE ${unique}${type} IF NOT EXISTS ${from(nameToken)}`,
+    columns: hasColumns ? from(body[0]) : undefined,
+  };
+  if (!hasColumns) return { creation };
+  const starts = [0, ...indexesAtDepth(body, 1).filter((index) => body[index].tokenType === Comma)];
+  const columns = starts.map((start) => new Reader(body.slice(start + 1, start + 8)).column());
+  return { creation, lengths: { table: name, columns: columns.filter(({ maxLength }) => maxLength !== undefined) } };
+}
+
+function inspectAlter(reader: Reader): Pick<WarehouseStatement, 'lengths'> {
+  reader.take('IF EXISTS');
+  const table = reader.name();
+  const adds = reader.take('ADD');
+  if (!adds && !reader.take('ALTER')) return {};
+  reader.take('COLUMN');
+  reader.take('IF NOT EXISTS');
+  const changesType =
+    !adds && ['TYPE', 'SET DATA TYPE'].some((phrase) => new Reader(reader.tokens.slice(reader.index + 1)).take(phrase));
+  const column = reader.column();
+  return changesType || column.maxLength !== undefined ? { lengths: { table, columns: [column] } } : {};
+}
+
+function inspectComment(reader: Reader): Pick<WarehouseStatement, 'comment'> {
+  const isColumn = reader.take('COLUMN');
+  if (!isColumn && !reader.take('TABLE')) return {};
+  const name = reader.name();
+  const literal = reader.take('IS') && reader.index === reader.tokens.length - 1 ? reader.next : undefined;
+  if (!literal) return {};
+  const text = tokenMatcher(literal, Text) ? textOf(literal) : '';
+  return { comment: isColumn ? { table: name.slice(0, -1), column: name.at(-1), text } : { table: name, text } };
+}
+
+function inspectFile(tokens: readonly IToken[]): Pick<WarehouseStatement, 'file'> {
+  const literal = indexesAtDepth(tokens, 0)
+    .map((index) => tokens[index])
+    .find((token) => tokenMatcher(token, Text));
+  if (!literal) return {};
+  const offset = tokens[0].startOffset;
+  return { file: { path: textOf(literal), start: literal.startOffset - offset, end: endOf(literal) - offset } };
+}
+
+export function inspectWarehouseStatement(tokens: readonly IToken[], text: string): WarehouseStatement {
+  const first = tokens[0].tokenType === Quoted ? '' : tokens[0].image.toUpperCase();
+  const statement: WarehouseStatement = {
+    kind: 'warehouse',
+    effect: EFFECTS.find(([words]) => words.test(first))?.[1] ?? 'other',
+  };
+  const reader = new Reader(tokens);
+  if (reader.take('CREATE')) return { ...statement, ...inspectCreate(reader, text) };
+  if (reader.take('ALTER TABLE')) return { ...statement, ...inspectAlter(reader) };
+  if (reader.take('COMMENT ON')) return { ...statement, ...inspectComment(reader) };
+  return ['COPY', 'ATTACH', 'EXPORT', 'IMPORT'].includes(first) ? { ...statement, ...inspectFile(tokens) } : statement;
+}

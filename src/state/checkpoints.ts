@@ -1,0 +1,80 @@
+import type { Ledger } from '../core/source.ts';
+import type { Checkpoint, Horizon, StreamNote } from '../core/stream.ts';
+import type { Advance } from '../core/target.ts';
+import type { Store } from './store.ts';
+
+const NOTE_DELAY_MS = 250;
+
+function prefixOf(pipelineId: string): string {
+  return `stream/${pipelineId}/`;
+}
+
+function isSameHorizon(left: Horizon | undefined, right: Horizon | undefined): boolean {
+  const summary = (horizon: Horizon | undefined): string =>
+    horizon
+      ? `${horizon.epoch} ${horizon.place.position} ${horizon.loaded} ${horizon.filtered} ${horizon.rejected}`
+      : '';
+  return summary(left) === summary(right);
+}
+
+/** One pipeline's checkpoints and ledger. They are never synced: the target has the last word. */
+export class Checkpoints implements Ledger {
+  readonly checkpoints: Map<string, Checkpoint>;
+  private readonly store: Store;
+  private readonly prefix: string;
+  private readonly unsaved = new Set<string>();
+  private saving: Promise<void> = Promise.resolve();
+  private timer: NodeJS.Timeout | undefined;
+
+  private constructor(store: Store, prefix: string, checkpoints: Map<string, Checkpoint>) {
+    this.store = store;
+    this.prefix = prefix;
+    this.checkpoints = checkpoints;
+  }
+
+  static async load(store: Store, pipelineId: string): Promise<Checkpoints> {
+    return new Checkpoints(store, prefixOf(pipelineId), await store.read(prefixOf(pipelineId)));
+  }
+
+  static erase(store: Store, pipelineId: string): Promise<void> {
+    return store.clear(prefixOf(pipelineId));
+  }
+
+  /** Takes the target's horizons in place of ours, whether they are ahead or behind. */
+  reconcile(horizons: ReadonlyMap<string, Horizon>): Promise<void> {
+    for (const streamId of new Set([...this.checkpoints.keys(), ...horizons.keys()])) {
+      const horizon = horizons.get(streamId);
+      if (!isSameHorizon(horizon, this.checkpoints.get(streamId)?.horizon)) this.change(streamId, { horizon });
+    }
+    return this.save();
+  }
+
+  record(advances: readonly Advance[]): Promise<void> {
+    for (const { streamId, to } of advances) this.change(streamId, { horizon: to });
+    return this.save();
+  }
+
+  note(streamId: string, note: StreamNote): void {
+    this.change(streamId, { note });
+    // A failure here shows again at the next commit's checkpoint.
+    this.timer ??= setTimeout(() => this.save().catch(() => {}), NOTE_DELAY_MS).unref();
+  }
+
+  /** Writes are kept in order, so an older checkpoint never lands on a newer one. */
+  save(): Promise<void> {
+    clearTimeout(this.timer);
+    this.timer = undefined;
+    const changes = Array.from(
+      this.unsaved,
+      (streamId) => [this.prefix + streamId, this.checkpoints.get(streamId)] as const,
+    );
+    this.unsaved.clear();
+    if (changes.length > 0) this.saving = this.saving.catch(() => {}).then(() => this.store.write(changes, false));
+    return this.saving;
+  }
+
+  private change(streamId: string, change: Checkpoint): void {
+    this.checkpoints.set(streamId, { ...this.checkpoints.get(streamId), ...change });
+    this.unsaved.add(streamId);
+  }
+}

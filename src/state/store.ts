@@ -1,0 +1,75 @@
+import { join } from 'node:path';
+import { Level } from 'level';
+import { codeOf, diskFull, Failure, messageOf, PenstockError } from '../core/errors.ts';
+
+const FORMAT_VERSION = 1;
+const FORMAT_KEY = 'format';
+
+export type Change = readonly [key: string, value: unknown];
+
+/** The LevelDB store: JSON values under keys whose parts are joined by slashes. */
+export class Store {
+  private readonly level: Level<string, unknown>;
+
+  private constructor(level: Level<string, unknown>) {
+    this.level = level;
+  }
+
+  /** Its lock is what makes one process the holder of a data directory. Gives undefined if another has it. */
+  static async open(dataDirectory: string): Promise<Store | undefined> {
+    const path = join(dataDirectory, 'state');
+    const level = new Level<string, unknown>(path, { valueEncoding: 'json' });
+    try {
+      await level.open();
+    } catch (error) {
+      const cause = (error as Error).cause ?? error;
+      if (codeOf(cause) === 'LEVEL_LOCKED') return undefined;
+      if (codeOf(cause) !== 'LEVEL_CORRUPTION') throw failureOf(cause);
+      throw new PenstockError(
+        `${path} is damaged (${messageOf(cause)}). Remove it and run the script again: the checkpoints are rebuilt from the warehouse.`,
+      );
+    }
+    const store = new Store(level);
+    const version = await level.get(FORMAT_KEY);
+    if (version === undefined) await store.write([[FORMAT_KEY, FORMAT_VERSION]], false);
+    else if (version !== FORMAT_VERSION) {
+      await level.close();
+      throw new PenstockError(
+        `${path} has format version ${version}, and this Penstock reads version ${FORMAT_VERSION}. Upgrade Penstock.`,
+      );
+    }
+    return store;
+  }
+
+  /** The values whose keys start with `prefix`, by the rest of their keys. */
+  async read<Value>(prefix: string): Promise<Map<string, Value>> {
+    const entries = await this.level.iterator({ ...rangeOf(prefix), highWaterMarkBytes: 1024 * 1024 }).all();
+    return new Map(entries.map(([key, value]) => [key.slice(prefix.length), value as Value]));
+  }
+
+  /** Applies all of the changes or none. An undefined value deletes. LevelDB syncs only when asked. */
+  async write(changes: readonly Change[], sync: boolean): Promise<void> {
+    const operations = changes.map(([key, value]) =>
+      value === undefined ? { type: 'del' as const, key } : { type: 'put' as const, key, value },
+    );
+    await this.level.batch<string, unknown>(operations, { sync }).catch((error: unknown) => {
+      throw failureOf(error);
+    });
+  }
+
+  clear(prefix: string): Promise<void> {
+    return this.level.clear(rangeOf(prefix));
+  }
+
+  close(): Promise<void> {
+    return this.level.close();
+  }
+}
+
+function rangeOf(prefix: string): { gte: string; lt: string } {
+  return { gte: prefix, lt: `${prefix}\u{10ffff}` };
+}
+
+function failureOf(error: unknown): Failure {
+  return diskFull(messageOf(error)) ?? new Failure('fatal', `The state store failed: ${messageOf(error)}`, error);
+}
