@@ -1,36 +1,47 @@
-// Builds dist/, after installing the dependencies if they are missing. Bundling the libraries
-// written in JavaScript more than halves the time that the command takes to start.
-import { execSync } from 'node:child_process';
-import { chmodSync, existsSync, rmSync, statSync } from 'node:fs';
+// Builds dist/, after installing the dependencies if they are missing.
+import { execFileSync, execSync } from 'node:child_process';
+import { chmodSync, copyFileSync, existsSync, mkdtempSync, rmSync, statSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
 process.chdir(fileURLToPath(new URL('.', import.meta.url)));
 
 const installed = 'node_modules/.package-lock.json';
-const isCurrent =
-  existsSync('node_modules/esbuild') && statSync(installed).mtimeMs >= statSync('package-lock.json').mtimeMs;
+const isCurrent = existsSync('node_modules/esbuild') && statSync(installed).mtimeMs >= statSync('package-lock.json').mtimeMs;
 if (!isCurrent) execSync('npm ci --include=dev --no-audit --no-fund', { stdio: ['ignore', 2, 2] });
 
 const { build } = await import('esbuild');
 rmSync('dist', { recursive: true, force: true });
 await build({
-  entryPoints: { penstock: 'src/cli/main.ts', 'extract-worker': 'src/runtime/extract-worker.ts' },
+  entryPoints: { main: 'src/cli/main.ts', 'extract-worker': 'src/runtime/extract-worker.ts' },
   outdir: 'dist',
-  chunkNames: 'chunks/[name]-[hash]',
+  outExtension: { '.js': '.cjs' },
   bundle: true,
-  splitting: true,
-  format: 'esm',
+  format: 'cjs',
   platform: 'node',
   target: 'node20.19',
   mainFields: ['module', 'main'],
   // These load native code from their own folders.
   external: ['@duckdb/node-bindings', 'level'],
+  supported: { 'dynamic-import': false },
+  define: { 'import.meta.url': '__filename' },
   // Puts constants in the place of their names, which the scanners' inner loops need.
   minifySyntax: true,
-  sourcemap: 'linked',
-  banner: {
-    js: "import { createRequire as requireFrom } from 'node:module'; const require = requireFrom(import.meta.url);",
-  },
+  // The launcher reads the bundle as ASCII.
+  legalComments: 'external',
   logLevel: 'warning',
 });
-chmodSync('dist/penstock.js', 0o755);
+copyFileSync('src/cli/launch.cjs', 'dist/penstock.cjs');
+chmodSync('dist/penstock.cjs', 0o755);
+
+// V8 compiles a function when it is first called, so the cache is taken at the end of a real load.
+const data = mkdtempSync(join(tmpdir(), 'penstock-build-'));
+const training = `process.argv = ['', '', ...process.argv.slice(1)];
+  const { script, cache } = require('./dist/penstock.cjs');
+  process.on('exit', () => require('node:fs').writeFileSync(cache, script.createCachedData()));`;
+try {
+  execFileSync(process.execPath, ['-e', training, 'run', 'examples/weather/weather.sql', '--until-idle', '--data', data], { stdio: 'pipe' });
+} finally {
+  rmSync(data, { recursive: true });
+}

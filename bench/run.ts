@@ -43,7 +43,7 @@ async function compare(job: Case, rows: number, runs: number): Promise<string> {
       script,
       `${table}\nCREATE PIPELINE p SOURCE FILESYSTEM PREFIX ${quoteText(input)} ${job.pipeline};\nSTART PIPELINE p;`,
     );
-    ours.push(measure([here('../dist/penstock.js'), 'run', script, '--data', work]));
+    ours.push(measure([here('../dist/penstock.cjs'), 'run', script, '--data', work]));
     theirs.push(measure([here('duckdb-peer.mjs'), peerDatabase, `${table} INSERT INTO t ${job.duckdb(input)}`]));
   }
   if (!(await areEqual(join(work, 'warehouse.duckdb'), peerDatabase, rows)))

@@ -12,15 +12,3 @@ export const formats = [delimited, json] as unknown as readonly FormatDefinition
 export function findFormat(name: string): FormatDefinition | undefined {
   return formats.find(({ names }) => names.includes(name));
 }
-
-const declared = [...sources, ...formats].flatMap(({ options }) => Object.entries(options.properties));
-
-export const optionNames = {
-  phrases: declared.map(([name]) => name).filter((name) => name.startsWith('on_')),
-  worded: declared.filter(([, schema]) => schema.enum).map(([name]) => name),
-};
-
-/** An option's name as it is written in SQL. */
-export function optionLabel(name: string): string {
-  return (optionNames.phrases.includes(name) ? name.replaceAll('_', ' ') : name).toUpperCase();
-}

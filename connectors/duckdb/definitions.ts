@@ -7,6 +7,7 @@ import { findTable, type StoredTable, splitName } from './tables.ts';
 
 interface Created {
   readonly type: string;
+  /** As `resolveName` gives it. */
   readonly name: readonly string[];
 }
 
@@ -15,48 +16,32 @@ interface Length {
   readonly maxLength?: number;
 }
 
-/** Undefined for an object in another database, which a transaction cannot write beside ours. */
-async function keyOf(
-  connection: Connection,
-  { type, name }: Created,
-): Promise<[type: string, name: string] | undefined> {
-  const parts = splitName(name, await currentSchema(connection));
-  const [[isElsewhere]] = await connection.rows(
-    `SELECT current_database() <> '${DATABASE}' OR count(*) > 0 FROM duckdb_databases()
-     WHERE ${name.length > 1} AND lower(database_name) = lower(${quoteText(name[0])}) AND database_name <> '${DATABASE}'`,
+/** An object's schema and name. Undefined in another database, which a transaction cannot write beside ours. */
+export async function resolveName(connection: Connection, name: readonly string[]): Promise<[schema: string, name: string] | undefined> {
+  const isAttached = `EXISTS (FROM duckdb_databases() WHERE lower(database_name) = lower(${quoteText(name[0])}) AND database_name <> '${DATABASE}')`;
+  const [[schema, isElsewhere]] = await connection.rows<[string, boolean]>(
+    `SELECT current_schema(), current_database() <> '${DATABASE}'${name.length > 1 ? ` OR ${isAttached}` : ''}`,
   );
-  return parts && !isElsewhere ? [type, parts.join('.').toLowerCase()] : undefined;
+  return isElsewhere ? undefined : splitName(name, schema);
 }
 
-async function currentSchema(connection: Connection): Promise<string> {
-  const [[schema]] = await connection.rows<[string]>('SELECT current_schema()');
-  return schema;
+async function findOwnTable(connection: Connection, name: readonly string[]): Promise<StoredTable | undefined> {
+  const resolved = await resolveName(connection, name);
+  return resolved && findTable(connection, resolved);
 }
 
-export async function findOwnTable(connection: Connection, name: readonly string[]): Promise<StoredTable | undefined> {
-  const key = await keyOf(connection, { type: 'TABLE', name });
-  return key && findTable(connection, name, await currentSchema(connection));
-}
+const keyOf = ({ type, name }: Created): string[] => [type, name.join('.').toLowerCase()];
 
 /** The text that an object was created with, whatever has been altered since. */
 export async function recordedDefinition(connection: Connection, created: Created): Promise<string | undefined> {
-  const key = await keyOf(connection, created);
-  return (
-    key &&
-    (
-      await connection.rows<[string]>(`SELECT definition FROM ${OWN}.definitions WHERE type = $1 AND name = $2`, key)
-    )[0]?.[0]
-  );
+  const [found] = await connection.rows<[string]>(`SELECT definition FROM ${OWN}.definitions WHERE type = $1 AND name = $2`, keyOf(created));
+  return found?.[0];
 }
 
-export async function recordDefinition(
-  connection: Connection,
-  created: Created & { readonly definition: string },
-): Promise<void> {
-  const key = await keyOf(connection, created);
-  if (!key) return;
-  await connection.run(`DELETE FROM ${OWN}.definitions WHERE type = $1 AND name = $2`, key);
-  await connection.run(`INSERT INTO ${OWN}.definitions VALUES ($1, $2, $3)`, [...key, created.definition]);
+export async function recordDefinition(connection: Connection, created: Created, definition: string): Promise<void> {
+  const [type, name] = keyOf(created).map(quoteText);
+  await connection.run(`DELETE FROM ${OWN}.definitions WHERE type = ${type} AND name = ${name};
+    INSERT INTO ${OWN}.definitions VALUES (${type}, ${name}, ${quoteText(definition)})`);
 }
 
 /** Whether these columns and constraints would make the table that exists. */

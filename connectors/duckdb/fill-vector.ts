@@ -1,6 +1,7 @@
 import duckdb from '@duckdb/node-bindings';
 import type { StagedValues } from '../../src/core/sql-engine.ts';
-import { INLINE_TEXT_BYTES, TEXT_SLOT_BYTES, type Vector } from '../../src/core/vector.ts';
+import { INLINE_TEXT_BYTES, TEXT_SLOT_BYTES, WORDS_PER_SLOT } from '../../src/core/text-slot.ts';
+import type { Vector } from '../../src/core/vector.ts';
 
 /** Rows `from` on of some values, which go to rows `at` on of a DuckDB vector. */
 export interface Copy {
@@ -11,7 +12,6 @@ export interface Copy {
 }
 
 const CHUNK_ROWS = 2048;
-const WORDS_PER_SLOT = TEXT_SLOT_BYTES / 4;
 const TWO_TO_32 = 2 ** 32;
 
 const scratch = new Uint32Array(CHUNK_ROWS * WORDS_PER_SLOT);
@@ -24,9 +24,8 @@ export function fillVector(vector: duckdb.Vector, width: number, copies: readonl
     if (values === null || nulls) {
       if (!hasNull) validity.fill(0xffffffff);
       hasNull = true;
-      for (let row = 0; row < count; row++) {
-        if (!nulls || nulls[from + row] !== 0) validity[(at + row) >>> 5] &= ~(1 << (at + row));
-      }
+      if (nulls) markNulls(nulls, from, at, count);
+      else for (let row = at; row < at + count; row++) validity[row >>> 5] &= ~(1 << row);
     }
     if (values === null)
       copyScratch(vector, at * width, scratch.fill(0, 0, Math.ceil((count * width) / 4)), count * width);
@@ -45,6 +44,18 @@ export function fillVector(vector: duckdb.Vector, width: number, copies: readonl
   if (!hasNull) return;
   duckdb.vector_ensure_validity_writable(vector);
   duckdb.copy_data_to_vector_validity(vector, 0, validity.buffer, 0, validity.byteLength);
+}
+
+function markNulls(nulls: Uint8Array, from: number, at: number, count: number): void {
+  const view = new DataView(nulls.buffer, nulls.byteOffset + from, count);
+  for (let done = 0; done < count; ) {
+    const row = at + done;
+    const isWord = (row & 3) === 0 && done + 4 <= count;
+    const flags = isWord ? view.getInt32(done, true) : view.getUint8(done);
+    // The product gathers the low bit of each byte into the top four bits.
+    validity[row >>> 5] &= ~((Math.imul((flags | (flags >>> 1)) & 0x01010101, 0x10204080) >>> 28) << row);
+    done += isWord ? 4 : 1;
+  }
 }
 
 function copyScratch(vector: duckdb.Vector, offset: number, words: Uint32Array<ArrayBuffer>, length: number): void {

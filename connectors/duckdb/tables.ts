@@ -22,10 +22,8 @@ export function splitName(
 
 export async function findTable(
   connection: Connection,
-  name: readonly string[],
-  defaultSchema?: string,
-): Promise<StoredTable | undefined> {
-  const parts = splitName(name, defaultSchema);
+name: readonly string[]): Promise<StoredTable | undefined> {
+  const parts = splitName(name);
   if (!parts) return undefined;
   const [found] = await connection.rows<[string, string, string | null, number]>(
     `SELECT schema_name, table_name, comment, table_oid FROM duckdb_tables()
@@ -63,4 +61,12 @@ export async function describeTable(connection: Connection, name: readonly strin
      FROM duckdb_tables() WHERE database_name = '${DATABASE}' AND schema_name <> '_penstock'`,
   );
   throw new PenstockError(`There is no table ${name.join('.')}.${suggest(name.join('.'), known.flat())}`);
+}
+
+export async function commentOn(connection: Connection, { schema, name }: Table): Promise<string | null> {
+  const [found] = await connection.rows<[string | null]>(
+    `SELECT comment FROM duckdb_tables() WHERE database_name = '${DATABASE}' AND schema_name = $1 AND table_name = $2`,
+    [schema, name],
+  );
+  return found?.[0] ?? null;
 }

@@ -12,7 +12,7 @@ import {
 import type { Connection } from './connection.ts';
 import { commentStatement, markIn } from './marks.ts';
 import { OWN } from './schema.ts';
-import { describeTable, findTable } from './tables.ts';
+import { commentOn, describeTable, findTable } from './tables.ts';
 import type { Warehouse } from './warehouse.ts';
 import { DuckDbWriter } from './writer.ts';
 
@@ -137,7 +137,7 @@ async function register(connection: Connection, registration: Registration, repl
 
 /** A table's mark, which it is given here if it has none. */
 async function markOf(connection: Connection, table: Table): Promise<string> {
-  const { comment } = await describeTable(connection, [table.schema, table.name]);
+  const comment = await commentOn(connection, table);
   const known = markIn(comment);
   if (known) return known;
   const mark = randomBytes(8).toString('hex');

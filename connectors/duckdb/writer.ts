@@ -45,6 +45,8 @@ export class DuckDbWriter implements TargetWriter {
   readonly pipelineId: string;
   readonly epoch: number;
   readonly horizons: ReadonlyMap<string, Horizon>;
+  /** A full row group goes straight to the file, where a partial one is logged and rewritten later. */
+  readonly groupRows = 122_880;
   readonly invalidated: Observable<never>;
   private readonly connection: Connection;
   private readonly hold: Hold;

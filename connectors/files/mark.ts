@@ -1,5 +1,8 @@
-import { crc32 } from 'node:zlib';
+import { crc32, deflateRawSync } from 'node:zlib';
 import type { OpenFile } from './store.ts';
+
+// zlib finds the processor's CRC instructions only when it first compresses. They are six times as fast.
+deflateRawSync('');
 
 const WINDOW_BYTES = 1024;
 const CHECK_BYTES = 1024 * 1024;

@@ -1,7 +1,9 @@
+import { allocate } from '../../src/core/buffers.ts';
 import { SAMPLE_BYTES, type Splitter } from '../../src/core/format.ts';
 import type { OpenFile } from './store.ts';
 
-const SLICE_BYTES = 1024 * 1024;
+/** With what is carried over from the last one, a slice usually fits a buffer of 1 MiB. */
+const SLICE_BYTES = 500 * 1024;
 
 export interface Piece {
   readonly bytes: Uint8Array<ArrayBuffer>;
@@ -15,7 +17,7 @@ export async function* readPieces(opened: OpenFile, start: number, split: Splitt
   // The first slice must hold the whole sample even after its cut. It is small so that the rest can start soon.
   for (let position = start, size = SAMPLE_BYTES * 1.25; ; size = SLICE_BYTES) {
     const wanted = Math.min(size, opened.file.size - position);
-    const buffer = Buffer.allocUnsafeSlow(carried.length + wanted);
+    const buffer = allocate(carried.length + wanted);
     buffer.set(carried);
     const count = await opened.read(buffer.subarray(carried.length), position);
     position += count;

@@ -41,7 +41,7 @@ export async function perform(command: Work): Promise<boolean> {
   };
   process.on('SIGINT', interrupt).on('SIGTERM', interrupt);
 
-  attachment = await attach(command.dataDirectory, terminal.take);
+  attachment = await attach(command.dataDirectory, terminal.take, command.name === 'run');
   const { client, isHolder } = attachment;
   const hideProgress = scripts ? terminal.showProgress(client) : () => {};
   try {

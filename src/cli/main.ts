@@ -1,4 +1,3 @@
-#!/usr/bin/env node
 import manifest from '../../package.json' with { type: 'json' };
 import { codeOf, PenstockError } from '../core/errors.ts';
 import { perform } from './commands.ts';
@@ -24,5 +23,6 @@ for (const stream of [process.stdout, process.stderr]) {
   });
 }
 
-const code = await main(process.argv.slice(2));
-process.exitCode ||= code;
+void main(process.argv.slice(2)).then((code) => {
+  process.exitCode ||= code;
+});

@@ -1,8 +1,8 @@
+import { grouped } from '../core/names.ts';
 import type { Progress } from '../engine/protocol.ts';
 
 const RATE_WINDOW_MS = 5000;
 
-const whole = (count: number): string => Math.round(count).toLocaleString('en-US');
 
 function duration(seconds: number): string {
   const rounded = Math.ceil(seconds);
@@ -26,7 +26,7 @@ export class ProgressLines {
       const byteRate = (now.bytesDone - before.bytesDone) / seconds;
       const left = bytesLeft === 0 ? 'caught up' : byteRate > 0 ? `${duration(bytesLeft / byteRate)} left` : 'working';
       const rate = (now.loaded - before.loaded) / seconds;
-      return `${now.pipeline}  ${whole(now.loaded)} rows  ${whole(rate)}/s  ${whole(now.filesDone)}/${whole(now.filesTotal)} files  ${whole(now.rejected)} rejected  ${left}`;
+      return `${now.pipeline}  ${grouped(now.loaded)} rows  ${grouped(rate)}/s  ${grouped(now.filesDone)}/${grouped(now.filesTotal)} files  ${grouped(now.rejected)} rejected  ${left}`;
     });
   }
 }

@@ -26,9 +26,6 @@ export class Batch {
     });
   }
 
-  static of(parts: readonly Part[]): Batch {
-    return new Batch(parts.map((part) => ({ part, from: 0, to: part.records.count })));
-  }
 
   get rowCount(): number {
     return this.verdicts.length;

@@ -50,8 +50,8 @@ export interface ScanResult {
  * - a `final` scan, or one of more than `MAX_RECORD_BYTES`, always gets past its first record.
  */
 export interface Scanner {
-  /** `state` is undefined at the start of a stream. */
-  scan(bytes: Uint8Array, state: Json | undefined, final: boolean): ScanResult;
+  /** `state` is undefined at the start of a stream. The buffer may be overwritten after `bytes`. */
+  scan(bytes: Uint8Array<ArrayBuffer>, state: Json | undefined, final: boolean): ScanResult;
 }
 
 /**

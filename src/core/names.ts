@@ -26,6 +26,11 @@ export function suggest(unknown: string, known: readonly string[]): string {
   return known.length <= 24 ? ` Choose from: ${known.join(', ')}.` : '';
 }
 
+/** 1234567 as 1,234,567. `toLocaleString` takes 12 ms to load its data. */
+export function grouped(count: number): string {
+  return String(Math.round(count)).replace(/\B(?=(\d{3})+$)/g, ',');
+}
+
 export function plural(count: number, noun: string): string {
-  return `${count.toLocaleString('en-US')} ${noun}${count === 1 ? '' : 's'}`;
+  return `${grouped(count)} ${noun}${count === 1 ? '' : 's'}`;
 }

@@ -20,6 +20,8 @@ export interface Part {
   /** A record as it is kept when it is rejected. */
   original(row: number): Pick<RejectedRecord, 'raw' | 'position' | 'context'>;
   metadata(key: string): Vector | string | null;
+  /** Gives up its memory. Nothing may be read from it afterwards. */
+  free(): void;
 }
 
 /** The rows of a part from `from` up to, not including, `to`. */

@@ -73,6 +73,8 @@ export interface TargetWriter {
   /** The epoch of streams that have no horizon yet. */
   readonly epoch: number;
   readonly horizons: ReadonlyMap<string, Horizon>;
+  /** The size of the groups that it stores rows in, if commits of whole groups are cheaper. */
+  readonly groupRows?: number;
   /** Fails when the target learns, between commits, that the next one could not succeed. */
   readonly invalidated: Observable<never>;
   /** Writes all of it in one transaction, provided each stored horizon equals its `from`. */

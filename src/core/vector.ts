@@ -1,16 +1,10 @@
 import type { ColumnType } from './column-type.ts';
-
-/**
- * A text value takes a 16-byte slot, as in DuckDB: its length, then up to 12 bytes inline. A longer
- * value has its first 4 bytes there, then its offset in the heap where DuckDB has a pointer.
- */
-export const TEXT_SLOT_BYTES = 16;
-export const INLINE_TEXT_BYTES = 12;
+import { TEXT_SLOT_BYTES } from './text-slot.ts';
 
 /** A column of values in DuckDB's vector layout. */
 export interface Vector {
   readonly data: Uint8Array<ArrayBuffer>;
-  /** A byte a row, non-zero for NULL. Absent when no row is NULL. */
+  /** A byte a row: 0 for a value, and 1 or 2 for NULL. Absent when no row is NULL. */
   readonly nulls?: Uint8Array;
   /** The long text values, in row order, with nothing between them. */
   readonly heap?: Uint8Array<ArrayBuffer>;

@@ -1,10 +1,11 @@
 import { DATABASE } from '../../connectors/duckdb/schema.ts';
 import { createSystemTables } from '../../connectors/duckdb/system-tables.ts';
 import { DuckDbTarget } from '../../connectors/duckdb/target.ts';
-import { Warehouse } from '../../connectors/duckdb/warehouse.ts';
+import type { Warehouse } from '../../connectors/duckdb/warehouse.ts';
 import { Signal } from '../core/signal.ts';
-import { optionNames } from '../registry.ts';
+import { optionNames } from '../plan/option-names.ts';
 import { Resources } from '../runtime/flow.ts';
+import type { WorkerPool } from '../runtime/worker-pool.ts';
 import { ScriptParser } from '../sql/script.ts';
 import { Catalog } from '../state/catalog.ts';
 import type { Store } from '../state/store.ts';
@@ -14,9 +15,16 @@ import { Session } from './session.ts';
 import { statusTables } from './status.ts';
 import { WarehouseSession } from './warehouse-session.ts';
 
+export interface EngineParts {
+  readonly dataDirectory: string;
+  readonly store: Store;
+  readonly pool: WorkerPool;
+  readonly warehouse: Promise<Warehouse>;
+}
+
 /** Everything that runs in the process that holds a data directory. */
 export class Engine {
-  readonly parser = new ScriptParser(optionNames);
+  readonly parser: ScriptParser;
   readonly warehouse: Warehouse;
   readonly resources: Resources;
   readonly pipelines: Pipelines;
@@ -25,8 +33,9 @@ export class Engine {
   private requests = 0;
   private systemTables: Promise<void> | undefined;
 
-  private constructor(store: Store, catalog: Catalog, warehouse: Warehouse, resources: Resources) {
+  private constructor(store: Store, catalog: Catalog, parser: ScriptParser, warehouse: Warehouse, resources: Resources) {
     this.store = store;
+    this.parser = parser;
     this.warehouse = warehouse;
     this.resources = resources;
     this.pipelines = new Pipelines({
@@ -41,14 +50,17 @@ export class Engine {
     this.pipelines.ends.subscribe(() => this.quieter.raise());
   }
 
-  /** Takes over `store`, whose lock is the right to the directory. */
-  static async open(dataDirectory: string, store: Store): Promise<Engine> {
+  /** Takes over what it is given. The store's lock is the right to the directory. */
+  static async open({ dataDirectory, store, pool, warehouse: opening }: EngineParts, willLoad: boolean): Promise<Engine> {
+    const parser = new ScriptParser(optionNames);
     try {
-      const [warehouse, catalog] = await Promise.all([Warehouse.open(dataDirectory), Catalog.load(store)]);
-      const engine = new Engine(store, catalog, warehouse, new Resources(dataDirectory));
+      const catalog = await Catalog.load(store);
+      if (willLoad) parser.prepare();
+      const engine = new Engine(store, catalog, parser, await opening, new Resources(dataDirectory, pool));
       await engine.pipelines.recover();
       return engine;
     } catch (error) {
+      await Promise.allSettled([pool.close(), opening.then((warehouse) => warehouse.close())]);
       await store.close();
       throw error;
     }

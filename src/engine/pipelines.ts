@@ -124,7 +124,6 @@ export class Pipelines {
       const { database, catalog } = this.parts;
       const existing = this.find(pipeline.name);
       if (existing && ifNotExists) return;
-      this.parts.resources.pool.warm();
       const graph = await this.plan({ name: pipeline.name, spec, directory });
       const isSame = existing && (await this.isSame(existing, { name: pipeline.name, spec, directory }, graph));
       if (isSame && (repeatable || orReplace)) return;

@@ -1,7 +1,7 @@
 import { Subscription } from 'rxjs';
 import type { QueryResult } from '../../connectors/duckdb/connection.ts';
 import { messageOf, PenstockError, StatementError } from '../core/errors.ts';
-import { plural } from '../core/names.ts';
+import { grouped, plural } from '../core/names.ts';
 import type { RunEnd } from '../runtime/pipeline-run.ts';
 import { preview } from '../runtime/preview.ts';
 import type { Statement, StatementOfKind } from '../sql/statement.ts';
@@ -193,7 +193,7 @@ export class Session implements Client {
     const entry = pipelines.find(pipeline);
     if (!entry) return;
     const { loaded, filtered, rejected, filesDone } = progressOf(pipelines, entry);
-    const counts = `${plural(loaded, 'record')} loaded, ${filtered.toLocaleString('en-US')} filtered and ${rejected.toLocaleString('en-US')} rejected`;
+    const counts = `${plural(loaded, 'record')} loaded, ${grouped(filtered)} filtered and ${grouped(rejected)} rejected`;
     this.log('info', `${pipeline}: ${status.toLowerCase()}. In all, ${counts}; ${plural(filesDone, 'file')} done`);
   }
 

@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import type { Connection, QueryResult } from '../../connectors/duckdb/connection.ts';
 import {
-  findOwnTable,
+  resolveName,
   isSameTable,
   keepComment,
   keepLengths,
@@ -9,6 +9,7 @@ import {
   recordedDefinition,
 } from '../../connectors/duckdb/definitions.ts';
 import { DuckDbFailure } from '../../connectors/duckdb/failures.ts';
+import { findTable } from '../../connectors/duckdb/tables.ts';
 import { markIn } from '../../connectors/duckdb/marks.ts';
 import type { Warehouse } from '../../connectors/duckdb/warehouse.ts';
 import { type Location, PenstockError, StatementError } from '../core/errors.ts';
@@ -74,42 +75,40 @@ export class WarehouseSession {
         text.slice(0, file.start) + quoteText(resolve(script.directory, file.path)) + text.slice(file.end),
       );
     }
-    if (!creation && !lengths && !comment) return connection.query(text);
-    if (creation && (await this.isDone(creation, statement, script))) return undefined;
-
-    const apply = async (): Promise<void> => {
-      if (comment && (await keepComment(connection, comment))) return;
-      const isNew = !creation?.ifNotExists || !(await findOwnTable(connection, creation.name));
-      const isRepeat =
-        creation &&
-        script.repeatable &&
-        !creation.orReplace &&
-        (await recordedDefinition(connection, creation)) === creation.definition;
-      await connection.run(isRepeat ? creation.ifAbsent : text);
-      if (creation && !isRepeat && isNew) await recordDefinition(connection, creation);
-      if (lengths && isNew) await keepLengths(connection, lengths);
-    };
-    await (this.transaction ? apply() : connection.transaction(apply)).catch((error: unknown) => {
-      if (!creation || !script.repeatable || !(error instanceof DuckDbFailure) || !/already exists/.test(error.message))
-        throw error;
-      const advice =
-        creation.type === 'TABLE'
-          ? 'Change it with ALTER TABLE, or empty it with CREATE OR REPLACE TABLE.'
-          : `Use CREATE OR REPLACE ${creation.type}.`;
-      throw new DuckDbFailure('fatal', `${creation.name.join('.')} exists with another definition. ${advice}`);
-    });
+    if (creation) await this.create(creation, statement, script.repeatable === true);
+    else if (lengths) await this.atomically(() => connection.run(text).then(() => keepLengths(connection, lengths)));
+    else if (!comment || !(await keepComment(connection, comment))) return connection.query(text);
     return undefined;
   }
 
-  /** Whether a repeated script has made this table already. OR REPLACE then spares one that a pipeline loads. */
-  private async isDone(creation: Creation, { lengths }: Statement, script: Script): Promise<boolean> {
+  /** Creates an object and records its definition, by which a repeated script knows it again. */
+  private async create(creation: Creation, { text, lengths }: Statement, repeatable: boolean): Promise<void> {
     const { connection } = this;
-    const table = script.repeatable && creation.columns ? await findOwnTable(connection, creation.name) : undefined;
-    if (!table || (creation.orReplace && markIn(table.comment) === undefined)) return false;
-    if ((await recordedDefinition(connection, creation)) === creation.definition) return true;
-    return this.warehouse.borrow((other) =>
-      isSameTable(other, table, creation.columns as string, lengths?.columns ?? []),
-    );
+    const { type, definition, orReplace, columns } = creation;
+    const name = await resolveName(connection, creation.name);
+    if (!name) return void (await connection.run(text));
+    const table = type === 'TABLE' ? await findTable(connection, name) : undefined;
+    if (table && creation.ifNotExists) return;
+    const isRecorded = repeatable && (type !== 'TABLE' || table) && (await recordedDefinition(connection, { type, name })) === definition;
+    // OR REPLACE must not empty a table that a pipeline loads, each time that the script is run.
+    if (table && columns && repeatable && (!orReplace || markIn(table.comment))) {
+      if (isRecorded || (await this.warehouse.borrow((other) => isSameTable(other, table, columns, lengths?.columns ?? [])))) return;
+    }
+    if (isRecorded && !orReplace) return void (await connection.run(creation.ifAbsent));
+
+    await this.atomically(async () => {
+      await connection.run(text);
+      await recordDefinition(connection, { type, name }, definition);
+      if (lengths) await keepLengths(connection, lengths);
+    }).catch((error: unknown) => {
+      if (!repeatable || !(error instanceof DuckDbFailure) || !/already exists/.test(error.message)) throw error;
+      const advice = type === 'TABLE' ? 'Change it with ALTER TABLE, or empty it with CREATE OR REPLACE TABLE.' : `Use CREATE OR REPLACE ${type}.`;
+      throw new DuckDbFailure('fatal', `${creation.name.join('.')} exists with another definition. ${advice}`);
+    });
+  }
+
+  private atomically(work: () => Promise<void>): Promise<void> {
+    return this.transaction ? work() : this.connection.transaction(work);
   }
 }
 

@@ -3,7 +3,7 @@ import { StatementError } from '../core/errors.ts';
 import type { Json, JsonObject } from '../core/json.ts';
 import { suggest } from '../core/names.ts';
 import type { OptionSchema, OptionsSchema } from '../core/options.ts';
-import { optionLabel } from '../registry.ts';
+import { optionLabel } from './option-names.ts';
 import type { Component } from '../sql/statement.ts';
 
 // The schemas are ours and are checked by a test, so loading the meta-schema would only slow the start.

@@ -1,4 +1,4 @@
-import type { Part } from '../core/part.ts';
+import type { Span } from '../core/part.ts';
 import { Signal } from '../core/signal.ts';
 import type { Account } from './credits.ts';
 import type { Extracted } from './extract.ts';
@@ -6,20 +6,25 @@ import type { Extracted } from './extract.ts';
 /** Small commits cost CPU, so under a backlog a batch grows to this weight, or this age. */
 const BATCH_BYTES = 64 * 1024 * 1024;
 const OLDEST_MS = 1000;
+/** A target that stores rows in groups is given this many at a time, if they weigh less. */
+const GROUPS_PER_BATCH = 2;
 
 /** Gathers parts into batches: at once when the source is caught up, and large ones when it is not. */
 export class Batcher {
   private readonly account: Account;
+  private readonly groupRows: number;
   private readonly wake = new Signal();
-  private readonly queue: Part[] = [];
+  private readonly queue: Span[] = [];
   private weight = 0;
-  /** How many of the queued parts came before the source last caught up. */
+  private rows = 0;
+  /** How many of the queued spans came before the source last caught up. */
   private urgent = 0;
   private since = 0;
   private isEnded = false;
 
-  constructor(account: Account) {
+  constructor(account: Account, groupRows = Number.POSITIVE_INFINITY) {
     this.account = account;
+    this.groupRows = groupRows;
     account.onStarved = () => this.wake.raise();
   }
 
@@ -31,8 +36,9 @@ export class Batcher {
     if (event.kind === 'caught-up') this.urgent = this.queue.length;
     else {
       if (this.queue.length === 0) this.since = Date.now();
-      this.queue.push(event);
+      this.queue.push({ part: event, from: 0, to: event.records.count });
       this.weight += event.weight;
+      this.rows += event.records.count;
     }
     this.wake.raise();
   }
@@ -44,25 +50,46 @@ export class Batcher {
   }
 
   /** Resolves with the next batch, or with undefined after the last. */
-  async next(): Promise<Part[] | undefined> {
+  async next(): Promise<Span[] | undefined> {
     const { queue } = this;
     for (;;) {
       if (queue.length === 0 && this.isEnded) return undefined;
       const patience = this.since + OLDEST_MS - Date.now();
-      const isDue =
-        this.isEnded || this.urgent > 0 || this.weight >= BATCH_BYTES || patience <= 0 || this.account.isStarved;
-      if (queue.length > 0 && isDue) return this.take();
+      const isPressed = this.isEnded || this.urgent > 0 || patience <= 0;
+      const isLarge = this.weight >= BATCH_BYTES || this.rows >= this.groupRows * GROUPS_PER_BATCH;
+      if (queue.length > 0 && (isPressed || isLarge || this.account.isStarved)) return this.take(isPressed);
       await this.wake.wait(queue.length > 0 ? patience : undefined);
     }
   }
 
-  private take(): Part[] {
+  /** Takes whole groups of rows, unless `isPressed` and all that is queued fits. */
+  private take(isPressed: boolean): Span[] {
+    const { queue, groupRows } = this;
     let count = 0;
-    let weight = 0;
-    while (count < this.queue.length && weight < BATCH_BYTES) weight += this.queue[count++].weight;
-    this.weight -= weight;
+    let rows = 0;
+    for (let weight = 0; count < queue.length && weight < BATCH_BYTES; count++) {
+      weight += queue[count].part.weight;
+      rows += queue[count].to - queue[count].from;
+    }
+    const takesAll = rows < groupRows || (isPressed && count === queue.length);
+    // A whole number of pairs keeps two threads equally busy.
+    const unit = rows < groupRows * GROUPS_PER_BATCH ? groupRows : groupRows * GROUPS_PER_BATCH;
+    const wanted = takesAll ? rows : rows - (rows % unit);
+    let excess = rows - wanted;
+    while (excess > 0 && excess >= queue[count - 1].to - queue[count - 1].from) {
+      excess -= queue[count - 1].to - queue[count - 1].from;
+      count--;
+    }
+    const spans = queue.splice(0, count);
+    if (excess > 0) {
+      const last = spans[count - 1];
+      spans[--count] = { ...last, to: last.to - excess };
+      queue.unshift({ ...last, from: last.to - excess });
+    }
+    for (const { part } of spans.slice(0, count)) this.weight -= part.weight;
+    this.rows -= wanted;
     this.urgent = Math.max(0, this.urgent - count);
     this.since = Date.now();
-    return this.queue.splice(0, count);
+    return spans;
   }
 }

@@ -2,7 +2,7 @@ import { Batch } from '../core/batch.ts';
 import { Failure, isRowFailure } from '../core/errors.ts';
 import { Verdict } from '../core/format.ts';
 import { plural } from '../core/names.ts';
-import type { Part } from '../core/part.ts';
+import type { Part, Span } from '../core/part.ts';
 import type { Commit, RejectedRecord, TargetWriter } from '../core/target.ts';
 import type { StagedBatch, Transform } from '../core/transform.ts';
 import type { Checkpoints } from '../state/checkpoints.ts';
@@ -34,13 +34,15 @@ export class Committer {
     this.parts = parts;
   }
 
-  /** Commits the parts' records, checkpoints them, and then tells their source. */
-  async commit(parts: readonly Part[]): Promise<void> {
+  /** Commits the records, checkpoints them, and then tells their source. Gives the parts that are done with. */
+  async commit(spans: readonly Span[]): Promise<Part[]> {
     const { pipeline } = this.parts;
     announce(pipeline, 'gathered');
-    await this.settle(Batch.of(parts), this.expectsRefusals);
-    for (const { read, outcome } of parts) if (outcome) read.finish(outcome);
+    await this.settle(new Batch(spans), this.expectsRefusals);
+    const done = spans.filter(({ part, to }) => to === part.records.count).map(({ part }) => part);
+    for (const { read, outcome } of done) if (outcome) read.finish(outcome);
     announce(pipeline, 'acknowledged');
+    return done;
   }
 
   /** Commits a batch in as few transactions as its bad rows allow. */

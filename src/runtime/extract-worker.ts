@@ -1,4 +1,5 @@
 import { type MessagePort, parentPort } from 'node:worker_threads';
+import { recycle } from '../core/buffers.ts';
 import type { FormatDefinition, Scanner } from '../core/format.ts';
 import { findFormat } from '../registry.ts';
 import { buffersOf, type Reply, type Request } from './worker-messages.ts';
@@ -11,7 +12,8 @@ async function handle(request: Request): Promise<void> {
     scanners.delete(request.scanner);
     return;
   }
-  const { spec, job } = request;
+  const { spec, job, spares } = request;
+  recycle(spares);
   try {
     if (spec)
       scanners.set(

@@ -7,6 +7,7 @@ import { Signal } from '../core/signal.ts';
 import type { CaughtUp, Slice, SourceEvent, StreamProblem, StreamRead } from '../core/source.ts';
 import type { Place } from '../core/stream.ts';
 import type { Account } from './credits.ts';
+import { concatenate, recycle } from '../core/buffers.ts';
 import { TextPart } from './text-part.ts';
 import type { Scanned } from './worker-messages.ts';
 import type { RemoteScanner } from './worker-pool.ts';
@@ -17,7 +18,7 @@ export type Extracted = Part | CaughtUp;
 interface Track {
   place: Place;
   /** Bytes from `place` on that are not yet a whole record. */
-  carried: Uint8Array[];
+  carried: Uint8Array<ArrayBuffer>[];
   /** How many bytes a scan last failed to find a record in. */
   stuckAt: number;
   /** Its first slice is done, so what was detected in that can be assumed for the next. */
@@ -57,16 +58,6 @@ export function extract(context: ExtractContext): OperatorFunction<SourceEvent, 
         complete: () => sequencer.end(() => subscriber.complete()),
       });
     });
-}
-
-function joined(pieces: readonly Uint8Array[]): Uint8Array<ArrayBuffer> {
-  const whole = Buffer.allocUnsafeSlow(lengthOf(pieces));
-  let offset = 0;
-  for (const piece of pieces) {
-    whole.set(piece, offset);
-    offset += piece.length;
-  }
-  return whole;
 }
 
 function lengthOf(pieces: readonly Uint8Array[]): number {
@@ -133,6 +124,13 @@ class Sequencer {
     return this.context.scanner.scan({ bytes, state: track.place.format, final: slice.end === 'final' });
   }
 
+  private scanCarried(track: Track, slice: Slice): Promise<Scanned> {
+    const { carried } = track;
+    const bytes = carried.length === 1 ? carried[0] : concatenate(carried);
+    if (carried.length > 1) recycle(carried.map(({ buffer }) => buffer));
+    return this.scan(bytes, track, slice);
+  }
+
   private async complete({ slice, track, early }: Job): Promise<void> {
     let scanned = await early?.scanned;
     if (this.subscriber.closed || (track.problem && !slice.end)) return;
@@ -143,12 +141,12 @@ class Sequencer {
       track.carried.push(bytes);
       // A long record is tried again only each time its bytes have doubled, which keeps the work linear.
       if (!slice.end && length < track.stuckAt * 2 && length <= MAX_RECORD_BYTES) return;
-      scanned = await this.scan(track.carried.length === 1 ? bytes : joined(track.carried), track, slice);
+      scanned = await this.scanCarried(track, slice);
     }
     while (this.emit(scanned, track, slice)) {
       await this.context.account.room();
       if (this.subscriber.closed) return;
-      scanned = await this.scan(joined(track.carried), track, slice);
+      scanned = await this.scanCarried(track, slice);
     }
   }
 
@@ -165,10 +163,12 @@ class Sequencer {
     const outcome = end && !hasMore ? { pending: stop === 'pending', problem: track.problem } : undefined;
     const part = new TextPart(read, track.place, scanned, outcome);
     track.place = part.end;
-    track.carried = consumed < bytes.length && !outcome ? [bytes.subarray(consumed)] : [];
+    const isKept = consumed > 0 || part.records.count > 0 || outcome !== undefined;
+    // The part may be freed before the rest of its bytes are scanned again.
+    track.carried = outcome || consumed === bytes.length ? [] : [isKept ? concatenate([bytes.subarray(consumed)]) : bytes];
     track.stuckAt = hasMore || consumed * 2 > bytes.length ? 0 : bytes.length - consumed;
     track.isUnderWay = true;
-    if (consumed > 0 || part.records.count > 0 || outcome) {
+    if (isKept) {
       this.context.account.hold(part.weight);
       this.subscriber.next(part);
     }

@@ -3,19 +3,20 @@ import type { SourceContext } from '../core/source.ts';
 import type { Graph } from '../plan/graph.ts';
 import { Account, Budget } from './credits.ts';
 import { type Extracted, extract } from './extract.ts';
-import { WorkerPool } from './worker-pool.ts';
+import type { WorkerPool } from './worker-pool.ts';
 
 const BUDGET_BYTES = 128 * 1024 * 1024;
-const READ_AHEAD_BYTES_PER_WORKER = 3 * 1024 * 1024;
+const READ_AHEAD_BYTES_PER_WORKER = 1 * 1024 * 1024;
 const SCANS_PER_WORKER = 16;
 
 /** What all the pipelines of a process share. */
 export class Resources {
-  readonly pool = new WorkerPool();
+  readonly pool: WorkerPool;
   readonly budget = new Budget(BUDGET_BYTES);
   readonly dataDirectory: string;
 
-  constructor(dataDirectory: string) {
+  constructor(dataDirectory: string, pool: WorkerPool) {
+    this.pool = pool;
     this.dataDirectory = dataDirectory;
   }
 

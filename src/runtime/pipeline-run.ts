@@ -108,7 +108,7 @@ export class PipelineRun {
     const { name, resources, untilIdle, warn } = this.settings;
     const { signal } = this.stopping;
     const account = resources.openAccount();
-    const batcher = new Batcher(account);
+    const batcher = new Batcher(account, writer.groupRows);
     const emptyFields = new EmptyFields(graph.transform.fields);
     const committer = new Committer({
       pipeline: name,
@@ -150,10 +150,10 @@ export class PipelineRun {
     );
 
     try {
-      for (let parts = await batcher.next(); parts; parts = await batcher.next()) {
-        await committer.commit(parts);
-        account.release(parts.reduce((sum, { weight }) => sum + weight, 0));
-        parts.length = 0;
+      for (let spans = await batcher.next(); spans; spans = await batcher.next()) {
+        const done = await committer.commit(spans);
+        for (const part of done) part.free();
+        account.release(done.reduce((sum, { weight }) => sum + weight, 0));
       }
     } finally {
       stop();

@@ -3,6 +3,7 @@ import type { Part } from '../core/part.ts';
 import type { ReadOutcome, StreamRead } from '../core/source.ts';
 import type { Place } from '../core/stream.ts';
 import { bytesOf, type Vector } from '../core/vector.ts';
+import { recycle } from '../core/buffers.ts';
 import { buffersOf, type Scanned } from './worker-messages.ts';
 
 /** What a part's objects cost besides their buffers. */
@@ -19,6 +20,7 @@ export class TextPart implements Part {
   readonly end: Place;
   private readonly start: Place;
   private readonly bytes: Uint8Array;
+  private readonly buffers: readonly ArrayBuffer[];
   private lineNumbers: Vector | undefined;
 
   constructor(read: StreamRead, start: Place, scanned: Scanned, outcome: ReadOutcome | undefined) {
@@ -27,7 +29,8 @@ export class TextPart implements Part {
     this.records = scanned.records;
     this.bytes = scanned.bytes;
     this.outcome = outcome;
-    this.weight = buffersOf(scanned).reduce(
+    this.buffers = buffersOf(scanned);
+    this.weight = this.buffers.reduce(
       (sum, buffer) => sum + buffer.byteLength,
       OVERHEAD_BYTES + scanned.records.rejections.size * REJECTION_BYTES,
     );
@@ -58,6 +61,10 @@ export class TextPart implements Part {
       data: bytesOf(BigInt64Array.from({ length: this.records.count }, (_, row) => BigInt(this.recordNumber(row)))),
     };
     return this.lineNumbers;
+  }
+
+  free(): void {
+    recycle(this.buffers);
   }
 
   private stateBefore(row: number): Json | undefined {

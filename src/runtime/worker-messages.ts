@@ -20,15 +20,15 @@ export interface Scanned extends ScanResult {
   readonly bytes: Uint8Array<ArrayBuffer>;
 }
 
-/** `spec` comes with a worker's first job for a scanner. */
+/** `spec` comes with a worker's first job for a scanner. `spares` are buffers for it to put results in. */
 export type Request =
-  | { readonly kind: 'scan'; readonly scanner: number; readonly spec?: ScannerSpec; readonly job: ScanJob }
+  | { readonly kind: 'scan'; readonly scanner: number; readonly spec?: ScannerSpec; readonly job: ScanJob; readonly spares: ArrayBuffer[] }
   | { readonly kind: 'forget'; readonly scanner: number };
 
 /** One for each scan, in order. */
 export type Reply = { readonly scanned: Scanned } | { readonly error: string };
 
-/** The memory behind a result, each buffer once. */
+/** The memory behind a result, each buffer once, starting with its input's. */
 export function buffersOf({ bytes, records }: Scanned): ArrayBuffer[] {
   const heaps = records.fields.flatMap(({ values, declined }) => [values.heap, declined?.heap]);
   return [

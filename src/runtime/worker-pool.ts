@@ -2,7 +2,8 @@ import { createRequire } from 'node:module';
 import { availableParallelism } from 'node:os';
 import { Worker } from 'node:worker_threads';
 import { Failure, messageOf } from '../core/errors.ts';
-import type { Reply, Request, ScanJob, Scanned, ScannerSpec } from './worker-messages.ts';
+import { takeKept } from '../core/buffers.ts';
+import { buffersOf, type Reply, type Request, type ScanJob, type Scanned, type ScannerSpec } from './worker-messages.ts';
 
 export interface RemoteScanner {
   scan(job: ScanJob): Promise<Scanned>;
@@ -13,16 +14,22 @@ interface Member {
   readonly worker: Worker;
   readonly waiting: { resolve(scanned: Scanned): void; reject(error: unknown): void }[];
   readonly scanners: Set<number>;
+  /** The sizes of the buffers that its last result came in, which the next is likely to need. */
+  resultSizes: number[];
 }
 
 /** Scanners make few objects, so a small nursery costs nothing and saves memory. */
 const LIMITS = { maxYoungGenerationSizeMb: 8 };
+
+const SATURATED_MS = 200;
+const IDLE_CORE_SHARE = 0.5;
 
 /** Threads that scan slices, up to one a core, started as they are needed. */
 export class WorkerPool {
   readonly size = availableParallelism();
   private readonly members = new Set<Member>();
   private lastScanner = 0;
+  private saturated: { readonly since: number; readonly cpu: NodeJS.CpuUsage } | undefined;
 
   /** Starts the first thread, so that it is ready when the first slice is. */
   warm(): void {
@@ -34,9 +41,10 @@ export class WorkerPool {
     return {
       scan: (job) => {
         const member = this.leastBusy();
-        const request: Request = { kind: 'scan', scanner, spec: member.scanners.has(scanner) ? undefined : spec, job };
+        const spares = member.resultSizes.flatMap((capacity) => takeKept(capacity) ?? []);
+        const request: Request = { kind: 'scan', scanner, spec: member.scanners.has(scanner) ? undefined : spec, job, spares };
         member.scanners.add(scanner);
-        member.worker.postMessage(request, [job.bytes.buffer]);
+        member.worker.postMessage(request, [job.bytes.buffer, ...spares]);
         return new Promise((resolve, reject) => member.waiting.push({ resolve, reject }));
       },
       close: () => {
@@ -53,7 +61,22 @@ export class WorkerPool {
   private leastBusy(): Member {
     let best: Member | undefined;
     for (const member of this.members) if (!best || member.waiting.length < best.waiting.length) best = member;
-    return best && (best.waiting.length === 0 || this.members.size >= this.size) ? best : this.start();
+    if (!best) return this.start();
+    const isLast = this.members.size === this.size - 1;
+    const hasUse = best.waiting.length > 0 && this.members.size < this.size && (!isLast || this.hasIdleCore());
+    if (best.waiting.length === 0) this.saturated = undefined;
+    return hasUse ? this.start() : best;
+  }
+
+  /** The last core is the target's, unless the workers have been saturated for a while and it stood idle. */
+  private hasIdleCore(): boolean {
+    const now = performance.now();
+    this.saturated ??= { since: now, cpu: process.cpuUsage() };
+    const elapsed = now - this.saturated.since;
+    if (elapsed < SATURATED_MS) return false;
+    const { user, system } = process.cpuUsage(this.saturated.cpu);
+    this.saturated = undefined;
+    return (user + system) / 1000 / elapsed < this.size - IDLE_CORE_SHARE;
   }
 
   private start(): Member {
@@ -61,7 +84,7 @@ export class WorkerPool {
       resourceLimits: LIMITS,
       execArgv: [],
     });
-    const member: Member = { worker, waiting: [], scanners: new Set() };
+    const member: Member = { worker, waiting: [], scanners: new Set(), resultSizes: [] };
     const lose = (reason: unknown): void => {
       this.members.delete(member);
       for (const { reject } of member.waiting.splice(0))
@@ -69,8 +92,9 @@ export class WorkerPool {
     };
     worker.on('message', (reply: Reply) => {
       const next = member.waiting.shift();
-      if ('scanned' in reply) next?.resolve(reply.scanned);
-      else next?.reject(new Error(reply.error));
+      if ('error' in reply) return next?.reject(new Error(reply.error));
+      member.resultSizes = buffersOf(reply.scanned).slice(1).map(({ byteLength }) => byteLength);
+      next?.resolve(reply.scanned);
     });
     worker.on('error', lose);
     worker.on('exit', (code) => lose(`exit code ${code}`));

@@ -17,8 +17,8 @@ export interface Attachment {
 const PATIENCE_MS = 60_000;
 const RETRY_MS = 25;
 
-/** Joins the process that holds a data directory, or else becomes it. */
-export async function attach(dataDirectory: string, sink: Sink): Promise<Attachment> {
+/** Joins the process that holds a data directory, or else becomes it. `willLoad` has it get ready for pipelines. */
+export async function attach(dataDirectory: string, sink: Sink, willLoad: boolean): Promise<Attachment> {
   await mkdir(dataDirectory, { recursive: true, mode: 0o700 }).catch((error: unknown) => {
     throw (
       diskFull(messageOf(error)) ??
@@ -30,7 +30,7 @@ export async function attach(dataDirectory: string, sink: Sink): Promise<Attachm
     const client = await RemoteClient.connect(dataDirectory, sink);
     if (client) return { client, isHolder: false, interrupt: () => client.interrupt(), close: () => client.close() };
     const { hold } = await import('./hold.ts');
-    const attachment = await hold(dataDirectory, sink);
+    const attachment = await hold(dataDirectory, sink, willLoad);
     if (attachment) return attachment;
     if (Date.now() > deadline) throw new PenstockError(`Another process holds ${dataDirectory}, and does not answer.`);
   }

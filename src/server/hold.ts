@@ -1,14 +1,22 @@
-import { Engine } from '../engine/engine.ts';
+import { setImmediate } from 'node:timers/promises';
+import { WorkerPool } from '../runtime/worker-pool.ts';
 import type { Sink } from '../engine/protocol.ts';
 import { Store } from '../state/store.ts';
 import type { Attachment } from './attach.ts';
 import { listen } from './control-server.ts';
 
 /** Opens a data directory in this process, unless another one holds it. */
-export async function hold(dataDirectory: string, sink: Sink): Promise<Attachment | undefined> {
+export async function hold(dataDirectory: string, sink: Sink, willLoad: boolean): Promise<Attachment | undefined> {
   const store = await Store.open(dataDirectory);
   if (!store) return undefined;
-  const engine = await Engine.open(dataDirectory, store);
+  // Workers and DuckDB start on other threads while the rest of the engine is loaded on this one.
+  const pool = new WorkerPool();
+  const warehouse = import('../../connectors/duckdb/warehouse.ts').then(({ Warehouse }) => Warehouse.open(dataDirectory));
+  warehouse.catch(() => {});
+  if (willLoad) pool.warm();
+  await setImmediate();
+  const { Engine } = await import('../engine/engine.ts');
+  const engine = await Engine.open({ dataDirectory, store, pool, warehouse }, willLoad);
   const [client, server] = await Promise.all([engine.connect(sink, true), listen(engine, dataDirectory)]);
   let giveUp = (): void => {};
   const interrupted = new Promise<void>((resolve) => {

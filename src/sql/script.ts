@@ -29,6 +29,12 @@ export class ScriptParser {
     this.optionNames = optionNames;
   }
 
+  /** Builds the grammar, which a plain query does not need. */
+  prepare(): PipelineParser {
+    this.parser ??= new PipelineParser(this.optionNames);
+    return this.parser;
+  }
+
   parse(script: string): Statement[] {
     const groups: IToken[][] = [[]];
     for (const token of tokenize(script)) {
@@ -47,8 +53,7 @@ export class ScriptParser {
     };
     const opening = tokens.slice(0, 5).map(({ image }) => image.toUpperCase());
     if (!OURS.test(opening.join(' '))) return { ...inspectWarehouseStatement(tokens, written.text), ...written };
-    this.parser ??= new PipelineParser(this.optionNames);
-    return { ...this.parser.parse(tokens), ...written };
+    return { ...this.prepare().parse(tokens), ...written };
   }
 }
 

@@ -27,7 +27,12 @@ export const LOWER_CASE_BIT = 0x20;
 
 /** For testing the four bytes of a word at once. */
 export const EACH_BYTE = 0x01010101;
-export const HIGH_BITS = 0x80808080;
+export const HIGH_BITS = -0x7f7f7f80;
+export const QUOTES = 0x22222222;
+export const BACKSLASHES = 0x5c5c5c5c;
+export const SPACES = 0x20202020;
+/** Line ends, and the zeros after the input, are below this in every byte. */
+export const LINE_END_LIMITS = 0x0e0e0e0e;
 
 export function isDigit(byte: number): boolean {
   return (byte - ZERO) >>> 0 < 10;
@@ -35,5 +40,5 @@ export function isDigit(byte: number): boolean {
 
 /** The index of the first byte, in a little-endian word, whose high bit is set in `flags`. */
 export function firstFlaggedByte(flags: number): number {
-  return (31 - Math.clz32(flags & -flags)) >>> 3;
+  return (31 - Math.clz32(flags & ((0 - flags) | 0))) >>> 3;
 }

@@ -1,10 +1,7 @@
 import { bytesOf, type FieldVectors, type Vector } from '../../../src/core/vector.ts';
 import type { Input } from './input.ts';
+import { DECLINED, NULL } from './states.ts';
 
-/** The states of a row in a column. */
-export const PRESENT = 0;
-export const NULL = 1;
-export const DECLINED = 2;
 
 /** Uninitialised room for a column, so a scanner writes every column of every row. */
 export interface ColumnMemory {

@@ -4,12 +4,13 @@ import { widthOf } from '../../../src/core/vector.ts';
 import { BooleanColumn } from './boolean-column.ts';
 import { COMMA, POINT } from './bytes.ts';
 import type { Column, ColumnMemory } from './column.ts';
-import { DecimalColumn, FloatColumn, Int32Column, Int64Column } from './number-columns.ts';
+import { DecimalColumn, DoubleColumn, FloatColumn, Int32Column, Int64Column } from './number-columns.ts';
 import { TextColumn } from './text-column.ts';
-import { IsoDateColumn, IsoTimestampColumn, LayoutColumn } from './time-columns.ts';
+import { FixedDateColumn, IsoDateColumn, IsoTimestampColumn, LayoutColumn } from './time-columns.ts';
 
 export function createColumn({ type, layout, decimalComma }: Field, memory: ColumnMemory): Column {
   if (!hasFastReader(type)) return new TextColumn(memory);
+  if (layout && type.kind === 'date' && FixedDateColumn.fits(layout)) return new FixedDateColumn(memory, layout);
   if (layout) return new LayoutColumn(memory, type as TypeOfKind<'date' | 'timestamp'>, layout);
   const point = decimalComma ? COMMA : POINT;
   switch (type.kind) {
@@ -18,7 +19,7 @@ export function createColumn({ type, layout, decimalComma }: Field, memory: Colu
     case 'decimal':
       return new DecimalColumn(memory, type, point);
     case 'float':
-      return new FloatColumn(memory, type, point);
+      return type.bits === 32 ? new FloatColumn(memory, point) : new DoubleColumn(memory, point);
     case 'timestamp':
       return new IsoTimestampColumn(memory, type.digits);
     case 'date':

@@ -1,8 +1,8 @@
-/** Readers may look this far past the end, where they find zeros, so they need no length checks. */
-const PADDING_BYTES = 64;
+import { concatenate, PADDING_BYTES } from '../../../src/core/buffers.ts';
+
 const KEPT_BYTES = 8 * 1024 * 1024;
 
-/** Bytes to read, followed by zeros. */
+/** Bytes to read, followed by zeros, so that readers need no length checks. */
 export class Input {
   bytes = Buffer.alloc(PADDING_BYTES);
   view = new DataView(this.bytes.buffer);
@@ -25,9 +25,12 @@ export class Input {
     return this;
   }
 
-  load(bytes: Uint8Array): this {
-    this.reserve(bytes.length);
-    this.bytes.set(bytes);
+  /** Reads `bytes` where they are if their buffer has room after them, which it overwrites. */
+  adopt(bytes: Uint8Array<ArrayBuffer>): this {
+    const hasRoom = bytes.byteOffset + bytes.length + PADDING_BYTES <= bytes.buffer.byteLength;
+    const { buffer, byteOffset } = hasRoom ? bytes : concatenate([bytes]);
+    this.bytes = Buffer.from(buffer, byteOffset);
+    this.view = new DataView(buffer, byteOffset);
     return this.seal(bytes.length);
   }
 

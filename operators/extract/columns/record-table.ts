@@ -1,19 +1,19 @@
+import { allocate } from '../../../src/core/buffers.ts';
 import { type Field, storageOf } from '../../../src/core/field.ts';
 import { type Records, type Rejection, Verdict } from '../../../src/core/format.ts';
 import type { Json } from '../../../src/core/json.ts';
-import { bytesOf, TEXT_SLOT_BYTES, widthOf } from '../../../src/core/vector.ts';
+import { TEXT_SLOT_BYTES } from '../../../src/core/text-slot.ts';
+import { bytesOf, widthOf } from '../../../src/core/vector.ts';
+import { ARENA_BYTES, arenaBytes } from './arena.ts';
 import type { Column, Packer } from './column.ts';
 import { createColumn } from './create-column.ts';
 import { TypedColumn } from './typed-column.ts';
 
-const ARENA_BYTES = 16 * 1024 * 1024;
 const MAX_ROWS = 128 * 1024;
 /** A record's start, end, line and verdict. */
 const BOOKKEEPING_BYTES = 13;
 const ALIGNMENT = 8;
 
-/** A thread runs one scan at a time, so all its tables lie in the same memory. */
-let arena: ArrayBuffer | undefined;
 
 /** Hands out consecutive aligned pieces of a buffer. */
 function carver(buffer: ArrayBuffer): (length: number) => Uint8Array<ArrayBuffer> {
@@ -47,8 +47,7 @@ export class RecordTable {
     this.rowBytes = widths.reduce((sum, width) => sum + width + 1, BOOKKEEPING_BYTES);
     const fitting = Math.floor(ARENA_BYTES / this.rowBytes / ALIGNMENT) * ALIGNMENT;
     const capacity = Math.min(MAX_ROWS, fitting);
-    arena ??= new ArrayBuffer(ARENA_BYTES);
-    const carve = carver(arena);
+    const carve = carver(arenaBytes.buffer);
     this.capacity = capacity;
     this.starts = wordsOf(carve(capacity * 4));
     this.ends = wordsOf(carve(capacity * 4));
@@ -95,7 +94,7 @@ export class RecordTable {
     if (count < this.capacity) this.clearRow();
     const declining = columns.filter((column) => column instanceof TypedColumn && column.mayHaveDeclined);
     const size = count * (this.rowBytes + declining.length * (TEXT_SLOT_BYTES + 1));
-    const carve = carver(Buffer.allocUnsafeSlow(size + (columns.length + 1) * 4 * ALIGNMENT).buffer);
+    const carve = carver(allocate(size + (columns.length + 1) * 4 * ALIGNMENT).buffer);
     const packer: Packer = (bytes) => {
       const copy = carve(bytes.length);
       copy.set(bytes);

@@ -1,8 +1,10 @@
-import { INLINE_TEXT_BYTES, TEXT_SLOT_BYTES, type Vector } from '../../../src/core/vector.ts';
-import { type Column, type ColumnMemory, NULL, type Packer, PRESENT, packVector } from './column.ts';
+import { allocate } from '../../../src/core/buffers.ts';
+import { INLINE_TEXT_BYTES, WORDS_PER_SLOT } from '../../../src/core/text-slot.ts';
+import type { Vector } from '../../../src/core/vector.ts';
+import { type Column, type ColumnMemory, type Packer, packVector } from './column.ts';
+import { NULL, PRESENT } from './states.ts';
 import type { Input } from './input.ts';
 
-const WORDS_PER_SLOT = TEXT_SLOT_BYTES / 4;
 const LONGEST_WORD_COPY = 96;
 const NO_HEAP = new Uint8Array(0);
 
@@ -88,7 +90,7 @@ export class TextColumn implements Column {
 
   private grow(needed: number, inputLength: number): void {
     const expected = Math.min(Math.ceil(this.expectedHeapLength * 1.1), inputLength);
-    const { buffer } = Buffer.allocUnsafeSlow(Math.max(needed, expected, this.heap.length * 2));
+    const { buffer } = allocate(Math.max(needed, expected, this.heap.length * 2));
     const heap = new Uint8Array(buffer);
     heap.set(this.heap.subarray(0, this.heapLength));
     this.heap = heap;

@@ -28,8 +28,8 @@ export abstract class TextScanner<State extends Json> implements Scanner {
   /** Scans the input from `start`, which is past any byte order mark. */
   protected abstract scanFrom(start: number, state: State | undefined, final: boolean): ScanEnd;
 
-  scan(bytes: Uint8Array, state: Json | undefined, final: boolean): ScanResult {
-    input.load(bytes);
+  scan(bytes: Uint8Array<ArrayBuffer>, state: Json | undefined, final: boolean): ScanResult {
+    input.adopt(bytes);
     this.isAllUtf8 = isUtf8(bytes);
     const isStart = state === undefined;
     const refusal = isStart ? refusalOfHead(input.bytes) : undefined;

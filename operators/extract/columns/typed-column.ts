@@ -1,24 +1,28 @@
-import { type FieldVectors, TEXT_SLOT_BYTES } from '../../../src/core/vector.ts';
-import { type Column, type ColumnMemory, DECLINED, NULL, type Packer, PRESENT, packVector } from './column.ts';
+import { TEXT_SLOT_BYTES } from '../../../src/core/text-slot.ts';
+import type { FieldVectors } from '../../../src/core/vector.ts';
+import { type Column, type ColumnMemory, type Packer, packVector } from './column.ts';
 import type { Input } from './input.ts';
+import { DECLINED, NULL } from './states.ts';
 import { TextColumn } from './text-column.ts';
 
-/** What `read` gives when the bytes do not start with a canonical value. */
-export const UNREAD = -1;
-
-const TWO_TO_32 = 2 ** 32;
-
-/** A column of fixed-width values, with a fast reader for their canonical spelling. */
+/**
+ * A column of fixed-width values in the arena, with a fast reader for their canonical spelling.
+ * A reader is one flat function that makes its own stores: a helper that several classes share
+ * would have to check which class it was called on, at twice the cost.
+ */
 export abstract class TypedColumn implements Column {
-  protected readonly states: Uint8Array<ArrayBuffer>;
-  protected readonly view: DataView<ArrayBuffer>;
-  private readonly values: Uint8Array<ArrayBuffer>;
+  /** The index of the first value in the arena's view of that width, and of the first state. */
+  protected readonly valueBase: number;
+  protected readonly stateBase: number;
+  private readonly memory: ColumnMemory;
   private declined: TextColumn | undefined;
 
-  constructor({ values, states }: ColumnMemory) {
-    this.values = values;
-    this.view = new DataView(values.buffer, values.byteOffset, values.length);
-    this.states = states;
+  constructor(memory: ColumnMemory) {
+    const { values, states } = memory;
+    this.valueBase = (values.byteOffset / (values.length / states.length)) | 0;
+    this.stateBase = states.byteOffset | 0;
+    this.memory = memory;
+    this.declined = undefined;
   }
 
   get mayHaveDeclined(): boolean {
@@ -33,45 +37,24 @@ export abstract class TypedColumn implements Column {
 
   store(input: Input, start: number, end: number, row: number): void {
     if (this.read(input.bytes, start, row) === end) return;
-    const capacity = this.states.length;
-    this.declined ??= new TextColumn({
-      values: new Uint8Array(capacity * TEXT_SLOT_BYTES),
-      states: new Uint8Array(capacity),
-    });
+    const { states } = this.memory;
+    this.declined ??= new TextColumn({ values: new Uint8Array(states.length * TEXT_SLOT_BYTES), states: new Uint8Array(states.length) });
     this.declined.store(input, start, end, row);
-    this.states[row] = DECLINED;
+    states[row] = DECLINED;
   }
 
   setNull(row: number): void {
-    this.states[row] = NULL;
+    this.memory.states[row] = NULL;
     this.declined?.setNull(row);
   }
 
   pack(count: number, packer: Packer): FieldVectors {
-    const { states, declined } = this;
-    const width = this.values.length / states.length;
-    const values = packVector(this.values.subarray(0, count * width), states, count, packer);
+    const { declined } = this;
+    const { values: room, states } = this.memory;
+    const values = packVector(room.subarray(0, (count * room.length) / states.length), states, count, packer);
     this.declined = undefined;
     if (!declined || !states.subarray(0, count).includes(DECLINED)) return { values };
     for (let row = 0; row < count; row++) if (states[row] !== DECLINED) declined.setNull(row);
     return { values, declined: declined.pack(count, packer).values };
-  }
-
-  protected setInt32(row: number, value: number): void {
-    this.view.setInt32(row * 4, value, true);
-    this.states[row] = PRESENT;
-  }
-
-  /** Stores `high * factor + low`. A BigInt is made only when a double could not hold it. */
-  protected setInt64(row: number, high: number, factor: number, low: number): void {
-    const product = high * factor;
-    const value = product + low;
-    if (Math.abs(product) + Math.abs(low) <= Number.MAX_SAFE_INTEGER) {
-      this.view.setInt32(row * 8, value | 0, true);
-      this.view.setInt32(row * 8 + 4, Math.floor(value / TWO_TO_32), true);
-    } else {
-      this.view.setBigInt64(row * 8, BigInt(high) * BigInt(factor) + BigInt(low), true);
-    }
-    this.states[row] = PRESENT;
   }
 }

@@ -1,5 +1,6 @@
-import { CARRIAGE_RETURN, EACH_BYTE, firstFlaggedByte, HIGH_BITS, LINE_FEED, SPACE } from '../columns/bytes.ts';
+import { CARRIAGE_RETURN, EACH_BYTE, LINE_FEED, SPACE } from '../columns/bytes.ts';
 import { Input } from '../columns/input.ts';
+import { candidateEnd } from './candidate-end.ts';
 import type { DelimitedOptions } from './options.ts';
 
 /** What `next` gives for a field whose quotes are wrong. */
@@ -7,13 +8,13 @@ export const UNCLOSED = -1;
 export const STRAY_TEXT = -2;
 
 const NO_QUOTE = -1;
-/** Line ends, and the zeros after the input, are below this in every byte. */
-const CONTROL_LIMITS = 0x0e0e0e0e;
 
 /** Finds the fields and record ends of one dialect of delimited text. */
 export class FieldCursor {
   readonly quote: number;
   readonly delimiter: Buffer;
+  /** The delimiter's first byte, four times. */
+  readonly delimiterWord: number;
   /** Set where records end with something other than line ends. */
   readonly terminator: Buffer | undefined;
   /** The value that `next` found: `source` is the input, or a copy with its quotes undoubled. */
@@ -27,7 +28,6 @@ export class FieldCursor {
   private readonly unescaped = new Input();
   private readonly endsAtLoneReturn: boolean;
   private readonly trims: boolean;
-  private readonly delimiterWord: number;
   private readonly terminatorWord: number;
 
   constructor(input: Input, delimiter: string, options: DelimitedOptions) {
@@ -73,27 +73,11 @@ export class FieldCursor {
     return this.matches(this.delimiter, at) || this.terminatorAt(at) > 0 || at >= this.input.length;
   }
 
-  /** The next byte that could end an unquoted field. It tests four bytes at a time. */
-  candidateEnd(view: DataView, start: number): number {
-    const { delimiterWord, terminatorWord } = this;
-    for (let at = start; ; at += 4) {
-      const word = view.getInt32(at, true);
-      const delimiters = word ^ delimiterWord;
-      const terminators = word ^ terminatorWord;
-      const flags =
-        (((delimiters - EACH_BYTE) & ~delimiters) |
-          ((terminators - EACH_BYTE) & ~terminators) |
-          ((word - CONTROL_LIMITS) & ~word)) &
-        HIGH_BITS;
-      if (flags !== 0) return at + firstFlaggedByte(flags);
-    }
-  }
-
   /** Where the line that `start` is on ends, whatever its quotes. */
   lineEnd(start: number): number {
-    const { view, length } = this.input;
-    let at = this.candidateEnd(view, start);
-    while (at < length && this.terminatorAt(at) === 0) at = this.candidateEnd(view, at + 1);
+    const { length } = this.input;
+    let at = this.candidateEnd(start);
+    while (at < length && this.terminatorAt(at) === 0) at = this.candidateEnd(at + 1);
     return Math.min(at, length);
   }
 
@@ -102,8 +86,8 @@ export class FieldCursor {
     const { input } = this;
     const start = this.skipSpaces(from);
     if (input.bytes[start] === this.quote) return this.nextQuoted(start + 1);
-    let at = this.candidateEnd(input.view, start);
-    while (!this.isFieldEnd(at)) at = this.candidateEnd(input.view, at + 1);
+    let at = this.candidateEnd(start);
+    while (!this.isFieldEnd(at)) at = this.candidateEnd(at + 1);
     let end = at;
     while (this.trims && end > start && input.bytes[end - 1] === SPACE) end--;
     this.found(input, start, end, false);
@@ -164,6 +148,10 @@ export class FieldCursor {
     this.start = start;
     this.end = end;
     this.isQuoted = isQuoted;
+  }
+
+  private candidateEnd(start: number): number {
+    return candidateEnd(this.input.view, start, this.delimiterWord, this.terminatorWord);
   }
 
   private matches(expected: Buffer, at: number): boolean {

@@ -1,11 +1,13 @@
 import type { Field } from '../../../src/core/field.ts';
 import { plural } from '../../../src/core/names.ts';
 import type { Column } from '../columns/column.ts';
-import { generate } from '../columns/generate.ts';
+import { generate, type Step } from '../columns/generate.ts';
 import { Input } from '../columns/input.ts';
 import { TypedColumn } from '../columns/typed-column.ts';
 import { respelling } from './conventions.ts';
 import type { FieldCursor } from './field-cursor.ts';
+import { candidateEnd } from './candidate-end.ts';
+import { LINE_FEED } from '../columns/bytes.ts';
 import { ABSENT, type Layout, positionsOf, WHOLE_RECORD } from './layout.ts';
 import type { DelimitedOptions } from './options.ts';
 
@@ -19,6 +21,8 @@ const PLAIN_DELIMITERS = /^[,;|\t]$/;
 
 /** Fields past the last selected one get steps of their own up to here, and a loop beyond. */
 const UNROLLED_FIELDS = 128;
+/** What the steps give for a record that ends early. The cursor's codes are above it. */
+const SHORT = -3;
 
 /** Reads the records of files that have one layout. */
 export class RecordReader {
@@ -34,6 +38,8 @@ export class RecordReader {
   private readonly width: number | undefined;
   private readonly options: DelimitedOptions;
   private readonly nullStrings: readonly Buffer[];
+  private shortEnd = 0;
+  private shortCount = 0;
   private readonly respelled = new Input();
 
   constructor(
@@ -80,7 +86,7 @@ export class RecordReader {
   }
 
   /** Ends a record whose first `count` fields have been read up to `from`. */
-  finish(input: Input, start: number, from: number, count: number, row: number): number {
+  private finish(input: Input, start: number, from: number, count: number, row: number): number {
     const { cursor, destinations, width } = this;
     let at = from;
     let fields = count;
@@ -114,42 +120,47 @@ export class RecordReader {
     return false;
   }
 
-  /** One step a field: the quick way where it applies, and `readField` where that does not end the field. */
   private compile(isPlain: boolean): RecordReader['read'] {
+    const bindings: Record<string, unknown> = { reader: this, cursor: this.cursor, candidateEnd };
+    const count = Math.max(1, this.destinations.length, Math.min(this.width ?? 0, UNROLLED_FIELDS));
+    const steps = Array.from({ length: count }, (_, position) => this.stepFor(position, position === count - 1, isPlain, bindings));
+    const readFields = generate(steps, bindings);
+    const isComplete = isPlain && this.absent.length + this.wholeRecord.length === 0 && count >= (this.width ?? 0);
+    return (input, start, row) => {
+      const end = readFields(input, start, row);
+      if (end === SHORT) return this.finish(input, start, this.shortEnd, this.shortCount, row);
+      return end < 0 || (isComplete && input.bytes[end] === LINE_FEED) ? end : this.finish(input, start, end, count, row);
+    };
+  }
+
+  /** Notes that the record ends at `end` after `count` fields, fewer than there are steps. */
+  endShort(end: number, count: number): number {
+    this.shortEnd = end;
+    this.shortCount = count;
+    return end < 0 ? end : SHORT;
+  }
+
+  /** Reads a field the quick way where that applies and reaches the field's end, and else the general way. */
+  private stepFor(position: number, isLast: boolean, isPlain: boolean, bindings: Record<string, unknown>): Step {
     const { cursor } = this;
-    const delimiter = cursor.delimiter[0];
-    const bindings: Record<string, unknown> = { reader: this, cursor };
-    const lines = ['const start = at;'];
-    const last = Math.max(1, this.destinations.length, Math.min(this.width ?? 0, UNROLLED_FIELDS)) - 1;
+    const destinations = this.destinations[position] ?? [];
+    const [first] = destinations as (Destination | undefined)[];
+    const column = `column${position}`;
+    if (first) bindings[column] = first.column;
+    const general = `end = ${first ? `reader.readField(at, ${position}, row)` : 'cursor.next(at)'};`;
+    const isDelimiter = isPlain ? `bytes[end] === ${cursor.delimiter[0]}` : 'cursor.isDelimiter(end)';
+    const endsField = isLast ? `(bytes[end] === ${LINE_FEED} || cursor.isFieldEnd(end))` : isDelimiter;
+    const slowly = isLast ? general : `{ ${general} if (end < 0 || !(${isDelimiter})) return reader.endShort(end, ${position + 1}); }`;
+    const moveOn = isLast ? 'at = end;' : `at = end + ${cursor.delimiter.length};`;
 
-    for (let position = 0; position <= last; position++) {
-      const destinations = this.destinations[position] ?? [];
-      const general = destinations.length > 0 ? `reader.readField(at, ${position}, row)` : 'cursor.next(at)';
-      const endsField = position < last ? `bytes[end] === ${delimiter}` : 'cursor.isFieldEnd(end)';
-      const [{ column, respell } = { column: undefined, respell: undefined }] = destinations;
-      const name = `column${position}`;
-      if (column) bindings[name] = column;
-
-      if (!isPlain || destinations.length > 1 || respell) {
-        lines.push(`end = ${general};`);
-      } else if (column instanceof TypedColumn) {
-        lines.push(`end = ${name}.read(bytes, at, row);`, `if (end < 0 || !(${endsField})) end = ${general};`);
-      } else {
-        const onEmpty = this.options.empty_field_as_null ? `end === at ? ${name}.setNull(row) : ` : '';
-        lines.push(
-          'end = cursor.candidateEnd(view, at);',
-          `if (bytes[at] === ${cursor.quote} || !(${endsField})) end = ${general};`,
-          column ? `else ${onEmpty}${name}.store(input, at, end, row);` : '',
-        );
-      }
-      lines.push('if (end < 0) return end;');
-      const finish = `return reader.finish(input, start, end, ${position + 1}, row);`;
-      if (position === last) lines.push(finish);
-      else {
-        lines.push(`if (${isPlain ? `bytes[end] !== ${delimiter}` : '!cursor.isDelimiter(end)'}) ${finish}`);
-        lines.push(`at = end + ${cursor.delimiter.length};`);
-      }
-    }
-    return generate(lines, bindings);
+    if (!isPlain || destinations.length > 1 || first?.respell) return [slowly, moveOn];
+    if (first?.column instanceof TypedColumn) return [`end = ${column}.read(bytes, at, row);`, `if (end < 0 || !(${endsField})) ${slowly}`, moveOn];
+    const onEmpty = this.options.empty_field_as_null ? `end === at ? ${column}.setNull(row) : ` : '';
+    return [
+      `end = candidateEnd(view, at, ${cursor.delimiterWord}, 0);`,
+      `if (bytes[at] === ${cursor.quote} || !(${endsField})) ${slowly}`,
+      first ? `else ${onEmpty}${column}.store(input, at, end, row);` : '',
+      moveOn,
+    ];
   }
 }

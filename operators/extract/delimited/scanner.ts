@@ -1,7 +1,7 @@
 import { PenstockError } from '../../../src/core/errors.ts';
 import type { Field } from '../../../src/core/field.ts';
 import { MAX_RECORD_BYTES } from '../../../src/core/format.ts';
-import { SPACE } from '../columns/bytes.ts';
+import { LINE_FEED, SPACE } from '../columns/bytes.ts';
 import { failed, overrun, type ScanEnd, TextScanner } from '../columns/text-scanner.ts';
 import { detect } from './detect.ts';
 import { FieldCursor, UNCLOSED } from './field-cursor.ts';
@@ -70,6 +70,7 @@ export class DelimitedScanner extends TextScanner<State> {
     const reader = this.readerFor(layout);
     const { cursor, read } = reader;
     const delimiter = cursor.delimiter[0];
+    const usualEnd = cursor.terminator ? -1 : LINE_FEED;
     let state: State = { layout };
     let start = from;
     let line = firstLine;
@@ -80,6 +81,15 @@ export class DelimitedScanner extends TextScanner<State> {
       cursor.innerLines = 0;
       reader.refusal = undefined;
       const result = read(input, start, table.count);
+      const first = bytes[start];
+      const mayBeEmpty = first <= SPACE || first === delimiter || first === cursor.quote || start === result;
+      // The usual case first, in few steps.
+      if (result >= 0 && bytes[result] === usualEnd && !mayBeEmpty && reader.refusal === undefined) {
+        this.accept(start, result, line);
+        line += cursor.innerLines + 1;
+        start = result + 1;
+        continue;
+      }
       const isOversized = length - start > MAX_RECORD_BYTES;
       if (result === UNCLOSED && !final && !isOversized) break;
       // Bad quotes cost the line that the record starts on. The lines below are records of their own.
@@ -87,8 +97,6 @@ export class DelimitedScanner extends TextScanner<State> {
       const innerLines = result < 0 ? 0 : cursor.innerLines;
       if (!final && (end === length ? !isOversized : cursor.isCutLineEnd(end))) break;
 
-      const first = bytes[start];
-      const mayBeEmpty = first <= SPACE || first === delimiter || first === cursor.quote || start === end;
       if (result < 0) this.reject(start, end, line, result === UNCLOSED ? UNCLOSED_MESSAGE : STRAY_MESSAGE);
       else if (!mayBeEmpty || !this.skipEmpty(cursor, start, end, line)) {
         if (reader.refusal === undefined) this.accept(start, end, line);

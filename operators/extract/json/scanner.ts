@@ -1,6 +1,6 @@
 import type { Field } from '../../../src/core/field.ts';
 import { MAX_RECORD_BYTES } from '../../../src/core/format.ts';
-import { CLOSE_BRACKET, COMMA, LINE_FEED, OPEN_BRACE, OPEN_BRACKET, SPACE } from '../columns/bytes.ts';
+import { CARRIAGE_RETURN, CLOSE_BRACKET, COMMA, LINE_FEED, OPEN_BRACE, OPEN_BRACKET, SPACE } from '../columns/bytes.ts';
 import { overrun, type ScanEnd, TextScanner } from '../columns/text-scanner.ts';
 import { continuesRecord, type Debris, findDebrisEnd, startDebris } from './debris.ts';
 import type { JsonOptions } from './options.ts';
@@ -23,7 +23,7 @@ type State = {
 };
 
 /** A shape is learnt after this many records in a row that the present one did not fit. */
-const MISSES_BEFORE_LEARNING = 32;
+const MISSES_BEFORE_LEARNING = 16;
 const KEPT_SHAPES = 16;
 
 export class JsonScanner extends TextScanner<State> {
@@ -33,6 +33,8 @@ export class JsonScanner extends TextScanner<State> {
   private readonly unwrapsArray: boolean;
   private readonly shapes = new Map<string, ShapeReader>();
   private readShape: ShapeReader | undefined;
+  /** False once this scan has met a record of the shape that is not a line to itself. */
+  private isPlainLines = true;
   private misses = 0;
   private patience = MISSES_BEFORE_LEARNING;
 
@@ -78,9 +80,16 @@ export class JsonScanner extends TextScanner<State> {
     /** The last place that a scan can resume from. A record's indent is part of it. */
     let start = from;
     let at = from;
+    this.isPlainLines = true;
     table.setState(state);
 
     while (at < length) {
+      if (at === start && this.readShape) {
+        const { count } = table;
+        start = at = this.scanShapedLines(at, line, this.readShape);
+        line += table.count - count;
+        if (at === length) break;
+      }
       const byte = bytes[at];
       const inArray = state.framing === 'inside';
       if ((byte <= SPACE && isBlank(byte)) || (inArray && byte === COMMA)) {
@@ -135,6 +144,28 @@ export class JsonScanner extends TextScanner<State> {
     if (table.count === table.capacity) return { consumed: start, lines: line, state, stop: 'full' };
     this.reject(start, start, line, 'not valid JSON: the file ends inside its array, so it may be cut short');
     return { consumed: start, lines: line, state: { ...state, reportedOpen: true }, stop: 'end' };
+  }
+
+  /** The usual case in a loop of its own, small enough to be compiled early: one record of the shape a line. */
+  private scanShapedLines(from: number, firstLine: number, readShape: ShapeReader): number {
+    const { input, table, syntax, values } = this;
+    const { bytes } = input;
+    let at = from;
+    syntax.lines = 0;
+    values.refusal = undefined;
+    for (let line = firstLine; table.count < table.capacity && this.isPlainLines; line++) {
+      const end = readShape(input, at, table.count);
+      if (end < 0) break;
+      const lineEnd = bytes[end] === CARRIAGE_RETURN ? end + 1 : end;
+      if (bytes[lineEnd] !== LINE_FEED || syntax.lines > 0 || values.refusal !== undefined) {
+        this.isPlainLines = values.refusal !== undefined || end === input.length;
+        break;
+      }
+      this.accept(at, end, line);
+      this.misses = 0;
+      at = lineEnd + 1;
+    }
+    return at;
   }
 
   private readRecord(at: number, inArray: boolean): number {

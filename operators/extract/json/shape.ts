@@ -1,11 +1,11 @@
 import { isNumeric } from '../../../src/core/column-type.ts';
-import { LINE_FEED, OPEN_BRACE, QUOTE } from '../columns/bytes.ts';
+import { LINE_FEED, LOWER_N, OPEN_BRACE, QUOTE, ZERO } from '../columns/bytes.ts';
 import { generate } from '../columns/generate.ts';
 import type { Input } from '../columns/input.ts';
 import { TypedColumn } from '../columns/typed-column.ts';
-import { findMember, membersOf } from './children.ts';
-import type { Selection } from './selection.ts';
-import { isWholeNumber, plainTextEnd, type Syntax } from './syntax.ts';
+import { type Child, findMember, membersOf } from './children.ts';
+import type { Leaf, Selection } from './selection.ts';
+import { hasLeadingZero, plainTextEnd, type Syntax } from './syntax.ts';
 import type { ValueReader } from './value-reader.ts';
 
 /**
@@ -20,13 +20,15 @@ export interface Shape {
   compile(): ShapeReader;
 }
 
-const MOST_STEPS = 4000;
+const MOST_STEPS = 1000;
+const NULL_WORD = Buffer.from('null').readInt32LE();
 
 /** The shape of the readable object at `start`. */
 export function shapeOf(syntax: Syntax, values: ValueReader, root: Selection, start: number): Shape | undefined {
   const { bytes, view } = syntax.input;
-  const lines: string[] = [];
-  const bindings: Record<string, unknown> = { syntax, values, plainTextEnd, isWholeNumber };
+  let lines: string[] = [];
+  const steps = [lines];
+  const bindings: Record<string, unknown> = { syntax, values, plainTextEnd, hasLeadingZero };
   const names = new Map<unknown, string>();
   let matchedTo = start;
 
@@ -57,31 +59,33 @@ export function shapeOf(syntax: Syntax, values: ValueReader, root: Selection, st
     );
   };
 
-  const readValue = (node: Selection, at: number, depth: number): void => {
-    const general = `values.read(${bind(node)}, at, ${depth}, row)`;
-    const [{ column, field, projection } = { column: undefined, field: undefined, projection: undefined }] =
-      node.leaves;
-    const isString = bytes[at] === QUOTE;
-    if (!column || node.columns.length > 1 || projection || field.decimalComma || field.type.kind === 'json') {
-      lines.push(`at = ${general};`);
-    } else if (!isString && column instanceof TypedColumn && isNumeric(field.type)) {
-      lines.push(
-        `end = ${bind(column)}.read(bytes, at, row);`,
-        `at = isWholeNumber(bytes, at, end) ? end : ${general};`,
-      );
-    } else if (isString && column instanceof TypedColumn) {
-      lines.push(
-        `end = bytes[at] === ${QUOTE} ? ${bind(column)}.read(bytes, at + 1, row) : -1;`,
-        `at = end >= 0 && bytes[end] === ${QUOTE} ? end + 1 : ${general};`,
-      );
+  /** The quick way for a value like the example's, or for null, and the general way for any other. */
+  const readValue = (node: Selection, { start, end }: Child, depth: number): void => {
+    const general = `at = values.read(${bind(node)}, at, ${depth}, row);`;
+    const [leaf] = node.leaves as (Leaf | undefined)[];
+    if (!leaf || node.columns.length > 1 || leaf.projection || leaf.field.decimalComma || leaf.field.type.kind === 'json') {
+      lines.push(general);
+      return;
+    }
+    const column = bind(leaf.column);
+    const isNumber = isNumeric(leaf.field.type);
+    const isString = bytes[start] === QUOTE || (bytes[start] === LOWER_N && !isNumber && leaf.field.type.kind !== 'boolean');
+    if (leaf.column instanceof TypedColumn && isString) {
+      lines.push(`end = bytes[at] === ${QUOTE} ? ${column}.read(bytes, at + 1, row) : -1;`, `if (end >= 0 && bytes[end] === ${QUOTE}) at = end + 1;`);
+    } else if (leaf.column instanceof TypedColumn && isNumber) {
+      // The byte that follows in the example shows that the reader has taken the whole number.
+      const isWhole = `end >= 0 && bytes[end] === ${bytes[end]} && (bytes[at] > ${ZERO} || !hasLeadingZero(bytes, at))`;
+      lines.push(`end = ${column}.read(bytes, at, row);`, `if (${isWhole}) at = end;`);
     } else if (isString) {
       lines.push(
         `end = bytes[at] === ${QUOTE} ? plainTextEnd(view, at + 1) : at;`,
-        `if (bytes[end] === ${QUOTE}) { ${bind(column)}.store(input, at + 1, end, row); at = end + 1; } else at = ${general};`,
+        `if (bytes[end] === ${QUOTE}) { ${column}.store(input, at + 1, end, row); at = end + 1; }`,
       );
     } else {
-      lines.push(`at = ${general};`);
+      lines.push(general);
+      return;
     }
+    lines.push(`else if (view.getInt32(at, true) === ${NULL_WORD}) { ${column}.setNull(row); at += 4; }`, `else ${general}`);
   };
 
   /** Says whether each key serves one selector at most. */
@@ -96,17 +100,17 @@ export function shapeOf(syntax: Syntax, values: ValueReader, root: Selection, st
       if (chosen.indexOf(member) !== chosen.lastIndexOf(member)) return false;
       if (child?.leaves.length === 0 && bytes[member.start] === OPEN_BRACE) return walk(child, member.start, depth + 1);
       matchUpTo(member.start);
-      if (child) readValue(child, member.start, depth);
+      if (child) readValue(child, member, depth);
       else lines.push(`at = syntax.skipValue(at, ${depth});`);
       lines.push('if (at < 0) return at;');
       matchedTo = member.end;
+      lines = [];
+      steps.push(lines);
       return true;
     });
   };
 
   if (bytes[start] !== OPEN_BRACE || root.leaves.length > 0 || !walk(root, start, 1)) return undefined;
   matchUpTo(syntax.skipValue(start, 0));
-  lines.push('return at;');
-  if (lines.length > MOST_STEPS) return undefined;
-  return { signature: lines.join('\n'), compile: () => generate(lines, bindings) };
+  return steps.length > MOST_STEPS ? undefined : { signature: steps.join(), compile: () => generate(steps, bindings) };
 }

@@ -1,6 +1,7 @@
 import { MAX_NESTING } from '../../../src/core/format.ts';
 import {
   BACKSLASH,
+ BACKSLASHES, QUOTES, SPACES,
   CARRIAGE_RETURN,
   CLOSE_BRACE,
   CLOSE_BRACKET,
@@ -32,9 +33,6 @@ import type { Input } from '../columns/input.ts';
 /** What the methods here give for text that is not JSON. */
 export const BROKEN = -1;
 
-const QUOTES = 0x22222222;
-const BACKSLASHES = 0x5c5c5c5c;
-const SPACES = 0x20202020;
 const SIMPLE_ESCAPES = Buffer.from('"\\/bfnrt');
 const HEX_DIGITS = Buffer.from('0123456789abcdefABCDEF');
 
@@ -52,17 +50,10 @@ export function plainTextEnd(view: DataView, start: number): number {
   }
 }
 
-/** Whether what a fast reader took from `start` to `end` is a whole JSON number. */
-export function isWholeNumber(bytes: Buffer, start: number, end: number): boolean {
-  if (end < 0) return false;
+/** Whether the number at `start` begins as JSON forbids and the fast readers allow: 007. */
+export function hasLeadingZero(bytes: Buffer, start: number): boolean {
   const first = bytes[start] === MINUS ? start + 1 : start;
-  const next = bytes[end];
-  return (
-    next !== POINT &&
-    (next | LOWER_CASE_BIT) !== LOWER_E &&
-    !isDigit(next) &&
-    (bytes[first] !== ZERO || !isDigit(bytes[first + 1]))
-  );
+  return bytes[first] === ZERO && isDigit(bytes[first + 1]);
 }
 
 /** Checks JSON text. Each method takes the offset of a thing and gives the offset after it, or `BROKEN`. */

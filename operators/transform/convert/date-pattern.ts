@@ -21,6 +21,9 @@ type Token =
   | { readonly part: DatePart | undefined; readonly regex: string }
   | { readonly literal: string; readonly anySeparator?: boolean };
 
+/** A fast reader must not look far past the end of its input. */
+const LONGEST_LAYOUT = 40;
+
 export const OFFSET_REGEX = String.raw`z|utc|gmt|(?:utc|gmt)?[+-]\d\d(?::?\d\d)?`;
 
 const digits = (unit: TimeUnit, minDigits: number, maxDigits: number): Token => ({ unit, minDigits, maxDigits });
@@ -142,7 +145,7 @@ export function compileDatePattern(text: string, language: PatternLanguage): Dat
         ? { literal: token.literal.charCodeAt(0) }
         : undefined,
   );
-  const isPlain = !hasShortYear && steps.every((step) => step !== undefined) && !/^ | $/.test(text);
+  const isPlain = !hasShortYear && steps.every((step) => step !== undefined) && !/^ | $/.test(text) && text.length <= LONGEST_LAYOUT;
   return {
     text,
     regex: `(?i)^${tokens.map(regexOf).join('')}$`,
