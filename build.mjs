@@ -8,7 +8,8 @@ import { fileURLToPath } from 'node:url';
 process.chdir(fileURLToPath(new URL('.', import.meta.url)));
 
 const installed = 'node_modules/.package-lock.json';
-const isCurrent = existsSync('node_modules/esbuild') && statSync(installed).mtimeMs >= statSync('package-lock.json').mtimeMs;
+const isCurrent =
+  existsSync('node_modules/esbuild') && statSync(installed).mtimeMs >= statSync('package-lock.json').mtimeMs;
 if (!isCurrent) execSync('npm ci --include=dev --no-audit --no-fund', { stdio: ['ignore', 2, 2] });
 
 const { build } = await import('esbuild');
@@ -28,6 +29,8 @@ await build({
   define: { 'import.meta.url': '__filename' },
   // Puts constants in the place of their names, which the scanners' inner loops need.
   minifySyntax: true,
+  minifyWhitespace: true,
+  lineLimit: 200,
   // The launcher reads the bundle as ASCII.
   legalComments: 'external',
   logLevel: 'warning',
@@ -41,7 +44,11 @@ const training = `process.argv = ['', '', ...process.argv.slice(1)];
   const { script, cache } = require('./dist/penstock.cjs');
   process.on('exit', () => require('node:fs').writeFileSync(cache, script.createCachedData()));`;
 try {
-  execFileSync(process.execPath, ['-e', training, 'run', 'examples/weather/weather.sql', '--until-idle', '--data', data], { stdio: 'pipe' });
+  execFileSync(
+    process.execPath,
+    ['-e', training, 'run', 'examples/weather/weather.sql', '--until-idle', '--data', data],
+    { stdio: 'pipe' },
+  );
 } finally {
   rmSync(data, { recursive: true });
 }

@@ -17,7 +17,10 @@ interface Length {
 }
 
 /** An object's schema and name. Undefined in another database, which a transaction cannot write beside ours. */
-export async function resolveName(connection: Connection, name: readonly string[]): Promise<[schema: string, name: string] | undefined> {
+export async function resolveName(
+  connection: Connection,
+  name: readonly string[],
+): Promise<[schema: string, name: string] | undefined> {
   const isAttached = `EXISTS (FROM duckdb_databases() WHERE lower(database_name) = lower(${quoteText(name[0])}) AND database_name <> '${DATABASE}')`;
   const [[schema, isElsewhere]] = await connection.rows<[string, boolean]>(
     `SELECT current_schema(), current_database() <> '${DATABASE}'${name.length > 1 ? ` OR ${isAttached}` : ''}`,
@@ -34,7 +37,10 @@ const keyOf = ({ type, name }: Created): string[] => [type, name.join('.').toLow
 
 /** The text that an object was created with, whatever has been altered since. */
 export async function recordedDefinition(connection: Connection, created: Created): Promise<string | undefined> {
-  const [found] = await connection.rows<[string]>(`SELECT definition FROM ${OWN}.definitions WHERE type = $1 AND name = $2`, keyOf(created));
+  const [found] = await connection.rows<[string]>(
+    `SELECT definition FROM ${OWN}.definitions WHERE type = $1 AND name = $2`,
+    keyOf(created),
+  );
   return found?.[0];
 }
 

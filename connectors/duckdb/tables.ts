@@ -20,9 +20,7 @@ export function splitName(
   return parts.length === 1 ? [defaultSchema, parts[0]] : parts.length === 2 ? [parts[0], parts[1]] : undefined;
 }
 
-export async function findTable(
-  connection: Connection,
-name: readonly string[]): Promise<StoredTable | undefined> {
+export async function findTable(connection: Connection, name: readonly string[]): Promise<StoredTable | undefined> {
   const parts = splitName(name);
   if (!parts) return undefined;
   const [found] = await connection.rows<[string, string, string | null, number]>(

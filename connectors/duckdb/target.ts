@@ -39,13 +39,23 @@ function lostTable(table: Table, { name }: PipelineName): Failure {
 /** The embedded warehouse as a target. */
 export class DuckDbTarget implements Target {
   private readonly warehouse: Warehouse;
+  private readonly described = new Map<string, Table>();
+  /** The version of the schema that each description was read at. */
+  private readonly versions = new WeakMap<Table, number | undefined>();
 
   constructor(warehouse: Warehouse) {
     this.warehouse = warehouse;
   }
 
-  describeTable(name: readonly string[]): Promise<Table> {
-    return this.warehouse.borrow((connection) => describeTable(connection, name));
+  async describeTable(name: readonly string[]): Promise<Table> {
+    const { version } = this.warehouse.changes;
+    const key = JSON.stringify(name);
+    const known = this.described.get(key);
+    if (known && version !== undefined && this.versions.get(known) === version) return known;
+    const table = await this.warehouse.borrow((connection) => describeTable(connection, name));
+    this.described.set(key, table);
+    this.versions.set(table, version);
+    return table;
   }
 
   register(registration: Registration, replace: boolean): Promise<Registered> {
@@ -69,7 +79,8 @@ export class DuckDbTarget implements Target {
       }
     };
     await warehouse.borrow(async (connection) => {
-      await verifyTables(connection);
+      if (verifiedAt === undefined || registration.tables.some((table) => this.versions.get(table) !== verifiedAt))
+        await verifyTables(connection);
       await connection.run(`DELETE FROM ${OWN}.rejects WHERE blocking AND pipeline_id = $1`, [registered.pipelineId]);
     });
     const hold = {

@@ -142,7 +142,7 @@ class FileSource {
     while (openings.length < OPENED_AHEAD && this.queueStart < queue.length) {
       const entry = queue[this.queueStart++];
       entry.isDue = false;
-      const opening = openEntry(this.store, this.ledger, entry, this.context.createSplitter());
+      const opening = openEntry(this.store, this.ledger, entry, this.context);
       // Its failure is met when its turn comes.
       opening.catch(() => {});
       openings.push({ entry, opening });

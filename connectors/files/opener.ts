@@ -1,7 +1,6 @@
-import type { Splitter } from '../../src/core/format.ts';
 import type { Entry, FileLedger } from './file-ledger.ts';
 import { type FileMark, hasMark, hasSameHead } from './mark.ts';
-import { type Piece, readPieces } from './slices.ts';
+import { type Piece, readPieces, type SliceContext } from './slices.ts';
 import { type FileStore, type OpenFile, UnreadableFile } from './store.ts';
 
 /** A file that is ready to be read on from its horizon. */
@@ -24,14 +23,19 @@ export type Opening =
 const CHECK_DUTY = 50;
 
 /** Opens an entry's file, checks that it is the file that was loaded, and reads its first piece. */
-export async function openEntry(store: FileStore, ledger: FileLedger, entry: Entry, split: Splitter): Promise<Opening> {
+export async function openEntry(
+  store: FileStore,
+  ledger: FileLedger,
+  entry: Entry,
+  context: SliceContext,
+): Promise<Opening> {
   let opened: OpenFile | undefined;
   let opening: Opening | undefined;
   try {
     opened = await store.open(entry.file);
     opening =
       opened && opened.file.identity === entry.file.identity
-        ? await check(opened, ledger, entry, split)
+        ? await check(opened, ledger, entry, context)
         : { kind: 'moved' };
     return opening;
   } catch (error) {
@@ -42,7 +46,7 @@ export async function openEntry(store: FileStore, ledger: FileLedger, entry: Ent
   }
 }
 
-async function check(opened: OpenFile, ledger: FileLedger, entry: Entry, split: Splitter): Promise<Opening> {
+async function check(opened: OpenFile, ledger: FileLedger, entry: Entry, context: SliceContext): Promise<Opening> {
   const { file } = opened;
   const { position, source } = ledger.placeOf(entry);
   const mark = source as FileMark | undefined;
@@ -60,6 +64,6 @@ async function check(opened: OpenFile, ledger: FileLedger, entry: Entry, split: 
   }
   entry.verified = file.version;
   entry.trustedUntil ??= 0;
-  const rest = readPieces(opened, position, split);
+  const rest = readPieces(opened, position, context);
   return { kind: 'readable', opened, first: (await rest.next()).value as Piece, rest };
 }

@@ -1,9 +1,9 @@
 import { allocate } from '../../src/core/buffers.ts';
-import { SAMPLE_BYTES, type Splitter } from '../../src/core/format.ts';
+import { SAMPLE_BYTES } from '../../src/core/format.ts';
+import type { SourceContext } from '../../src/core/source.ts';
 import type { OpenFile } from './store.ts';
 
-/** With what is carried over from the last one, a slice usually fits a buffer of 1 MiB. */
-const SLICE_BYTES = 500 * 1024;
+export type SliceContext = Pick<SourceContext, 'credits' | 'createSplitter'>;
 
 export interface Piece {
   readonly bytes: Uint8Array<ArrayBuffer>;
@@ -12,10 +12,11 @@ export interface Piece {
 }
 
 /** Reads a file from `start` to the size that it was opened at, cut where records seem to end. */
-export async function* readPieces(opened: OpenFile, start: number, split: Splitter): AsyncGenerator<Piece, void> {
+export async function* readPieces(opened: OpenFile, start: number, context: SliceContext): AsyncGenerator<Piece, void> {
+  const split = context.createSplitter();
   let carried: Uint8Array = new Uint8Array(0);
   // The first slice must hold the whole sample even after its cut. It is small so that the rest can start soon.
-  for (let position = start, size = SAMPLE_BYTES * 1.25; ; size = SLICE_BYTES) {
+  for (let position = start, size = SAMPLE_BYTES * 1.25; ; size = context.credits.sliceBytes) {
     const wanted = Math.min(size, opened.file.size - position);
     const buffer = allocate(carried.length + wanted);
     buffer.set(carried);

@@ -3,7 +3,6 @@ import type { Progress } from '../engine/protocol.ts';
 
 const RATE_WINDOW_MS = 5000;
 
-
 function duration(seconds: number): string {
   const rounded = Math.ceil(seconds);
   if (rounded < 60) return `${rounded}s`;

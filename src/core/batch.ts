@@ -26,7 +26,6 @@ export class Batch {
     });
   }
 
-
   get rowCount(): number {
     return this.verdicts.length;
   }

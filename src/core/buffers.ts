@@ -25,7 +25,10 @@ function capacityFor(length: number): number {
 
 /** A kept buffer of this capacity or a little more, if there is one. */
 export function takeKept(capacity: number): ArrayBuffer | undefined {
-  const index = capacity < SMALLEST_KEPT_BYTES ? -1 : kept.findLastIndex(({ byteLength }) => byteLength >= capacity && byteLength <= capacity * 1.25);
+  const index =
+    capacity < SMALLEST_KEPT_BYTES
+      ? -1
+      : kept.findLastIndex(({ byteLength }) => byteLength >= capacity && byteLength <= capacity * 1.25);
   if (index < 0) return undefined;
   keptBytes -= kept[index].byteLength;
   return kept.splice(index, 1)[0];

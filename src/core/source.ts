@@ -50,6 +50,8 @@ export interface CaughtUp {
 export type SourceEvent = Slice | CaughtUp;
 
 export interface Credits {
+  /** The size that slices are best given in. It falls where records grow as they are extracted. */
+  readonly sliceBytes: number;
   /** Resolves when the source may emit a slice of this many bytes. */
   acquire(bytes: number): Promise<void>;
 }
@@ -71,6 +73,8 @@ export interface SourceContext {
   readonly dataDirectory: string;
   createSplitter(): Splitter;
   warn(message: string): void;
+  /** Adds to one of the run's figures in `sys.pipeline_metrics`. */
+  count(metric: string, amount?: number): void;
 }
 
 /**
@@ -89,6 +93,7 @@ export interface SourceDefinition<Options = JsonObject> {
   readonly name: string;
   readonly options: OptionsSchema;
   readonly defaultMode: 'batch' | 'continuous';
+  /** By key. A key that ends in a colon takes a name: `METADATA('k', 'n')` is asked for as `k:n`. */
   readonly metadata: Readonly<Record<string, ColumnType>>;
   /** `directory` is what relative paths are resolved against. */
   create(options: Options, directory: string): Promise<Source>;

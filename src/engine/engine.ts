@@ -33,7 +33,13 @@ export class Engine {
   private requests = 0;
   private systemTables: Promise<void> | undefined;
 
-  private constructor(store: Store, catalog: Catalog, parser: ScriptParser, warehouse: Warehouse, resources: Resources) {
+  private constructor(
+    store: Store,
+    catalog: Catalog,
+    parser: ScriptParser,
+    warehouse: Warehouse,
+    resources: Resources,
+  ) {
     this.store = store;
     this.parser = parser;
     this.warehouse = warehouse;
@@ -51,7 +57,10 @@ export class Engine {
   }
 
   /** Takes over what it is given. The store's lock is the right to the directory. */
-  static async open({ dataDirectory, store, pool, warehouse: opening }: EngineParts, willLoad: boolean): Promise<Engine> {
+  static async open(
+    { dataDirectory, store, pool, warehouse: opening }: EngineParts,
+    willLoad: boolean,
+  ): Promise<Engine> {
     const parser = new ScriptParser(optionNames);
     try {
       const catalog = await Catalog.load(store);

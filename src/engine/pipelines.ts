@@ -43,6 +43,8 @@ export interface PipelineParts {
 export class Pipelines {
   /** By the pipeline's name in lower case. */
   readonly running = new Map<string, Running>();
+  /** The figures of each pipeline's latest run in this process, by the pipeline's name in lower case. */
+  readonly metrics = new Map<string, Map<string, number>>();
   readonly warnings = new Subject<{ readonly pipeline: string; readonly message: string }>();
   readonly ends = new Subject<{ readonly pipeline: string; readonly end: RunEnd }>();
   private readonly parts: PipelineParts;
@@ -240,6 +242,8 @@ export class Pipelines {
     const { database, name, id } = entry;
     await catalog.setStatus(entry, { status: 'RUNNING', message: undefined });
     const startedAt = Date.now();
+    const metrics = new Map<string, number>();
+    this.metrics.set(keyOf(entry), metrics);
     const run = new PipelineRun(graph, {
       database,
       name,
@@ -253,6 +257,7 @@ export class Pipelines {
         return this.checkpointsOf(pipelineId);
       },
       warn: (message) => this.warnings.next({ pipeline: name, message }),
+      count: (metric, amount = 1) => metrics.set(metric, (metrics.get(metric) ?? 0) + amount),
     });
     const recorded = run.ended.then(async (end) => {
       await catalog.setStatus(entry, {
@@ -281,6 +286,7 @@ export class Pipelines {
     const wasKnown = await target.retire(name);
     if (!entry) return wasKnown;
     this.loaded.delete(entry.id);
+    this.metrics.delete(keyOf(entry));
     await Checkpoints.erase(store, entry.id);
     await catalog.delete(name);
     return true;

@@ -4,6 +4,7 @@ import { messageOf, PenstockError, StatementError } from '../core/errors.ts';
 import { grouped, plural } from '../core/names.ts';
 import type { RunEnd } from '../runtime/pipeline-run.ts';
 import { preview } from '../runtime/preview.ts';
+import { excerpt } from '../sql/excerpt.ts';
 import type { Statement, StatementOfKind } from '../sql/statement.ts';
 import type { Engine } from './engine.ts';
 import type { Client, Progress, Script, Sink } from './protocol.ts';
@@ -95,10 +96,9 @@ export class Session implements Client {
       const at = error instanceof StatementError ? error.at : current?.at;
       const place = [script.origin, at && `line ${at.line}, column ${at.column}`].filter(Boolean).join(', ');
       const message = error instanceof PenstockError || !(error instanceof Error) ? messageOf(error) : error.stack;
-      const line = at && error instanceof StatementError ? script.text.split(/\r\n?|\n/)[at.line - 1] : undefined;
       this.log(
         'error',
-        `${place && `${place}: `}${message}${at && line !== undefined ? excerpt(line, at.column) : ''}`,
+        `${place && `${place}: `}${message}${error instanceof StatementError ? excerpt(script.text, error.at) : ''}`,
       );
       return false;
     }
@@ -200,10 +200,4 @@ export class Session implements Client {
   private log(level: 'info' | 'warning' | 'error', message: string): void {
     void this.sink({ kind: 'log', level, message });
   }
-}
-
-/** The line of a mistake, with a mark under it. */
-function excerpt(line: string, column: number): string {
-  const start = Math.max(0, column - 60);
-  return `\n  ${line.slice(start, column + 40).replaceAll('\t', ' ')}\n  ${' '.repeat(column - 1 - start)}^`;
 }

@@ -1,16 +1,16 @@
 import { resolve } from 'node:path';
 import type { Connection, QueryResult } from '../../connectors/duckdb/connection.ts';
 import {
-  resolveName,
   isSameTable,
   keepComment,
   keepLengths,
   recordDefinition,
   recordedDefinition,
+  resolveName,
 } from '../../connectors/duckdb/definitions.ts';
 import { DuckDbFailure } from '../../connectors/duckdb/failures.ts';
-import { findTable } from '../../connectors/duckdb/tables.ts';
 import { markIn } from '../../connectors/duckdb/marks.ts';
+import { findTable } from '../../connectors/duckdb/tables.ts';
 import type { Warehouse } from '../../connectors/duckdb/warehouse.ts';
 import { type Location, PenstockError, StatementError } from '../core/errors.ts';
 import { quoteText } from '../core/sql-text.ts';
@@ -89,10 +89,17 @@ export class WarehouseSession {
     if (!name) return void (await connection.run(text));
     const table = type === 'TABLE' ? await findTable(connection, name) : undefined;
     if (table && creation.ifNotExists) return;
-    const isRecorded = repeatable && (type !== 'TABLE' || table) && (await recordedDefinition(connection, { type, name })) === definition;
+    const isRecorded =
+      repeatable &&
+      (type !== 'TABLE' || table) &&
+      (await recordedDefinition(connection, { type, name })) === definition;
     // OR REPLACE must not empty a table that a pipeline loads, each time that the script is run.
     if (table && columns && repeatable && (!orReplace || markIn(table.comment))) {
-      if (isRecorded || (await this.warehouse.borrow((other) => isSameTable(other, table, columns, lengths?.columns ?? [])))) return;
+      if (
+        isRecorded ||
+        (await this.warehouse.borrow((other) => isSameTable(other, table, columns, lengths?.columns ?? [])))
+      )
+        return;
     }
     if (isRecorded && !orReplace) return void (await connection.run(creation.ifAbsent));
 
@@ -102,7 +109,10 @@ export class WarehouseSession {
       if (lengths) await keepLengths(connection, lengths);
     }).catch((error: unknown) => {
       if (!repeatable || !(error instanceof DuckDbFailure) || !/already exists/.test(error.message)) throw error;
-      const advice = type === 'TABLE' ? 'Change it with ALTER TABLE, or empty it with CREATE OR REPLACE TABLE.' : `Use CREATE OR REPLACE ${type}.`;
+      const advice =
+        type === 'TABLE'
+          ? 'Change it with ALTER TABLE, or empty it with CREATE OR REPLACE TABLE.'
+          : `Use CREATE OR REPLACE ${type}.`;
       throw new DuckDbFailure('fatal', `${creation.name.join('.')} exists with another definition. ${advice}`);
     });
   }

@@ -53,13 +53,17 @@ function columnsOf(block: IntoBlock, table: Table): TableColumn[] {
   });
 }
 
-/** A column list decides first, then aliases and field names, and failing all those, position. */
+/** A column list decides first. Then position, if there is a value for each column and no name says otherwise. Then names. */
 function namesOf({ columns, items, at }: IntoBlock, known: readonly string[]): readonly Named[] {
   const named = items.map(({ alias, expression }): Named | undefined => {
     const step = expression.kind === 'selector' ? expression.path.findLast(({ kind }) => kind !== 'each') : undefined;
     return alias ?? (step?.kind === 'name' ? { name: step.name, at: expression.at } : undefined);
   });
-  const listed = columns ?? (named.every((name) => !name) ? known.map((name) => ({ name, at })) : undefined);
+  const isInPlace = (name: Named | undefined, index: number): boolean =>
+    !name || matchName(known, name.name).every((other) => other === index);
+  const fillsTable = items.length === known.length && items.every(({ alias }) => !alias) && named.every(isInPlace);
+  const listed =
+    columns ?? (fillsTable || named.every((name) => !name) ? known.map((name) => ({ name, at })) : undefined);
   if (listed && listed.length !== items.length) {
     throw new StatementError(
       `The SELECT gives ${plural(items.length, 'value')} for ${plural(listed.length, 'column')}. Name each one's column with AS.`,

@@ -1,10 +1,10 @@
 import { Ajv, type ErrorObject } from 'ajv';
-import { StatementError } from '../core/errors.ts';
+import { type Location, StatementError } from '../core/errors.ts';
 import type { Json, JsonObject } from '../core/json.ts';
 import { suggest } from '../core/names.ts';
 import type { OptionSchema, OptionsSchema } from '../core/options.ts';
-import { optionLabel } from './option-names.ts';
 import type { Component } from '../sql/statement.ts';
+import { optionLabel } from './option-names.ts';
 
 // The schemas are ours and are checked by a test, so loading the meta-schema would only slow the start.
 const ajv = new Ajv({ useDefaults: true, meta: false, validateSchema: false });
@@ -16,6 +16,17 @@ const EXPECTED: Readonly<Record<OptionSchema['type'], string>> = {
   boolean: 'TRUE or FALSE',
   array: "a list such as ['a', 'b']",
 };
+
+/** Puts in the value of each `${NAME}`. The definition is stored as written, so this happens on every use. */
+function withEnvironment(value: Json, at: Location): Json {
+  if (Array.isArray(value)) return value.map((item) => withEnvironment(item, at));
+  if (typeof value !== 'string') return value;
+  return value.replace(/\$\{([A-Za-z_]\w*)\}/g, (_, name: string) => {
+    const found = process.env[name];
+    if (found === undefined) throw new StatementError(`The environment variable ${name} is not set.`, at);
+    return found;
+  });
+}
 
 /** Checks a component's options against its schema, and fills in the defaults. */
 export function bindOptions(component: Component, schema: OptionsSchema): JsonObject {
@@ -30,8 +41,9 @@ export function bindOptions(component: Component, schema: OptionsSchema): JsonOb
     }
     if (name in options) throw new StatementError(`${optionLabel(name)} is given twice.`, at);
     const property = schema.properties[name];
-    if (typeof value !== 'string') options[name] = value;
-    else options[name] = property.type === 'array' ? [value] : property.enum ? value.toLowerCase() : value;
+    const given = withEnvironment(value, at);
+    if (typeof given !== 'string') options[name] = given;
+    else options[name] = property.type === 'array' ? [given] : property.enum ? given.toLowerCase() : given;
   }
 
   const validate = ajv.compile(schema);

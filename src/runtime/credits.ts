@@ -3,6 +3,10 @@ import type { Credits } from '../core/source.ts';
 /** What a slice costs besides its bytes, so that tiny files are bounded too. */
 const SLICE_OVERHEAD_BYTES = 16 * 1024;
 
+/** Each part has a fixed cost, and large ones leave the cache and unsettle the collector. */
+const PART_BYTES = 3 * 1024 * 1024;
+const SLICE_SIZES = [2048, 1024, 512, 320].map((kibibytes) => (kibibytes - 24) * 1024);
+
 /** The memory that all pipelines together may hold between reading and committing. */
 export class Budget {
   readonly accounts = new Set<Account>();
@@ -31,18 +35,19 @@ interface Waiter {
 export class Account implements Credits {
   /** Called when a request has to wait for the budget, which only a commit can mend. */
   onStarved: () => void = () => {};
+  sliceBytes = SLICE_SIZES[2];
   private readonly budget: Budget;
-  private readonly readAhead: number;
+  private readonly slicesAhead: number;
   private waiters: Waiter[] = [];
   /** Slices not yet scanned, and parts not yet committed. */
   private reading = 0;
   private held = 0;
   private isClosed = false;
 
-  /** `readAhead` keeps a source from spending the whole budget before any of it is extracted. */
-  constructor(budget: Budget, readAhead: number) {
+  /** `slicesAhead` keeps a source from spending the whole budget before any of it is extracted. */
+  constructor(budget: Budget, slicesAhead: number) {
     this.budget = budget;
-    this.readAhead = readAhead;
+    this.slicesAhead = slicesAhead;
     budget.accounts.add(this);
   }
 
@@ -67,8 +72,12 @@ export class Account implements Credits {
     this.adjust(-bytes - SLICE_OVERHEAD_BYTES, 0);
   }
 
-  hold(bytes: number): void {
-    this.adjust(0, bytes);
+  /** Charges a part of `weight` bytes, made from `read` bytes of a stream. */
+  hold(weight: number, read: number): void {
+    const smallest = SLICE_SIZES[SLICE_SIZES.length - 1];
+    if (read * 2 > smallest)
+      this.sliceBytes = SLICE_SIZES.find((size) => (size * weight) / read <= PART_BYTES * 1.5) ?? smallest;
+    this.adjust(0, weight);
   }
 
   release(bytes: number): void {
@@ -87,7 +96,7 @@ export class Account implements Credits {
     if (this.waiters.length === 0) return;
     this.waiters = this.waiters.filter(({ bytes, resume }) => {
       if (!this.isClosed) {
-        if (!this.hasRoom || (bytes !== undefined && this.reading >= this.readAhead)) return true;
+        if (!this.hasRoom || (bytes !== undefined && this.reading >= this.slicesAhead * this.sliceBytes)) return true;
         this.reading += bytes ?? 0;
         this.budget.used += bytes ?? 0;
       }

@@ -1,8 +1,15 @@
+import { getPriority, setPriority } from 'node:os';
 import { type MessagePort, parentPort } from 'node:worker_threads';
 import { recycle } from '../core/buffers.ts';
 import type { FormatDefinition, Scanner } from '../core/format.ts';
 import { findFormat } from '../registry.ts';
 import { buffersOf, type Reply, type Request } from './worker-messages.ts';
+
+const NICENESS = 5;
+
+// The target's threads wait for each other by spinning, so they should not wait behind a scan. Only
+// on Linux is a priority the thread's own, and not the whole process's.
+if (process.platform === 'linux') setPriority(Math.min(getPriority() + NICENESS, 19));
 
 const port = parentPort as MessagePort;
 const scanners = new Map<number, Scanner>();

@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { Observable, type OperatorFunction, type Subscriber } from 'rxjs';
+import { concatenate, recycle } from '../core/buffers.ts';
 import { MAX_RECORD_BYTES } from '../core/format.ts';
 import type { Json } from '../core/json.ts';
 import type { Part } from '../core/part.ts';
@@ -7,7 +8,6 @@ import { Signal } from '../core/signal.ts';
 import type { CaughtUp, Slice, SourceEvent, StreamProblem, StreamRead } from '../core/source.ts';
 import type { Place } from '../core/stream.ts';
 import type { Account } from './credits.ts';
-import { concatenate, recycle } from '../core/buffers.ts';
 import { TextPart } from './text-part.ts';
 import type { Scanned } from './worker-messages.ts';
 import type { RemoteScanner } from './worker-pool.ts';
@@ -165,11 +165,12 @@ class Sequencer {
     track.place = part.end;
     const isKept = consumed > 0 || part.records.count > 0 || outcome !== undefined;
     // The part may be freed before the rest of its bytes are scanned again.
-    track.carried = outcome || consumed === bytes.length ? [] : [isKept ? concatenate([bytes.subarray(consumed)]) : bytes];
+    track.carried =
+      outcome || consumed === bytes.length ? [] : [isKept ? concatenate([bytes.subarray(consumed)]) : bytes];
     track.stuckAt = hasMore || consumed * 2 > bytes.length ? 0 : bytes.length - consumed;
     track.isUnderWay = true;
     if (isKept) {
-      this.context.account.hold(part.weight);
+      this.context.account.hold(part.weight, consumed);
       this.subscriber.next(part);
     }
     return hasMore;

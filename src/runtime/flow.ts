@@ -6,7 +6,7 @@ import { type Extracted, extract } from './extract.ts';
 import type { WorkerPool } from './worker-pool.ts';
 
 const BUDGET_BYTES = 128 * 1024 * 1024;
-const READ_AHEAD_BYTES_PER_WORKER = 1 * 1024 * 1024;
+const SLICES_PER_WORKER = 2;
 const SCANS_PER_WORKER = 16;
 
 /** What all the pipelines of a process share. */
@@ -21,11 +21,11 @@ export class Resources {
   }
 
   openAccount(): Account {
-    return new Account(this.budget, this.pool.size * READ_AHEAD_BYTES_PER_WORKER);
+    return new Account(this.budget, this.pool.size * SLICES_PER_WORKER);
   }
 }
 
-export type FlowSettings = Pick<SourceContext, 'finite' | 'failsOnBadFile' | 'ledger' | 'warn'>;
+export type FlowSettings = Pick<SourceContext, 'finite' | 'failsOnBadFile' | 'ledger' | 'warn' | 'count'>;
 
 /** A graph's source and extraction: parts in order, each charged to `account`. */
 export function flowOf(

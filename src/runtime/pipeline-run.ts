@@ -23,6 +23,7 @@ export interface RunSettings extends PipelineName {
   /** The checkpoints kept under the id that the target knows the pipeline by. */
   checkpointsOf(pipelineId: string): Promise<Checkpoints>;
   warn(message: string): void;
+  count(metric: string, amount?: number): void;
 }
 
 export interface RunEnd {
@@ -72,6 +73,7 @@ export class PipelineRun {
           return { status: 'FAILED', message: messageOf(error) };
         if (this.outage !== error.message) this.settings.warn(`${error.message}; retrying`);
         this.outage = error.message;
+        this.settings.count('retries');
         await sleep(Math.min(FIRST_BACKOFF_MS * 2 ** this.failures++, LONGEST_BACKOFF_MS), undefined, { signal }).catch(
           () => {},
         );
@@ -105,7 +107,7 @@ export class PipelineRun {
   }
 
   private async pump(graph: Graph, writer: TargetWriter, checkpoints: Checkpoints): Promise<boolean> {
-    const { name, resources, untilIdle, warn } = this.settings;
+    const { name, resources, untilIdle, warn, count } = this.settings;
     const { signal } = this.stopping;
     const account = resources.openAccount();
     const batcher = new Batcher(account, writer.groupRows);
@@ -133,6 +135,7 @@ export class PipelineRun {
       failsOnBadFile: !graph.continuous,
       ledger: checkpoints,
       warn,
+      count,
     };
     subscription.add(writer.invalidated.subscribe({ error: (error) => endWith({ error }) }));
     subscription.add(
@@ -171,6 +174,7 @@ export class PipelineRun {
 
   private onCommitted({ rejected }: Commit): void {
     this.recovered();
+    this.settings.count('commits');
     if (rejected.length === 0 || Date.now() < this.nextRejectWarning) return;
     this.nextRejectWarning = Date.now() + REJECT_WARNING_INTERVAL_MS;
     const others = rejected.length > 1 ? ` (and ${plural(rejected.length - 1, 'other')})` : '';

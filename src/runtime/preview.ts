@@ -71,7 +71,13 @@ async function firstRecords(
     return wanted > 0;
   };
   try {
-    const flow = flowOf(graph, resources, account, { finite: true, failsOnBadFile: true, ledger, warn });
+    const flow = flowOf(graph, resources, account, {
+      finite: true,
+      failsOnBadFile: true,
+      ledger,
+      warn,
+      count: () => {},
+    });
     await lastValueFrom(
       flow.pipe(
         filter((event) => event.kind === 'part'),

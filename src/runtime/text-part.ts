@@ -1,9 +1,9 @@
+import { recycle } from '../core/buffers.ts';
 import type { Json } from '../core/json.ts';
 import type { Part } from '../core/part.ts';
 import type { ReadOutcome, StreamRead } from '../core/source.ts';
 import type { Place } from '../core/stream.ts';
 import { bytesOf, type Vector } from '../core/vector.ts';
-import { recycle } from '../core/buffers.ts';
 import { buffersOf, type Scanned } from './worker-messages.ts';
 
 /** What a part's objects cost besides their buffers. */

@@ -22,7 +22,13 @@ export interface Scanned extends ScanResult {
 
 /** `spec` comes with a worker's first job for a scanner. `spares` are buffers for it to put results in. */
 export type Request =
-  | { readonly kind: 'scan'; readonly scanner: number; readonly spec?: ScannerSpec; readonly job: ScanJob; readonly spares: ArrayBuffer[] }
+  | {
+      readonly kind: 'scan';
+      readonly scanner: number;
+      readonly spec?: ScannerSpec;
+      readonly job: ScanJob;
+      readonly spares: ArrayBuffer[];
+    }
   | { readonly kind: 'forget'; readonly scanner: number };
 
 /** One for each scan, in order. */

@@ -1,9 +1,16 @@
 import { createRequire } from 'node:module';
 import { availableParallelism } from 'node:os';
 import { Worker } from 'node:worker_threads';
-import { Failure, messageOf } from '../core/errors.ts';
 import { takeKept } from '../core/buffers.ts';
-import { buffersOf, type Reply, type Request, type ScanJob, type Scanned, type ScannerSpec } from './worker-messages.ts';
+import { Failure, messageOf } from '../core/errors.ts';
+import {
+  buffersOf,
+  type Reply,
+  type Request,
+  type ScanJob,
+  type Scanned,
+  type ScannerSpec,
+} from './worker-messages.ts';
 
 export interface RemoteScanner {
   scan(job: ScanJob): Promise<Scanned>;
@@ -42,7 +49,13 @@ export class WorkerPool {
       scan: (job) => {
         const member = this.leastBusy();
         const spares = member.resultSizes.flatMap((capacity) => takeKept(capacity) ?? []);
-        const request: Request = { kind: 'scan', scanner, spec: member.scanners.has(scanner) ? undefined : spec, job, spares };
+        const request: Request = {
+          kind: 'scan',
+          scanner,
+          spec: member.scanners.has(scanner) ? undefined : spec,
+          job,
+          spares,
+        };
         member.scanners.add(scanner);
         member.worker.postMessage(request, [job.bytes.buffer, ...spares]);
         return new Promise((resolve, reject) => member.waiting.push({ resolve, reject }));
@@ -93,7 +106,9 @@ export class WorkerPool {
     worker.on('message', (reply: Reply) => {
       const next = member.waiting.shift();
       if ('error' in reply) return next?.reject(new Error(reply.error));
-      member.resultSizes = buffersOf(reply.scanned).slice(1).map(({ byteLength }) => byteLength);
+      member.resultSizes = buffersOf(reply.scanned)
+        .slice(1)
+        .map(({ byteLength }) => byteLength);
       next?.resolve(reply.scanned);
     });
     worker.on('error', lose);

@@ -1,6 +1,6 @@
 import { setImmediate } from 'node:timers/promises';
-import { WorkerPool } from '../runtime/worker-pool.ts';
 import type { Sink } from '../engine/protocol.ts';
+import { WorkerPool } from '../runtime/worker-pool.ts';
 import { Store } from '../state/store.ts';
 import type { Attachment } from './attach.ts';
 import { listen } from './control-server.ts';
@@ -11,7 +11,9 @@ export async function hold(dataDirectory: string, sink: Sink, willLoad: boolean)
   if (!store) return undefined;
   // Workers and DuckDB start on other threads while the rest of the engine is loaded on this one.
   const pool = new WorkerPool();
-  const warehouse = import('../../connectors/duckdb/warehouse.ts').then(({ Warehouse }) => Warehouse.open(dataDirectory));
+  const warehouse = import('../../connectors/duckdb/warehouse.ts').then(({ Warehouse }) =>
+    Warehouse.open(dataDirectory),
+  );
   warehouse.catch(() => {});
   if (willLoad) pool.warm();
   await setImmediate();

@@ -1,6 +1,22 @@
-import { EOF, type IParserErrorMessageProvider, type IToken, type TokenType, tokenLabel } from 'chevrotain';
+import {
+  EOF,
+  type IParserErrorMessageProvider,
+  type IToken,
+  type TokenType,
+  tokenLabel,
+  tokenMatcher,
+} from 'chevrotain';
 import { suggest } from '../core/names.ts';
-import { Bare } from './tokens.ts';
+import { Bare, Quoted, Text } from './tokens.ts';
+
+/** Quoted text is never shown: it may be a secret. */
+function describe(token: IToken): string {
+  return tokenMatcher(token, Text)
+    ? 'a string'
+    : token.tokenType === Quoted
+      ? 'a name in double quotes'
+      : token.image.slice(0, 40);
+}
 
 function mistake(expected: readonly TokenType[], found: IToken, description?: string): string {
   const labels = [...new Set(expected.map(tokenLabel))];
@@ -11,14 +27,14 @@ function mistake(expected: readonly TokenType[], found: IToken, description?: st
           labels.filter((label) => /^[A-Z_]+$/.test(label)),
         )
       : '';
-  const shown = found.tokenType === EOF ? 'the statement ends' : `found ${found.image.slice(0, 40)}`;
+  const shown = found.tokenType === EOF ? 'the statement ends' : `found ${describe(found)}`;
   return `Expected ${description ?? labels.join(' or ')}, but ${shown}.${hint.includes('?') ? hint : ''}`;
 }
 
 export const syntaxErrors: IParserErrorMessageProvider = {
   buildMismatchTokenMessage: ({ expected, actual }) => mistake([expected], actual),
   buildNotAllInputParsedMessage: ({ firstRedundant }) =>
-    `Unexpected ${firstRedundant.image.slice(0, 40)}. Is a comma, a keyword or a semicolon missing before it?`,
+    `Unexpected ${describe(firstRedundant)}. Is a comma, a keyword or a semicolon missing before it?`,
   buildNoViableAltMessage: ({ expectedPathsPerAlt, actual, customUserDescription }) =>
     mistake(
       expectedPathsPerAlt.flat().map(([first]) => first),

@@ -1,3 +1,4 @@
+import { chmod, mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Level } from 'level';
 import { codeOf, diskFull, Failure, messageOf, PenstockError } from '../core/errors.ts';
@@ -18,6 +19,11 @@ export class Store {
   /** Its lock is what makes one process the holder of a data directory. Gives undefined if another has it. */
   static async open(dataDirectory: string): Promise<Store | undefined> {
     const path = join(dataDirectory, 'state');
+    // Definitions may hold secrets, and LevelDB makes its files readable by all.
+    await mkdir(path, { recursive: true }).catch((error: unknown) => {
+      throw failureOf(error);
+    });
+    await chmod(path, 0o700);
     const level = new Level<string, unknown>(path, { valueEncoding: 'json' });
     try {
       await level.open();

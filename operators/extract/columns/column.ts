@@ -2,7 +2,6 @@ import { bytesOf, type FieldVectors, type Vector } from '../../../src/core/vecto
 import type { Input } from './input.ts';
 import { DECLINED, NULL } from './states.ts';
 
-
 /** Uninitialised room for a column, so a scanner writes every column of every row. */
 export interface ColumnMemory {
   readonly values: Uint8Array<ArrayBuffer>;

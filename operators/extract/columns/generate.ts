@@ -1,6 +1,6 @@
 import type { Input } from './input.ts';
 
-/** One step of a reader: statements that use `bytes`, `view`, `input`, `at`, `row` and `end`, and may return. */
+/** One step of a reader: statements that use `bytes`, `view`, `input`, `at`, `row`, `end` and `word`, and may return. */
 export type Step = readonly string[];
 
 /** The JIT inlines only so much into one function, so each gets a few steps. */
@@ -12,10 +12,13 @@ const STEPS_PER_FUNCTION = 3;
  * gives every call a single callee, which the JIT needs. Steps are built from fixed text and
  * numbers, never from users' text.
  */
-export function generate(steps: readonly Step[], bindings: Record<string, unknown>): (input: Input, at: number, row: number) => number {
+export function generate(
+  steps: readonly Step[],
+  bindings: Record<string, unknown>,
+): (input: Input, at: number, row: number) => number {
   const parts = Array.from({ length: Math.ceil(steps.length / STEPS_PER_FUNCTION) }, (_, index) => {
     const body = steps.slice(index * STEPS_PER_FUNCTION, (index + 1) * STEPS_PER_FUNCTION).flat();
-    return `const part${index} = (input, bytes, view, at, row) => { let end = 0;\n${body.join('\n')}\nreturn at; };`;
+    return `const part${index} = (input, bytes, view, at, row) => { let end = 0, word = 0;\n${body.join('\n')}\nreturn at; };`;
   });
   const source = [
     `const { ${Object.keys(bindings).join(', ')} } = bindings;`,

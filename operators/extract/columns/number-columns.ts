@@ -100,7 +100,12 @@ export class DecimalColumn extends TypedColumn {
       fraction *= POWERS_OF_TEN[this.scale - digits];
       if (fraction > Number.MAX_SAFE_INTEGER) return UNREAD;
     }
-    storeLong(this.valueBase + row, negative ? 0 - whole : whole, POWERS_OF_TEN[this.scale], negative ? 0 - fraction : fraction);
+    storeLong(
+      this.valueBase + row,
+      negative ? 0 - whole : whole,
+      POWERS_OF_TEN[this.scale],
+      negative ? 0 - fraction : fraction,
+    );
     arenaBytes[this.stateBase + row] = PRESENT;
     return at;
   }
@@ -129,7 +134,8 @@ export class DoubleColumn extends TypedColumn {
       if (places === 0) return UNREAD;
     }
     arenaBytes[this.stateBase + row] = PRESENT;
-    if ((bytes[at] | LOWER_CASE_BIT) === LOWER_E || digits > 9e15 || places > 22) return this.readLong(bytes, start, at, row);
+    if ((bytes[at] | LOWER_CASE_BIT) === LOWER_E || digits > 9e15 || places > 22)
+      return this.readLong(bytes, start, at, row);
     // Both operands are exact, so the quotient is correctly rounded.
     const value = digits / POWERS_OF_TEN[places];
     arenaDoubles[this.valueBase + row] = negative ? -value : value;
@@ -160,7 +166,10 @@ export class FloatColumn extends DoubleColumn {
     const end = super.read(bytes, start, row);
     const index = this.valueBase + row;
     const size = Math.abs(arenaDoubles[index]);
-    const isPlain = size >= SMALLEST_NORMAL_FLOAT && Number.isFinite(Math.fround(size)) && (arenaInts[index * 2] & DROPPED_BITS) !== HALFWAY;
+    const isPlain =
+      size >= SMALLEST_NORMAL_FLOAT &&
+      Number.isFinite(Math.fround(size)) &&
+      (arenaInts[index * 2] & DROPPED_BITS) !== HALFWAY;
     return isPlain || size === 0 ? end : UNREAD;
   }
 }

@@ -14,7 +14,6 @@ const MAX_ROWS = 128 * 1024;
 const BOOKKEEPING_BYTES = 13;
 const ALIGNMENT = 8;
 
-
 /** Hands out consecutive aligned pieces of a buffer. */
 function carver(buffer: ArrayBuffer): (length: number) => Uint8Array<ArrayBuffer> {
   let offset = 0;

@@ -2,8 +2,8 @@ import { allocate } from '../../../src/core/buffers.ts';
 import { INLINE_TEXT_BYTES, WORDS_PER_SLOT } from '../../../src/core/text-slot.ts';
 import type { Vector } from '../../../src/core/vector.ts';
 import { type Column, type ColumnMemory, type Packer, packVector } from './column.ts';
-import { NULL, PRESENT } from './states.ts';
 import type { Input } from './input.ts';
+import { NULL, PRESENT } from './states.ts';
 
 const LONGEST_WORD_COPY = 96;
 const NO_HEAP = new Uint8Array(0);
@@ -15,7 +15,10 @@ const MASKS = Int32Array.from({ length: (INLINE_TEXT_BYTES + 1) * 3 }, (_, index
 });
 
 export class TextColumn implements Column {
-  readonly states: Uint8Array<ArrayBuffer>;
+  /** Where its slots and states start in their buffer, for a reader that fills short values in itself. */
+  readonly slotBase: number;
+  readonly stateBase: number;
+  private readonly states: Uint8Array<ArrayBuffer>;
   private readonly slots: Int32Array<ArrayBuffer>;
   private heap = NO_HEAP;
   private heapView = new DataView(NO_HEAP.buffer);
@@ -28,6 +31,8 @@ export class TextColumn implements Column {
   constructor({ values, states }: ColumnMemory) {
     this.slots = new Int32Array(values.buffer, values.byteOffset, values.length / 4);
     this.states = states;
+    this.slotBase = values.byteOffset / 4;
+    this.stateBase = states.byteOffset;
   }
 
   store(input: Input, start: number, end: number, row: number): void {

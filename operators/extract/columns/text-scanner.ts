@@ -34,6 +34,9 @@ export abstract class TextScanner<State extends Json> implements Scanner {
     const isStart = state === undefined;
     const refusal = isStart ? refusalOfHead(input.bytes) : undefined;
     const hasMark = isStart && BYTE_ORDER_MARK.equals(input.bytes.subarray(0, BYTE_ORDER_MARK.length));
+    if (isStart && !final && bytes.length < BYTE_ORDER_MARK.length && bytes[0] === BYTE_ORDER_MARK[0]) {
+      return { consumed: 0, lines: 0, state, stop: 'pending', records: this.table.pack() };
+    }
     const end = refusal
       ? failed(refusal)
       : this.scanFrom(hasMark ? BYTE_ORDER_MARK.length : 0, state as State | undefined, final);

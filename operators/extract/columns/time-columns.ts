@@ -23,7 +23,11 @@ function twoDigits(bytes: Buffer, at: number): number {
 /** Reads `yyyy-mm-dd`. */
 function isoDay(bytes: Buffer, at: number): number {
   if (bytes[at + 4] !== MINUS || bytes[at + 7] !== MINUS) return INVALID;
-  return dayNumber(twoDigits(bytes, at) * 100 + twoDigits(bytes, at + 2), twoDigits(bytes, at + 5), twoDigits(bytes, at + 8));
+  return dayNumber(
+    twoDigits(bytes, at) * 100 + twoDigits(bytes, at + 2),
+    twoDigits(bytes, at + 5),
+    twoDigits(bytes, at + 8),
+  );
 }
 
 /** Stores a timestamp that has `digits` of fraction. More than that is cut off. */
@@ -62,7 +66,8 @@ export class IsoTimestampColumn extends TypedColumn {
       at += 9;
       if (bytes[at] === POINT) {
         const first = ++at;
-        for (let digit = bytes[at] - ZERO; digit >>> 0 < 10; digit = bytes[++at] - ZERO) nanoseconds = (nanoseconds * 10 + digit) | 0;
+        for (let digit = bytes[at] - ZERO; digit >>> 0 < 10; digit = bytes[++at] - ZERO)
+          nanoseconds = (nanoseconds * 10 + digit) | 0;
         if (at === first || at - first > 9) return UNREAD;
         nanoseconds *= SCALES[9 - (at - first)];
       }
@@ -99,17 +104,21 @@ export class FixedDateColumn extends TypedColumn {
     super(memory);
     const offsets = [0];
     for (const step of layout) offsets.push(offsets[offsets.length - 1] + ('unit' in step ? step.maxDigits : 1));
-    const offsetOf = (unit: TimeUnit): number => offsets[layout.findIndex((step) => 'unit' in step && step.unit === unit)];
+    const offsetOf = (unit: TimeUnit): number =>
+      offsets[layout.findIndex((step) => 'unit' in step && step.unit === unit)];
     this.yearAt = offsetOf('year');
     this.monthAt = offsetOf('month');
     this.dayAt = offsetOf('day');
     this.length = offsets[layout.length];
-    this.literals = Int32Array.from(layout.flatMap((step, index) => ('literal' in step ? [offsets[index], step.literal] : [])));
+    this.literals = Int32Array.from(
+      layout.flatMap((step, index) => ('literal' in step ? [offsets[index], step.literal] : [])),
+    );
   }
 
   read(bytes: Buffer, at: number, row: number): number {
     const { literals } = this;
-    for (let index = 0; index < literals.length; index += 2) if (bytes[at + literals[index]] !== literals[index + 1]) return UNREAD;
+    for (let index = 0; index < literals.length; index += 2)
+      if (bytes[at + literals[index]] !== literals[index + 1]) return UNREAD;
     const year = twoDigits(bytes, at + this.yearAt) * 100 + twoDigits(bytes, at + this.yearAt + 2);
     const day = dayNumber(year, twoDigits(bytes, at + this.monthAt), twoDigits(bytes, at + this.dayAt));
     arenaInts[this.valueBase + row] = day;
@@ -134,7 +143,9 @@ export class LayoutColumn extends TypedColumn {
     super(memory);
     this.digits = type.kind === 'timestamp' ? type.digits : undefined;
     this.steps = Int32Array.from(
-      layout.flatMap((step) => ('literal' in step ? [LITERAL, step.literal, 0] : [UNITS.indexOf(step.unit), step.minDigits, step.maxDigits])),
+      layout.flatMap((step) =>
+        'literal' in step ? [LITERAL, step.literal, 0] : [UNITS.indexOf(step.unit), step.minDigits, step.maxDigits],
+      ),
     );
   }
 
@@ -150,7 +161,8 @@ export class LayoutColumn extends TypedColumn {
       const first = at;
       const limit = at + steps[step + 2];
       let value = 0;
-      for (let digit = bytes[at] - ZERO; at < limit && digit >>> 0 < 10; digit = bytes[++at] - ZERO) value = (value * 10 + digit) | 0;
+      for (let digit = bytes[at] - ZERO; at < limit && digit >>> 0 < 10; digit = bytes[++at] - ZERO)
+        value = (value * 10 + digit) | 0;
       if (at - first < steps[step + 1]) return UNREAD;
       units[unit] = unit === FRACTION ? value * SCALES[9 - (at - first)] : value;
     }
@@ -158,7 +170,8 @@ export class LayoutColumn extends TypedColumn {
     const second = secondOfDay(units[3], units[4], units[5]);
     if (day === INVALID || second === INVALID) return UNREAD;
     arenaBytes[this.stateBase + row] = PRESENT;
-    if (digits !== undefined) return storeInstant(this.valueBase + row, digits, day, second, units[FRACTION]) ? at : UNREAD;
+    if (digits !== undefined)
+      return storeInstant(this.valueBase + row, digits, day, second, units[FRACTION]) ? at : UNREAD;
     arenaInts[this.valueBase + row] = day;
     return second === 0 && units[FRACTION] === 0 ? at : UNREAD;
   }

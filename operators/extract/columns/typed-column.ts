@@ -38,7 +38,10 @@ export abstract class TypedColumn implements Column {
   store(input: Input, start: number, end: number, row: number): void {
     if (this.read(input.bytes, start, row) === end) return;
     const { states } = this.memory;
-    this.declined ??= new TextColumn({ values: new Uint8Array(states.length * TEXT_SLOT_BYTES), states: new Uint8Array(states.length) });
+    this.declined ??= new TextColumn({
+      values: new Uint8Array(states.length * TEXT_SLOT_BYTES),
+      states: new Uint8Array(states.length),
+    });
     this.declined.store(input, start, end, row);
     states[row] = DECLINED;
   }

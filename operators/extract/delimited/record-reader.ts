@@ -1,13 +1,15 @@
 import type { Field } from '../../../src/core/field.ts';
 import { plural } from '../../../src/core/names.ts';
+import { WORDS_PER_SLOT } from '../../../src/core/text-slot.ts';
+import { LINE_FEED } from '../columns/bytes.ts';
 import type { Column } from '../columns/column.ts';
 import { generate, type Step } from '../columns/generate.ts';
 import { Input } from '../columns/input.ts';
+import { TextColumn } from '../columns/text-column.ts';
 import { TypedColumn } from '../columns/typed-column.ts';
+import { candidateEnd, readShortText } from './candidate-end.ts';
 import { respelling } from './conventions.ts';
 import type { FieldCursor } from './field-cursor.ts';
-import { candidateEnd } from './candidate-end.ts';
-import { LINE_FEED } from '../columns/bytes.ts';
 import { ABSENT, type Layout, positionsOf, WHOLE_RECORD } from './layout.ts';
 import type { DelimitedOptions } from './options.ts';
 
@@ -121,15 +123,19 @@ export class RecordReader {
   }
 
   private compile(isPlain: boolean): RecordReader['read'] {
-    const bindings: Record<string, unknown> = { reader: this, cursor: this.cursor, candidateEnd };
+    const bindings: Record<string, unknown> = { reader: this, cursor: this.cursor, candidateEnd, readShortText };
     const count = Math.max(1, this.destinations.length, Math.min(this.width ?? 0, UNROLLED_FIELDS));
-    const steps = Array.from({ length: count }, (_, position) => this.stepFor(position, position === count - 1, isPlain, bindings));
+    const steps = Array.from({ length: count }, (_, position) =>
+      this.stepFor(position, position === count - 1, isPlain, bindings),
+    );
     const readFields = generate(steps, bindings);
     const isComplete = isPlain && this.absent.length + this.wholeRecord.length === 0 && count >= (this.width ?? 0);
     return (input, start, row) => {
       const end = readFields(input, start, row);
       if (end === SHORT) return this.finish(input, start, this.shortEnd, this.shortCount, row);
-      return end < 0 || (isComplete && input.bytes[end] === LINE_FEED) ? end : this.finish(input, start, end, count, row);
+      return end < 0 || (isComplete && input.bytes[end] === LINE_FEED)
+        ? end
+        : this.finish(input, start, end, count, row);
     };
   }
 
@@ -150,16 +156,27 @@ export class RecordReader {
     const general = `end = ${first ? `reader.readField(at, ${position}, row)` : 'cursor.next(at)'};`;
     const isDelimiter = isPlain ? `bytes[end] === ${cursor.delimiter[0]}` : 'cursor.isDelimiter(end)';
     const endsField = isLast ? `(bytes[end] === ${LINE_FEED} || cursor.isFieldEnd(end))` : isDelimiter;
-    const slowly = isLast ? general : `{ ${general} if (end < 0 || !(${isDelimiter})) return reader.endShort(end, ${position + 1}); }`;
+    const slowly = isLast
+      ? general
+      : `{ ${general} if (end < 0 || !(${isDelimiter})) return reader.endShort(end, ${position + 1}); }`;
     const moveOn = isLast ? 'at = end;' : `at = end + ${cursor.delimiter.length};`;
 
     if (!isPlain || destinations.length > 1 || first?.respell) return [slowly, moveOn];
-    if (first?.column instanceof TypedColumn) return [`end = ${column}.read(bytes, at, row);`, `if (end < 0 || !(${endsField})) ${slowly}`, moveOn];
+    if (first?.column instanceof TypedColumn)
+      return [`end = ${column}.read(bytes, at, row);`, `if (end < 0 || !(${endsField})) ${slowly}`, moveOn];
     const onEmpty = this.options.empty_field_as_null ? `end === at ? ${column}.setNull(row) : ` : '';
-    return [
+    const anyText = [
       `end = candidateEnd(view, at, ${cursor.delimiterWord}, 0);`,
       `if (bytes[at] === ${cursor.quote} || !(${endsField})) ${slowly}`,
       first ? `else ${onEmpty}${column}.store(input, at, end, row);` : '',
+    ];
+    if (!(first?.column instanceof TextColumn) || !onEmpty) return [...anyText, moveOn];
+    const { slotBase, stateBase } = first.column;
+    return [
+      `end = readShortText(view, at, ${cursor.delimiterWord}, ${slotBase} + row * ${WORDS_PER_SLOT}, ${stateBase} + row);`,
+      `if (end < 0 || bytes[at] === ${cursor.quote} || !(${endsField})) {`,
+      ...anyText,
+      '}',
       moveOn,
     ];
   }

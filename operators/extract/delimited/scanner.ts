@@ -128,6 +128,7 @@ export class DelimitedScanner extends TextScanner<State> {
         at += 2;
       } else return false;
     }
+    if (fields === 1 && quoted === 0) this.table.clearRow();
     if (fields === 1) return quoted === 0;
     if (quoted > 0 && quoted < fields) return false;
     if (this.options.skip_empty_rows) this.table.addFiltered(start, end, line);

@@ -1,11 +1,11 @@
 import { isNumeric } from '../../../src/core/column-type.ts';
-import { LINE_FEED, LOWER_N, OPEN_BRACE, QUOTE, ZERO } from '../columns/bytes.ts';
+import { LINE_FEED, LOWER_N, OPEN_BRACE, QUOTE } from '../columns/bytes.ts';
 import { generate } from '../columns/generate.ts';
 import type { Input } from '../columns/input.ts';
 import { TypedColumn } from '../columns/typed-column.ts';
 import { type Child, findMember, membersOf } from './children.ts';
 import type { Leaf, Selection } from './selection.ts';
-import { hasLeadingZero, plainTextEnd, type Syntax } from './syntax.ts';
+import { plainTextEnd, type Syntax } from './syntax.ts';
 import type { ValueReader } from './value-reader.ts';
 
 /**
@@ -21,6 +21,8 @@ export interface Shape {
 }
 
 const MOST_STEPS = 1000;
+/** The fast readers take 007 and -007, and JSON does not. These masks find a zero with a digit after it. */
+const NO_LEADING_ZERO = '(word & 0xf0ff) !== 0x3030 && (word & 0xf0ffff) !== 0x30302d';
 const NULL_WORD = Buffer.from('null').readInt32LE();
 
 /** The shape of the readable object at `start`. */
@@ -28,7 +30,7 @@ export function shapeOf(syntax: Syntax, values: ValueReader, root: Selection, st
   const { bytes, view } = syntax.input;
   let lines: string[] = [];
   const steps = [lines];
-  const bindings: Record<string, unknown> = { syntax, values, plainTextEnd, hasLeadingZero };
+  const bindings: Record<string, unknown> = { syntax, values, plainTextEnd };
   const names = new Map<unknown, string>();
   let matchedTo = start;
 
@@ -63,19 +65,29 @@ export function shapeOf(syntax: Syntax, values: ValueReader, root: Selection, st
   const readValue = (node: Selection, { start, end }: Child, depth: number): void => {
     const general = `at = values.read(${bind(node)}, at, ${depth}, row);`;
     const [leaf] = node.leaves as (Leaf | undefined)[];
-    if (!leaf || node.columns.length > 1 || leaf.projection || leaf.field.decimalComma || leaf.field.type.kind === 'json') {
+    if (
+      !leaf ||
+      node.columns.length > 1 ||
+      leaf.projection ||
+      leaf.field.decimalComma ||
+      leaf.field.type.kind === 'json'
+    ) {
       lines.push(general);
       return;
     }
     const column = bind(leaf.column);
     const isNumber = isNumeric(leaf.field.type);
-    const isString = bytes[start] === QUOTE || (bytes[start] === LOWER_N && !isNumber && leaf.field.type.kind !== 'boolean');
+    const isString =
+      bytes[start] === QUOTE || (bytes[start] === LOWER_N && !isNumber && leaf.field.type.kind !== 'boolean');
     if (leaf.column instanceof TypedColumn && isString) {
-      lines.push(`end = bytes[at] === ${QUOTE} ? ${column}.read(bytes, at + 1, row) : -1;`, `if (end >= 0 && bytes[end] === ${QUOTE}) at = end + 1;`);
+      lines.push(
+        `end = bytes[at] === ${QUOTE} ? ${column}.read(bytes, at + 1, row) : -1;`,
+        `if (end >= 0 && bytes[end] === ${QUOTE}) at = end + 1;`,
+      );
     } else if (leaf.column instanceof TypedColumn && isNumber) {
       // The byte that follows in the example shows that the reader has taken the whole number.
-      const isWhole = `end >= 0 && bytes[end] === ${bytes[end]} && (bytes[at] > ${ZERO} || !hasLeadingZero(bytes, at))`;
-      lines.push(`end = ${column}.read(bytes, at, row);`, `if (${isWhole}) at = end;`);
+      const isWhole = `end >= 0 && bytes[end] === ${bytes[end]} && ${NO_LEADING_ZERO}`;
+      lines.push(`word = view.getInt32(at, true); end = ${column}.read(bytes, at, row);`, `if (${isWhole}) at = end;`);
     } else if (isString) {
       lines.push(
         `end = bytes[at] === ${QUOTE} ? plainTextEnd(view, at + 1) : at;`,
@@ -85,7 +97,10 @@ export function shapeOf(syntax: Syntax, values: ValueReader, root: Selection, st
       lines.push(general);
       return;
     }
-    lines.push(`else if (view.getInt32(at, true) === ${NULL_WORD}) { ${column}.setNull(row); at += 4; }`, `else ${general}`);
+    lines.push(
+      `else if (view.getInt32(at, true) === ${NULL_WORD}) { ${column}.setNull(row); at += 4; }`,
+      `else ${general}`,
+    );
   };
 
   /** Says whether each key serves one selector at most. */

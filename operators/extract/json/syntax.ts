@@ -1,7 +1,7 @@
 import { MAX_NESTING } from '../../../src/core/format.ts';
 import {
   BACKSLASH,
- BACKSLASHES, QUOTES, SPACES,
+  BACKSLASHES,
   CARRIAGE_RETURN,
   CLOSE_BRACE,
   CLOSE_BRACKET,
@@ -24,7 +24,9 @@ import {
   PLUS,
   POINT,
   QUOTE,
+  QUOTES,
   SPACE,
+  SPACES,
   TAB,
   ZERO,
 } from '../columns/bytes.ts';
@@ -48,12 +50,6 @@ export function plainTextEnd(view: DataView, start: number): number {
       (((word ^ QUOTES) - EACH_BYTE) | ((word ^ BACKSLASHES) - EACH_BYTE) | (word - SPACES)) & ~word & HIGH_BITS;
     if (flags !== 0) return at + firstFlaggedByte(flags);
   }
-}
-
-/** Whether the number at `start` begins as JSON forbids and the fast readers allow: 007. */
-export function hasLeadingZero(bytes: Buffer, start: number): boolean {
-  const first = bytes[start] === MINUS ? start + 1 : start;
-  return bytes[first] === ZERO && isDigit(bytes[first + 1]);
 }
 
 /** Checks JSON text. Each method takes the offset of a thing and gives the offset after it, or `BROKEN`. */

@@ -22,7 +22,7 @@ export function isInstant(type: ColumnType): type is InstantType {
  * has a fault. Throws for two types that have no conversion.
  */
 export function convert(operand: string, from: ColumnType, to: ColumnType, rules: ConversionRules): Conversion {
-  if (from.kind === 'null') return { value: `CAST(NULL AS ${to.sql})` };
+  if (from.kind === 'null') return { value: `CAST(${operand} AS ${to.sql})` };
   if (to.kind === 'text') return toText(operand, from, to);
   if (from.kind === 'list' && to.kind === 'list') return convertList(operand, from.element, to, rules);
   if (from.kind === 'struct' && to.kind === 'struct') return convertStruct(operand, from, to, rules);

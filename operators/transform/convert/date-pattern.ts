@@ -145,7 +145,8 @@ export function compileDatePattern(text: string, language: PatternLanguage): Dat
         ? { literal: token.literal.charCodeAt(0) }
         : undefined,
   );
-  const isPlain = !hasShortYear && steps.every((step) => step !== undefined) && !/^ | $/.test(text) && text.length <= LONGEST_LAYOUT;
+  const isPlain =
+    !hasShortYear && steps.every((step) => step !== undefined) && !/^ | $/.test(text) && text.length <= LONGEST_LAYOUT;
   return {
     text,
     regex: `(?i)^${tokens.map(regexOf).join('')}$`,

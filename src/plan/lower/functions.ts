@@ -141,13 +141,25 @@ export const REWRITES: ReadonlyMap<string, Rewrite> = new Map<string, Rewrite>([
   [
     'metadata',
     {
-      arity: [1, 1],
-      async lower(scope, [argument]) {
+      arity: [1, 2],
+      async lower(scope, [argument, name]) {
         const key = textArgument(argument, "METADATA's key").toLowerCase();
         if (key === 'pipeline_name') return constant(`CAST(${quoteText(scope.pipelineName)} AS VARCHAR)`, TEXT);
-        if (Object.hasOwn(scope.metadata, key)) return scope.inputs.metadata(key, scope.metadata[key]);
+        const declared = name ? `${key}:` : key;
+        if (Object.hasOwn(scope.metadata, declared)) {
+          return scope.inputs.metadata(
+            declared + (name ? textArgument(name, "METADATA's name") : ''),
+            scope.metadata[declared],
+          );
+        }
+        const keys = Object.keys(scope.metadata).map((each) => each.replace(/:$/, ''));
+        if (keys.includes(key))
+          throw new StatementError(
+            `METADATA('${key}') takes ${name ? 'no second argument' : 'a name as its second argument'}.`,
+            argument.at,
+          );
         throw new StatementError(
-          `This source has no metadata '${key}'.${suggest(key, [...Object.keys(scope.metadata), 'pipeline_name'])}`,
+          `This source has no metadata '${key}'.${suggest(key, [...keys, 'pipeline_name'])}`,
           argument.at,
         );
       },

@@ -1,0 +1,112 @@
+import { parse } from 'csv-parse/sync';
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { delimited } from '../../operators/extract/delimited/format.ts';
+import { INTEGER } from '../../src/core/column-type.ts';
+import { at, scanInPieces, withDefaults } from '../support/scan.ts';
+
+const SEED = 20_240_101;
+const fields = [at(1), at(2), at(3)];
+const pieces = [
+  'a',
+  'bc',
+  '7',
+  '-12',
+  ' ',
+  ',',
+  ';',
+  '|',
+  '||',
+  '"',
+  '""',
+  '\n',
+  '\r\n',
+  '\r',
+  '\t',
+  'é',
+  '日本',
+  '🙂',
+  '¦',
+  'a long run of plain text',
+];
+const text = fc.array(fc.constantFrom(...pieces), { maxLength: 4 }).map((parts) => parts.join(''));
+const cutsOf = (content, numbers) => numbers.map((number) => number % (Buffer.byteLength(content) + 1));
+
+const files = fc.record({
+  delimiter: fc.constantFrom(',', ';', '\t', '|', '||', '¦', '<->'),
+  terminator: fc.constantFrom(undefined, undefined, '~~\n'),
+  mark: fc.constantFrom('', '\ufeff'),
+  isEnded: fc.boolean(),
+  rows: fc.array(
+    fc.record({
+      cells: fc.array(fc.tuple(text, fc.boolean()), { minLength: 3, maxLength: 5 }),
+      end: fc.constantFrom('\n', '\r\n', '\r'),
+    }),
+    { minLength: 1, maxLength: 8 },
+  ),
+});
+
+function write({ delimiter, terminator, mark, isEnded, rows }) {
+  const cell = ([value, isQuoted]) =>
+    isQuoted || /["\r\n]/.test(value) || value.includes(delimiter[0]) ? `"${value.replaceAll('"', '""')}"` : value;
+  return (
+    mark +
+    rows
+      .map(
+        ({ cells, end }, index) =>
+          cells.map(cell).join(delimiter) + (isEnded || index < rows.length - 1 ? (terminator ?? end) : ''),
+      )
+      .join('')
+  );
+}
+
+test('agrees with csv-parse wherever the input is cut', async () => {
+  const property = fc.asyncProperty(files, fc.array(fc.nat(), { maxLength: 6 }), async (file, numbers) => {
+    const content = write(file);
+    const expected = parse(content, {
+      bom: true,
+      delimiter: file.delimiter,
+      record_delimiter: file.terminator ?? ['\r\n', '\n', '\r'],
+      relax_column_count: true,
+      cast: (value, { quoting }) => (value === '' && !quoting ? null : value),
+    }).map((row) => row.slice(0, 3));
+    const options = withDefaults(delimited, {
+      field_delimiter: file.delimiter,
+      record_delimiter: file.terminator,
+      skip_empty_rows: false,
+    });
+    const found = scanInPieces(
+      await delimited.createScanner(options, fields),
+      fields,
+      content,
+      cutsOf(content, numbers),
+    );
+    expect(found.map(({ cells }) => cells)).toEqual(expected);
+  });
+  await fc.assert(property, { seed: SEED, numRuns: 3000 });
+});
+
+test('gives the same records, lines and faults for any bytes, wherever they are cut', async () => {
+  const mixed = [at(1), at(2, INTEGER)];
+  const scanner = await delimited.createScanner(withDefaults(delimited, { field_delimiter: ',' }), mixed);
+  const noise = fc
+    .array(fc.constantFrom(...pieces, ',', ',', '\n', '\n'), { maxLength: 40 })
+    .map((parts) => parts.join(''));
+  const property = fc.property(noise, fc.array(fc.nat(), { minLength: 1, maxLength: 6 }), (content, numbers) => {
+    expect(scanInPieces(scanner, mixed, content, cutsOf(content, numbers))).toEqual(
+      scanInPieces(scanner, mixed, content),
+    );
+  });
+  fc.assert(property, { seed: SEED, numRuns: 5000 });
+});
+
+test('P2: a quoted line break is one row, with the input cut at every byte', async () => {
+  const content = '1,"two\r\n""lines""",x\r\n2,y,z\r\n';
+  const scanner = await delimited.createScanner(withDefaults(delimited, {}), fields);
+  for (let cut = 0; cut <= content.length; cut++) {
+    expect(scanInPieces(scanner, fields, content, [cut])).toEqual([
+      { line: 1, cells: ['1', 'two\r\n"lines"', 'x'] },
+      { line: 3, cells: ['2', 'y', 'z'] },
+    ]);
+  }
+});

@@ -1,0 +1,57 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { expect, test } from 'vitest';
+
+const ROOT = fileURLToPath(new URL('../..', import.meta.url));
+
+/** What each part may import besides itself and src/core. The first prefix that fits a file is its part. */
+const MAY_IMPORT = {
+  'src/core/': [],
+  'operators/': [],
+  'connectors/': [],
+  'src/sql/': [],
+  'src/state/': [],
+  'src/registry.ts': ['operators/', 'connectors/'],
+  'src/plan/': ['src/sql/', 'src/registry.ts', 'operators/transform/'],
+  'src/runtime/': ['src/plan/', 'src/state/', 'src/registry.ts'],
+  'src/engine/': ['src/sql/', 'src/plan/', 'src/runtime/', 'src/state/', 'connectors/duckdb/'],
+  'src/server/': ['src/engine/', 'src/state/store.ts', 'src/runtime/worker-pool.ts', 'connectors/duckdb/warehouse.ts'],
+  'src/cli/': ['src/server/', 'src/engine/protocol.ts', 'src/sql/script.ts', 'package.json'],
+};
+
+const files = ['src', 'operators', 'connectors'].flatMap((folder) =>
+  readdirSync(join(ROOT, folder), { recursive: true })
+    .filter((name) => name.endsWith('.ts'))
+    .map((name) => join(folder, name)),
+);
+
+function importsOf(file) {
+  return Array.from(
+    readFileSync(join(ROOT, file), 'utf8').matchAll(/(?:from |import\(|import )'([^']+)'/g),
+    ([, path]) => (path.startsWith('.') ? join(dirname(file), path) : `npm:${path}`),
+  );
+}
+
+test('each part imports only from those below it', () => {
+  const broken = files.flatMap((file) => {
+    const part = Object.keys(MAY_IMPORT).find((prefix) => file.startsWith(prefix));
+    const allowed = part ? [part, 'src/core/', 'npm:', ...MAY_IMPORT[part]] : [];
+    return importsOf(file)
+      .filter((path) => !allowed.some((prefix) => path.startsWith(prefix)))
+      .map((path) => `${file} imports ${path}`);
+  });
+  expect(files.length).toBeGreaterThan(100);
+  expect(broken).toEqual([]);
+});
+
+test.each([
+  ['@duckdb/', 'connectors/duckdb/'],
+  ['level', 'src/state/store.ts'],
+  ['chevrotain', 'src/sql/'],
+  ['chokidar', 'connectors/filesystem/'],
+])('%s is used only in %s', (library, home) => {
+  const users = files.filter((file) => importsOf(file).some((path) => path.startsWith(`npm:${library}`)));
+  expect(users.length).toBeGreaterThan(0);
+  expect(users.filter((file) => !file.startsWith(home))).toEqual([]);
+});
