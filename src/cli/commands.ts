@@ -3,7 +3,8 @@ import { dirname, resolve } from 'node:path';
 import { text as readText } from 'node:stream/consumers';
 import { codeOf, messageOf } from '../core/errors.ts';
 import type { Script } from '../engine/protocol.ts';
-import { type Attachment, attach } from '../server/attach.ts';
+import { attach } from '../server/attach.ts';
+import type { Attachment } from '../server/attachment.ts';
 import { Terminal } from './terminal.ts';
 import { type Command, UsageError } from './usage.ts';
 
@@ -41,7 +42,11 @@ export async function perform(command: Work): Promise<boolean> {
   };
   process.on('SIGINT', interrupt).on('SIGTERM', interrupt);
 
-  attachment = await attach(command.dataDirectory, terminal.take, command.name === 'run');
+  attachment = await attach(
+    command.dataDirectory,
+    terminal.take,
+    command.name === 'run' ? 'run' : scripts ? 'statements' : 'shell',
+  );
   const { client, isHolder } = attachment;
   const hideProgress = scripts ? terminal.showProgress(client) : () => {};
   try {

@@ -24,5 +24,6 @@ for (const stream of [process.stdout, process.stderr]) {
 }
 
 void main(process.argv.slice(2)).then((code) => {
-  process.exitCode ||= code;
+  // All is closed and written by now, and taking the heap apart would only cost time.
+  process.stderr.write('', () => process.exit(process.exitCode || code));
 });

@@ -107,15 +107,13 @@ export function statusTables(pipelines: Pipelines): SystemTable[] {
       name: 'pipeline_metrics',
       columns: { database_name: 'text', pipeline_name: 'text', name: 'text', value: 'count' },
       rows: () =>
-        pipelines
-          .all()
-          .flatMap((entry) =>
-            Array.from(pipelines.metrics.get(entry.name.toLowerCase()) ?? [], ([name, value]) => ({
-              ...names(entry),
-              name,
-              value,
-            })),
-          ),
+        pipelines.all().flatMap((entry) =>
+          Array.from(pipelines.metrics.get(entry.name.toLowerCase()) ?? [], ([name, value]) => ({
+            ...names(entry),
+            name,
+            value,
+          })),
+        ),
     },
     {
       name: 'pipeline_files',

@@ -7,7 +7,13 @@ import type { Component } from '../sql/statement.ts';
 import { optionLabel } from './option-names.ts';
 
 // The schemas are ours and are checked by a test, so loading the meta-schema would only slow the start.
-const ajv = new Ajv({ useDefaults: true, meta: false, validateSchema: false });
+const ajv = new Ajv({
+  useDefaults: true,
+  meta: false,
+  validateSchema: false,
+  strict: false,
+  code: { optimize: false },
+});
 
 const EXPECTED: Readonly<Record<OptionSchema['type'], string>> = {
   string: 'a string in single quotes',

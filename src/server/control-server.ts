@@ -4,6 +4,7 @@ import { createServer, type Socket } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Engine } from '../engine/engine.ts';
 import type { Client, Script } from '../engine/protocol.ts';
+import type { Purpose } from './attachment.ts';
 import { controlFolder, socketPath, withShortPath } from './socket-path.ts';
 import { type Call, receive, send } from './wire.ts';
 
@@ -15,12 +16,12 @@ export interface ControlServer {
 }
 
 /** Lets the owner's other processes use the engine that holds a data directory. */
-export async function listen(engine: Engine, dataDirectory: string): Promise<ControlServer> {
+export async function listen(engine: Engine, dataDirectory: string, purpose: Purpose): Promise<ControlServer> {
   const conversations = new Map<Socket, Promise<void>>();
   const server = createServer((socket) => {
     conversations.set(
       socket,
-      converse(engine, socket)
+      converse(engine, socket, purpose)
         .catch(() => void socket.destroy())
         .finally(() => conversations.delete(socket)),
     );
@@ -43,7 +44,7 @@ export async function listen(engine: Engine, dataDirectory: string): Promise<Con
   };
 }
 
-async function converse(engine: Engine, socket: Socket): Promise<void> {
+async function converse(engine: Engine, socket: Socket, purpose: Purpose): Promise<void> {
   // A command sends its calls one after another, and the holder must not end between two of them.
   const linger = (): void =>
     void engine.whileBusy(() => Promise.race([sleep(LINGER_MS, undefined, { ref: false }), closed]));
@@ -51,7 +52,7 @@ async function converse(engine: Engine, socket: Socket): Promise<void> {
   linger();
   const session = await engine.connect((output) => send(socket, output));
   try {
-    void send(socket, { kind: 'ready' });
+    void send(socket, { kind: 'ready', isPassing: purpose === 'statements' && engine.pipelines.running.size === 0 });
     if (socket.destroyed) return;
     for await (const call of receive<Call>(socket)) {
       const answer = async (): Promise<void> => {

@@ -2,11 +2,12 @@ import { setImmediate } from 'node:timers/promises';
 import type { Sink } from '../engine/protocol.ts';
 import { WorkerPool } from '../runtime/worker-pool.ts';
 import { Store } from '../state/store.ts';
-import type { Attachment } from './attach.ts';
+import type { Attachment, Purpose } from './attachment.ts';
 import { listen } from './control-server.ts';
 
 /** Opens a data directory in this process, unless another one holds it. */
-export async function hold(dataDirectory: string, sink: Sink, willLoad: boolean): Promise<Attachment | undefined> {
+export async function hold(dataDirectory: string, sink: Sink, purpose: Purpose): Promise<Attachment | undefined> {
+  const willLoad = purpose === 'run';
   const store = await Store.open(dataDirectory);
   if (!store) return undefined;
   // Workers and DuckDB start on other threads while the rest of the engine is loaded on this one.
@@ -19,7 +20,7 @@ export async function hold(dataDirectory: string, sink: Sink, willLoad: boolean)
   await setImmediate();
   const { Engine } = await import('../engine/engine.ts');
   const engine = await Engine.open({ dataDirectory, store, pool, warehouse }, willLoad);
-  const [client, server] = await Promise.all([engine.connect(sink, true), listen(engine, dataDirectory)]);
+  const [client, server] = await Promise.all([engine.connect(sink, true), listen(engine, dataDirectory, purpose)]);
   let giveUp = (): void => {};
   const interrupted = new Promise<void>((resolve) => {
     giveUp = resolve;

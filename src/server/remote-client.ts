@@ -7,6 +7,7 @@ import { type Answer, type Call, receive, send } from './wire.ts';
 
 /** A session in the process that holds a data directory. */
 export class RemoteClient implements Client {
+  isHolderPassing = false;
   private readonly socket: Socket;
   private readonly waiting = new Map<number, { resolve(value: unknown): void; reject(error: unknown): void }>();
   private lastId = 0;
@@ -57,8 +58,10 @@ export class RemoteClient implements Client {
 
   private async listen(sink: Sink, onReady: () => void): Promise<void> {
     for await (const answer of receive<Answer>(this.socket)) {
-      if (answer.kind === 'ready') onReady();
-      else if (answer.kind !== 'result') await sink(answer);
+      if (answer.kind === 'ready') {
+        this.isHolderPassing = answer.isPassing;
+        onReady();
+      } else if (answer.kind !== 'result') await sink(answer);
       else {
         this.waiting.get(answer.id)?.resolve(answer.value);
         this.waiting.delete(answer.id);

@@ -11,7 +11,10 @@ export interface Call {
 }
 
 export type Answer =
-  { readonly kind: 'ready' } | { readonly kind: 'result'; readonly id: number; readonly value?: unknown } | Output;
+  /** A holder that `isPassing` only answers a query, and would be kept up by a pipeline started in it. */
+  | { readonly kind: 'ready'; readonly isPassing: boolean }
+  | { readonly kind: 'result'; readonly id: number; readonly value?: unknown }
+  | Output;
 
 /** Resolves when the socket can take more, or never will. */
 export function send(socket: Socket, message: Call | Answer): Promise<void> {

@@ -133,6 +133,17 @@ describe('while run holds the directory', () => {
   });
 });
 
+test('run waits for a passing query, and does not move its pipelines into it', async () => {
+  const folder = new Folder();
+  folder.write('load.sql', scriptOf('CONTINUOUS'));
+  folder.write('in/a.csv', '1\n');
+  const passing = start(['sql', '-e', 'SELECT 1; SELECT sleep_ms(2500)'], { cwd: folder.root });
+  await expect.poll(() => passing.output.stdout).toContain('(1 row)');
+  start(['run', 'load.sql'], { cwd: folder.root });
+  expect(await passing.ended).toMatchObject({ code: 0 });
+  await expect.poll(() => query(folder.root, 'FROM t').catch(() => [])).toEqual([{ v: 1 }]);
+});
+
 test('commands that start at once all get their turn', async () => {
   const { root } = new Folder();
   const results = await Promise.all([1, 2, 3, 4].map((n) => query(root, `SELECT ${n} AS n`)));

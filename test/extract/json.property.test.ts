@@ -89,7 +89,7 @@ test('a damaged line is rejected exactly when JSON.parse refuses it, and costs n
     fc.array(fc.nat(), { maxLength: 4 }),
     ([index, removed, added], isCutOff, numbers) => {
       const line = good.slice(0, index) + added + (isCutOff ? '' : good.slice(index + removed));
-      const content = `${good}\n`.repeat(20) + `${line}\n${good}\n`;
+      const content = `${`${good}\n`.repeat(20)}${line}\n${good}\n`;
       const found = scanInPieces(scanner, fields, content, cutsOf(content, numbers));
       let isValid = true;
       try {

@@ -169,7 +169,7 @@ test('names and text with quotes in them stay names and text', async () => {
     CREATE PIPELINE "p'""" SOURCE FILESYSTEM PREFIX 'it''s "here"' EXTRACT FORMAT json
     INTO "t"";--" SELECT $"a""); throw 1; //" AS "c'""", parse_filename(METADATA('filename')) AS f; START PIPELINE "p'"""`);
   expect(await workspace.sql('SELECT DISTINCT *, count(*) AS n FROM "t"";--" GROUP BY ALL')).toEqual([
-    { [`c'"`]: 'x', f: "a';--.json", n: 50 },
+    { 'c\'"': 'x', f: "a';--.json", n: 50 },
   ]);
 });
 

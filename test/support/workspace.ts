@@ -23,7 +23,7 @@ export class Workspace extends Folder {
   async reopen(between = () => {}) {
     await this.close();
     await between();
-    this.attachment = await hold(this.path('data'), (output) => this.#take(output), false);
+    this.attachment = await hold(this.path('data'), (output) => this.#take(output), 'shell');
   }
 
   async close() {
