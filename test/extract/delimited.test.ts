@@ -26,6 +26,8 @@ describe('files as people save them', () => {
         'Scores, by day\n\n Day ,NAME,Id,extra,Score\n2020/04/03,Ada,1,x,1234.5\n20201231,Bo,2,y,0.25\n',
       'empty rows, trailing delimiters and padding':
         'id,name,score,day,\n\n 1 ,Ada, 1234.5,2020-04-03 ,\n,,,,\n  \n2.0,Bo,0.25,2020-12-31 00:00:00,\n\n',
+      'a space after each comma, and a typographic minus':
+        'id, "name", score, day\n1, Ada, "1,234.5", 2020-04-03\n2, "Bo", 25e\u22122, 2020-12-31\n',
       "Excel's sep line, and every field quoted":
         'sep=;\n"id";"name";"score";"day"\n"1";"Ada";"1234.5";"2020-04-03"\n"2";"Bo";"0.25";"2020-12-31"\n',
     }),
@@ -103,6 +105,16 @@ describe('files as people save them', () => {
     [{ ...people, content: Buffer.from('\ufeffid,name\n', 'utf16le') }, /UTF-16/],
   ])('a file that cannot be read fails a batch with the cause %#', async (job, message) => {
     await expect(load(job)).rejects.toThrow(message);
+  });
+
+  test('a name in words matches its selector, and spaces that the header lacks are data', async () => {
+    const { rows } = await load({
+      ...pairs,
+      format: 'csv HEADER',
+      select: '$order_id, $full_name',
+      content: 'Order ID,Full-Name\n1, Ada\n',
+    });
+    expect(rows).toEqual([[1, ' Ada']]);
   });
 
   test('an exact name wins over one in another case, and a missing one is NULL and reported', async () => {

@@ -2,11 +2,11 @@ import { isNumeric } from '../../../src/core/column-type.ts';
 import { PenstockError } from '../../../src/core/errors.ts';
 import { type Field, selectorText } from '../../../src/core/field.ts';
 import { SAMPLE_BYTES } from '../../../src/core/format.ts';
-import { foldName, suggest } from '../../../src/core/names.ts';
+import { suggest } from '../../../src/core/names.ts';
 import type { Input } from '../columns/input.ts';
 import { detectConventions, mayHaveConventions, type StatedSpelling } from './conventions.ts';
 import type { FieldCursor } from './field-cursor.ts';
-import { ABSENT, type Layout, positionsOf, widthOf } from './layout.ts';
+import { ABSENT, type Layout, positionsOf, widthOf, wordsOf } from './layout.ts';
 import type { DelimitedOptions } from './options.ts';
 import { Sample, type SampleRow } from './sample.ts';
 
@@ -55,9 +55,7 @@ export function detect(head: Head): Detection | undefined {
     firstRecord: options.num_header_lines,
   }));
 
-  const names = [
-    ...new Set(fields.flatMap(({ path: [step] }) => (step?.kind === 'name' ? [foldName(step.name)] : []))),
-  ];
+  const names = [...new Set(fields.flatMap(({ path: [step] }) => (step?.kind === 'name' ? [step.name] : [])))];
   const reading =
     names.length > 0
       ? findHeader(readings, names, head)
@@ -66,7 +64,9 @@ export function detect(head: Head): Detection | undefined {
           fields,
         );
   if (!reading) return undefined;
-  const { delimiter, sample, firstRecord } = reading;
+  const { delimiter, firstRecord } = reading;
+  const padded = isPadded(reading) || undefined;
+  const sample = padded ? new Sample(input, head.cursorFor(delimiter).trimming(), start, head.final) : reading.sample;
   const records = sample.content(firstRecord, 3);
   if (records.length === 0) return undefined;
 
@@ -83,7 +83,7 @@ export function detect(head: Head): Detection | undefined {
     );
   const width = above && (header ? header.length : widthOfSkippedHeader(above, records, positions));
   return {
-    layout: { delimiter, header, width, ...conventions },
+    layout: { delimiter, header, width, padded, ...conventions },
     start: above?.next ?? start,
     line: (above?.nextLine ?? 0) + (hint ? 1 : 0),
     warnings: fields.flatMap(({ path }, index) =>
@@ -94,6 +94,13 @@ export function detect(head: Head): Detection | undefined {
         : [],
     ),
   };
+}
+
+/** Spaces are data, unless the header shows that the writer puts one after each delimiter. */
+function isPadded({ sample, firstRecord }: Reading): boolean {
+  const names = firstRecord > 0 ? (sample.row(firstRecord - 1)?.fields.slice(1) ?? []) : [];
+  const [first] = sample.content(firstRecord, 1);
+  return names.length > 0 && names.every((name) => name.startsWith(' ')) && first?.fields[1]?.startsWith(' ') === true;
 }
 
 function belowHeader(reading: Reading, options: DelimitedOptions): Reading {
@@ -120,8 +127,8 @@ function findHeader(readings: readonly Reading[], names: readonly string[], head
     for (const reading of readings) {
       const row = reading.sample.content(Math.max(0, reading.firstRecord - 1), count)[count - 1];
       if (!row) continue;
-      const present = new Set(row.fields.map(foldName));
-      const found = names.filter((name) => present.has(name)).length;
+      const present = new Set(row.fields.map((name) => wordsOf(name.replace(/^ +"(.*)"$/, '$1'))));
+      const found = names.filter((name) => present.has(wordsOf(name))).length;
       const index = reading.sample.indexOf(row);
       if (found > (best?.found ?? 0)) best = { reading: { ...reading, firstRecord: index + 1 }, found, index };
     }

@@ -12,6 +12,7 @@ const NO_QUOTE = -1;
 /** Finds the fields and record ends of one dialect of delimited text. */
 export class FieldCursor {
   readonly quote: number;
+  readonly trims: boolean;
   readonly delimiter: Buffer;
   /** The delimiter's first byte, four times. */
   readonly delimiterWord: number;
@@ -27,7 +28,7 @@ export class FieldCursor {
   private readonly input: Input;
   private readonly unescaped = new Input();
   private readonly endsAtLoneReturn: boolean;
-  private readonly trims: boolean;
+  private readonly options: DelimitedOptions;
   private readonly terminatorWord: number;
 
   constructor(input: Input, delimiter: string, options: DelimitedOptions) {
@@ -38,9 +39,18 @@ export class FieldCursor {
     this.delimiter = Buffer.from(delimiter);
     this.terminator = terminator === undefined || terminator === '\n' ? undefined : Buffer.from(terminator);
     this.endsAtLoneReturn = terminator === undefined;
-    this.trims = options.trim_whitespace;
+    this.trims = options.trim_whitespace === true;
+    this.options = options;
     this.delimiterWord = Math.imul(this.delimiter[0], EACH_BYTE);
     this.terminatorWord = Math.imul(this.terminator?.[0] ?? LINE_FEED, EACH_BYTE);
+  }
+
+  /** The same dialect, with spaces around fields dropped unless the pipeline says to keep them. */
+  trimming(): FieldCursor {
+    return new FieldCursor(this.input, this.delimiter.toString(), {
+      ...this.options,
+      trim_whitespace: this.options.trim_whitespace ?? true,
+    });
   }
 
   /** The length of the record delimiter at `at`, or 0. */

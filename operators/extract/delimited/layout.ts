@@ -1,6 +1,6 @@
 import { PenstockError } from '../../../src/core/errors.ts';
 import { type Field, selectorText } from '../../../src/core/field.ts';
-import { matchName } from '../../../src/core/names.ts';
+import { foldName, matchName } from '../../../src/core/names.ts';
 import type { Conventions } from './conventions.ts';
 
 /** What was detected about a file. It is stored with the file's horizon. */
@@ -10,10 +10,17 @@ export type Layout = Conventions & {
   readonly header?: readonly string[];
   /** The number of fields in the header line. */
   readonly width?: number;
+  /** A space follows each delimiter. */
+  readonly padded?: true;
 };
 
 export const WHOLE_RECORD = -1;
 export const ABSENT = -2;
+
+/** People write `order_id` as `Order ID` in a header. */
+export function wordsOf(name: string): string {
+  return foldName(name).replace(/[\s_-]+/g, '') || name;
+}
 
 /** The index in a record of each field, or `WHOLE_RECORD` or `ABSENT`. */
 export function positionsOf(fields: readonly Field[], header: readonly string[] | undefined): number[] {
@@ -22,7 +29,8 @@ export function positionsOf(fields: readonly Field[], header: readonly string[] 
     if (step.kind !== 'name') return step.kind === 'index' ? step.index - 1 : ABSENT;
     if (!header)
       throw new PenstockError(`the file was begun without HEADER, so ${selectorText(path)} has no meaning in it`);
-    const matches = matchName(header, step.name);
+    const close = matchName(header, step.name);
+    const matches = close.length > 0 ? close : matchName(header.map(wordsOf), wordsOf(step.name));
     if (matches.length > 1) {
       const names = matches.map((index) => `"${header[index]}" (field ${index + 1})`).join(' and ');
       throw new PenstockError(`${selectorText(path)} is ambiguous: the header has ${names}. Select one by its number`);

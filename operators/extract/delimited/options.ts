@@ -57,9 +57,9 @@ export const delimitedOptions = {
       items: { type: 'string', minLength: 1 },
     },
     trim_whitespace: {
-      description: 'Drop the spaces around each field, and around its quotes.',
+      description:
+        'Drop the spaces around each field, and around its quotes. Unless stated, true for a file whose header has a space after each delimiter.',
       type: 'boolean',
-      default: false,
     },
     skip_empty_rows: {
       description: 'A row of nothing but delimiters is counted as filtered. If false, it is loaded.',

@@ -51,7 +51,7 @@ export class RecordReader {
     fields: readonly Field[],
     columns: readonly Column[],
   ) {
-    this.cursor = cursor;
+    this.cursor = layout.padded ? cursor.trimming() : cursor;
     this.options = options;
     this.width = options.num_fields ?? layout.width;
     this.nullStrings = (options.null_strings ?? []).map((text) => Buffer.from(text));
@@ -67,7 +67,7 @@ export class RecordReader {
     const isPlain =
       PLAIN_DELIMITERS.test(layout.delimiter) &&
       !cursor.terminator &&
-      !options.trim_whitespace &&
+      !this.cursor.trims &&
       this.nullStrings.length === 0 &&
       !fields.some((field) => field.decimalComma && layout.delimiter === ',');
     this.read = this.compile(isPlain);

@@ -73,7 +73,7 @@ function fromAnyText(text: string, to: ColumnType, rules: ConversionRules): Conv
   if (isInstant(to))
     return textToInstant(text, to, {
       pattern: rules.dateFormat,
-      orAnySpelling: true,
+      orIso: true,
       truncates: rules.explicit === true,
     });
   switch (to.kind) {

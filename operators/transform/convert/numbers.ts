@@ -1,6 +1,6 @@
 import type { ColumnType, TypeOfKind } from '../../../src/core/column-type.ts';
 import { quoteText } from '../../../src/core/sql-text.ts';
-import { bind, type Conversion, fromText, matches, refusing, type Spelling } from './sql.ts';
+import { bind, type Conversion, fromText, matches, refusing, type Spelling, withShortcut } from './sql.ts';
 
 type NumberType = TypeOfKind<'integer' | 'decimal' | 'float'>;
 
@@ -69,12 +69,24 @@ function mayGroupWithPoint(type: NumberType, spelling: Spelling): boolean {
 
 /** With `exact`, a decimal is not rounded to its scale either. */
 export function textToNumber(text: string, type: NumberType, spelling: Spelling, exact = false): Conversion {
+  const places =
+    type.kind === 'integer' || spelling.decimalSeparator === ',' ? 0 : type.kind === 'decimal' ? type.scale : 30;
+  const canonical = String.raw`-?\d{1,30}${places > 0 ? String.raw`(\.\d{1,${places}})?` : ''}`;
+  return withShortcut(
+    text,
+    canonical,
+    (t) => `TRY_CAST(${t} AS ${type.sql})`,
+    (t) => anyTextToNumber(t, type, spelling, exact),
+  );
+}
+
+function anyTextToNumber(text: string, type: NumberType, spelling: Spelling, exact: boolean): Conversion {
   const ambiguous = mayGroupWithPoint(type, spelling) ? `${EITHER_WAY}|${ROUND_THOUSANDS}` : EITHER_WAY;
   const unfit =
     type.kind === 'integer' ? ` is not a whole number in the range of ${type.sql}` : ` does not fit ${type.sql}`;
   const advice = exact ? ', which untyped fields are computed in. Cast the field, as in DOUBLE($a)' : '';
   return fromText(
-    text,
+    `replace(${text}, '\u2212', '-')`,
     (t) => readNumber(t, type, spelling, exact),
     (t) => `CASE WHEN ${spelling.decimalSeparator ? 'false' : matches(t, ambiguous)}
       THEN ' is ambiguous: its separator may mark thousands or decimals. State DECIMAL_SEPARATOR'

@@ -66,3 +66,17 @@ export function refusing(operand: string, convert: (operand: string) => string, 
     fault: `CASE WHEN ${operand} IS NOT NULL AND ${convert(operand)} IS NULL THEN ${shown(operand)} || ${quoteText(` ${why}`)} END`,
   };
 }
+
+/** Sends text that matches `pattern`, which DuckDB's own `cast` reads exactly, round the slow `conversion`. */
+export function withShortcut(
+  text: string,
+  pattern: string,
+  cast: (text: string) => string,
+  conversion: (text: string) => Conversion,
+): Conversion {
+  const quick = (t: string): string => `CASE WHEN ${matches(t, pattern)} THEN ${cast(t)} END`;
+  return {
+    value: bind(text, (t) => `coalesce(${quick(t)}, ${conversion(t).value})`),
+    fault: bind(text, (t) => `CASE WHEN ${t} IS NOT NULL AND ${quick(t)} IS NULL THEN ${conversion(t).fault} END`),
+  };
+}

@@ -1,7 +1,7 @@
 import type { ColumnType, TypeOfKind } from '../../../src/core/column-type.ts';
 import { quoteText } from '../../../src/core/sql-text.ts';
 import { type DatePart, type DatePattern, OFFSET_REGEX } from './date-pattern.ts';
-import { bind, type Conversion, fromText, matches, refusing } from './sql.ts';
+import { bind, type Conversion, fromText, matches, refusing, withShortcut } from './sql.ts';
 
 export type InstantType = TypeOfKind<'date' | 'timestamp'>;
 
@@ -114,16 +114,27 @@ export function instantAt(nanoseconds: string, type: InstantType, truncates: boo
   });
 }
 
-/** `orAnySpelling` lets text that does not match the pattern be read as if there were none. */
-export function textToInstant(
-  text: string,
-  type: InstantType,
-  how: { readonly pattern?: DatePattern; readonly orAnySpelling: boolean; readonly truncates: boolean },
-): Conversion {
-  const { pattern, orAnySpelling, truncates } = how;
+interface InstantReading {
+  readonly pattern?: DatePattern;
+  /** Text that does not match the pattern may be in ISO 8601. */
+  readonly orIso: boolean;
+  readonly truncates: boolean;
+}
+
+export function textToInstant(text: string, type: InstantType, how: InstantReading): Conversion {
+  if (how.pattern) return anyTextToInstant(text, type, how);
+  const places = type.kind === 'date' ? 0 : Math.min(type.digits, 6);
+  const fraction = places > 0 ? String.raw`(\.\d{1,${places}})?` : '';
+  const time = type.kind === 'date' ? '' : String.raw`([T ]([01]\d|2[0-3]):\d\d:\d\d${fraction}Z?)?`;
+  const cast = (t: string): string => `CAST(TRY_CAST(${t} AS TIMESTAMP) AS ${type.sql})`;
+  return withShortcut(text, String.raw`(19|2[01])\d\d-\d\d-\d\d${time}`, cast, (t) => anyTextToInstant(t, type, how));
+}
+
+function anyTextToInstant(text: string, type: InstantType, how: InstantReading): Conversion {
+  const { pattern, orIso, truncates } = how;
   const read = (t: string): string => {
     if (!pattern) return readAnySpelling(t);
-    if (!orAnySpelling) return readPattern(t, pattern);
+    if (!orIso) return readPattern(t, pattern);
     // Only ISO order is sure to agree with whatever order the pattern states.
     return `CASE WHEN ${matches(t, pattern.regex)} THEN ${readPattern(t, pattern)} WHEN ${matches(t, String.raw`\d{4}-\d\d-\d\d.*`)} THEN ${readAnySpelling(t)} END`;
   };

@@ -1,6 +1,6 @@
 import type { Batch } from '../../../src/core/batch.ts';
 import { isRowFailure } from '../../../src/core/errors.ts';
-import { Verdict } from '../../../src/core/format.ts';
+import { type Rejection, Verdict } from '../../../src/core/format.ts';
 import { ROW_NUMBER, type SqlEngine } from '../../../src/core/sql-engine.ts';
 import { firstFault } from '../convert/sql.ts';
 import { type IntoPlan, type Output, valueName } from './plan.ts';
@@ -12,7 +12,7 @@ interface Check {
   readonly column?: string;
 }
 
-type Finding = [span: number, row: number | null, fault: string | null, rows: number];
+type Finding = [span: number, outcome: string | null, count: number, rejectedRows: number[] | null];
 
 /** DuckDB gives the reason for a thrown error one query at a time, so only this many rows get it. */
 const EXPLAINED_ROWS = 100;
@@ -63,23 +63,30 @@ export async function screen(
   // CASE keeps the expressions off the rows that are rejected already, wherever the filter ends up.
   const outcome = `CASE WHEN ${VERDICT} = ${Verdict.load} THEN ${firstFault([fault, wanted && `CASE WHEN NOT ${wanted} THEN '' END`])} END`;
   const findings = (await engine.query(
-    `SELECT ${SPAN}, CASE WHEN outcome <> '' THEN ${ROW_NUMBER} END, outcome, count(*)
+    `SELECT ${SPAN}, outcome, count(*), list(${ROW_NUMBER}) FILTER (outcome <> '')
      FROM (SELECT ${SPAN}, ${ROW_NUMBER}, ${outcome} AS outcome FROM ${staged.relation}) GROUP BY ALL`,
   )) as Finding[];
 
-  let explained = 0;
-  for (const [span, row, text, rows] of findings.sort((left, right) => (left[1] ?? 0) - (right[1] ?? 0))) {
-    if (text === null) continue;
-    if (row === null) {
-      batch.unwanted[span] = rows;
-      continue;
-    }
+  const thrown: { row: number; check: Check }[] = [];
+  for (const [span, text, count, rows] of findings) {
+    if (text === '') batch.unwanted[span] = count;
+    if (!text || !rows) continue;
     const colon = text.indexOf(':');
-    const { output, column } = checks[Number(text.slice(0, colon))];
-    let message = text.slice(colon + 1);
-    if (message === THROWN && explained++ < EXPLAINED_ROWS) message = await explain(engine, staged, output, row);
-    batch.reject(row, { column, message: column === undefined ? `in WHERE: ${message}` : message });
+    const check = checks[Number(text.slice(0, colon))];
+    const message = text.slice(colon + 1);
+    const rejection = rejectionOf(check, message);
+    for (const row of rows) {
+      batch.reject(row, rejection);
+      if (message === THROWN) thrown.push({ row, check });
+    }
   }
+  for (const { row, check } of thrown.sort((left, right) => left.row - right.row).slice(0, EXPLAINED_ROWS)) {
+    batch.reject(row, rejectionOf(check, await explain(engine, staged, check.output, row)));
+  }
+}
+
+function rejectionOf({ column }: Check, message: string): Rejection {
+  return { column, message: column === undefined ? `in WHERE: ${message}` : message };
 }
 
 async function explain(engine: SqlEngine, staged: StagedInputs, { value }: Output, row: number): Promise<string> {

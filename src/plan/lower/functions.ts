@@ -55,7 +55,7 @@ async function inPattern(
   const fast = operand.kind === 'selector' ? scope.inputs.inPattern(operand.path, type, pattern) : undefined;
   if (fast) return fast;
   const value = await scope.lowerAs(operand, { type: TEXT });
-  return derive([value], type, textToInstant(value.sql, type, { pattern, orAnySpelling: false, truncates: true }));
+  return derive([value], type, textToInstant(value.sql, type, { pattern, orIso: false, truncates: true }));
 }
 
 /** A count of units since 1970, each 10^`digits` nanoseconds long. */

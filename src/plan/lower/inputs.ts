@@ -70,8 +70,7 @@ export class Inputs {
   inPattern(path: Path, type: InstantType, pattern: DatePattern): Value | undefined {
     const { layout } = pattern;
     if (!layout || path.some((step) => step.kind === 'each')) return undefined;
-    const convertDeclined = (text: string) =>
-      textToInstant(text, type, { pattern, orAnySpelling: false, truncates: true });
+    const convertDeclined = (text: string) => textToInstant(text, type, { pattern, orIso: false, truncates: true });
     return this.valueOf({ field: { path, type, layout }, type, convertDeclined }, pattern.text);
   }
 
