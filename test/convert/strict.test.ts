@@ -134,6 +134,17 @@ describe('WHERE', () => {
     });
   });
 
+  test('a long chain of conditions is planned in good time', async () => {
+    const conditions = Array.from({ length: 60 }, (_, n) => `length($1) + $2 <> ${n}`).join(' AND ');
+    const { rows } = await load({
+      columns: 'v VARCHAR',
+      format: 'csv',
+      select: `$1 WHERE ${conditions}`,
+      content: 'a,5\nb,100\n',
+    });
+    expect(rows).toEqual([['b']]);
+  });
+
   test('a guard on the left keeps the right from failing', async () => {
     const { rows, errors } = await load({
       columns: 'v INT',

@@ -69,15 +69,27 @@ function operandType(
   return numberFor(other, hint);
 }
 
-/** A side with a fault rejects the row only if the other side does not settle the answer. */
-async function lowerLogic(scope: Scope, { operator, left, right }: Binary): Promise<Value> {
-  const sides = await inTurn([left, right], (side) => scope.lowerAs(side, { type: BOOLEAN }));
-  const [first, second] = sides;
+/** A side with a fault rejects the row only if no other side settles the answer. */
+async function lowerLogic(scope: Scope, expression: Binary): Promise<Value> {
+  const { operator } = expression;
+  // A chain is lowered as one, since each side appears twice in the SQL.
+  const sidesOf = (side: Expression): Expression[] =>
+    side.kind === 'binary' && side.operator === operator ? [...sidesOf(side.left), ...sidesOf(side.right)] : [side];
+  const sides = await inTurn(sidesOf(expression), (side) => scope.lowerAs(side, { type: BOOLEAN }));
   const settled = operator === 'OR';
-  // DuckDB reorders AND and OR, so a guard on the left would not keep the right from throwing.
-  const isGuarded = second.mayThrow;
-  const both = `(${first.sql} ${operator} ${second.sql})`;
-  const sql = isGuarded ? `CASE WHEN ${first.sql} = ${settled} THEN ${settled} ELSE ${both} END` : both;
+  const all = `(${sides.map((side) => side.sql).join(` ${operator} `)})`;
+  // DuckDB reorders AND and OR, so a guard on the left would not keep what follows it from throwing.
+  const guards = sides.slice(
+    0,
+    Math.max(
+      0,
+      sides.findLastIndex((side) => side.mayThrow),
+    ),
+  );
+  const sql =
+    guards.length > 0
+      ? `CASE ${guards.map((side) => `WHEN ${side.sql} = ${settled} THEN ${settled}`).join(' ')} ELSE ${all} END`
+      : all;
   return {
     ...derive(sides, BOOLEAN, { value: sql }),
     fault(hasDeclined) {
