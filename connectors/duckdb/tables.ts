@@ -58,7 +58,7 @@ export async function describeTable(connection: Connection, name: readonly strin
     `SELECT IF(schema_name = '${DEFAULT_SCHEMA}' AND ${name.length === 1}, '', schema_name || '.') || table_name
      FROM duckdb_tables() WHERE database_name = '${DATABASE}' AND schema_name <> '_penstock'`,
   );
-  throw new PenstockError(`There is no table ${name.join('.')}.${suggest(name.join('.'), known.flat())}`);
+  throw new PenstockError(`There is no table ${name.join('.')} to load.${suggest(name.join('.'), known.flat())}`);
 }
 
 export async function commentOn(connection: Connection, { schema, name }: Table): Promise<string | null> {

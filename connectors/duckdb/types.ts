@@ -46,10 +46,10 @@ export function toColumnType(type: DuckDBType): ColumnType {
       return timestampType(6, true);
     case DuckDBTypeId.TIMESTAMP_TZ_NS:
       return timestampType(9, true);
-    // The table itself refuses a list of the wrong length for a fixed array.
     case DuckDBTypeId.LIST:
-    case DuckDBTypeId.ARRAY:
       return listType(toColumnType(type.valueType));
+    case DuckDBTypeId.ARRAY:
+      return Object.assign(listType(toColumnType(type.valueType)), { fixedLength: type.length });
     case DuckDBTypeId.STRUCT:
       return structType(type.entryNames.map((name, index) => ({ name, type: toColumnType(type.entryTypes[index]) })));
     case DuckDBTypeId.MAP:

@@ -1,4 +1,5 @@
 import {
+  DuckDBDateValue,
   DuckDBTimestampTZValue,
   DuckDBTypeId,
   type DuckDBValueConverter,
@@ -12,6 +13,7 @@ DuckDBTimestampTZValue.timezoneOffsetInMinutes = 0;
 /** A value as JSON that every reader takes exactly: integers beyond 2^53, decimals and times are strings. */
 export const toJson: DuckDBValueConverter<Json> = (value, type, converter) => {
   if (typeof value === 'bigint') return Number.isSafeInteger(Number(value)) ? Number(value) : String(value);
+  if (value instanceof DuckDBDateValue && !value.isFinite) return value.days > 0 ? 'infinity' : '-infinity';
   if (type.typeId === DuckDBTypeId.INTERVAL && value !== null) return String(value);
   if (type.typeId === DuckDBTypeId.FLOAT && typeof value === 'number' && Number.isFinite(value))
     return shortestFloat(value);

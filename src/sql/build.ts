@@ -1,6 +1,6 @@
 import type { IToken } from 'chevrotain';
 import { type Location, StatementError } from '../core/errors.ts';
-import type { Expression, TypeName } from '../core/expression.ts';
+import type { Argument, Expression, TypeName } from '../core/expression.ts';
 import type { PathStep } from '../core/field.ts';
 import { locationOf, unquoteName } from './tokens.ts';
 
@@ -12,11 +12,29 @@ export function form(at: Location, pieces: readonly string[], ...operands: Expre
 }
 
 export function binary(operator: string, left: Expression, right: Expression, at: Location): Expression {
+  if (operator === '=' && right.kind === 'call' && right.name === 'any' && right.args.length === 1)
+    return among(left, right.args[0].value, at);
   return { kind: 'binary', operator: { '==': '=', '!=': '<>' }[operator] ?? operator, left, right, at };
 }
 
 export function call(name: string, at: Location, ...values: Expression[]): Expression {
   return { kind: 'call', name, args: values.map((value) => ({ value })), at };
+}
+
+/** `operand IN list`, where the list is not in parentheses. */
+export function among(operand: Expression, list: Expression, at: Location): Expression {
+  if (list.kind === 'call' && list.name === 'list_value')
+    return { kind: 'in', operand, items: list.args.map(({ value }) => value), at };
+  return call('list_contains', at, list, operand);
+}
+
+/** A call as it was written. POSITION(a IN b) has been read as a test for membership by then. */
+export function namedCall(name: string, args: readonly Argument[], at: Location): Expression {
+  const inner = name === 'position' && args.length === 1 ? args[0].value : undefined;
+  if (inner?.kind === 'in' && inner.items.length === 1) return call('strpos', at, inner.items[0], inner.operand);
+  return inner?.kind === 'call' && inner.name === 'list_contains'
+    ? { ...inner, name: 'strpos' }
+    : { kind: 'call', name, args, at };
 }
 
 export function negatedIf(negated: boolean, operand: Expression): Expression {

@@ -1,7 +1,7 @@
 import type { ParserMethod, TokenType } from 'chevrotain';
 import type { Expression } from '../core/expression.ts';
 import { quoteName } from '../core/sql-text.ts';
-import { binary, call, form, negatedIf } from './build.ts';
+import { among, binary, call, form, negatedIf } from './build.ts';
 import { OperandParser } from './operand-parser.ts';
 import {
   Additive,
@@ -102,12 +102,13 @@ export abstract class ExpressionParser extends OperandParser {
       {
         ALT: () => {
           this.CONSUME(LeftParen);
+          this.ACTION(() => this.refuseSubquery(at));
           const items = this.SUBRULE(this.expressions);
           this.CONSUME(RightParen);
           return { kind: 'in', operand, items, at };
         },
       },
-      { ALT: () => call('contains', at, this.SUBRULE(this.term), operand) },
+      { ALT: () => among(operand, this.SUBRULE(this.term), at) },
     ]);
   });
 

@@ -1,8 +1,9 @@
 import { EmbeddedActionsParser, type IToken, type ParserMethod, tokenMatcher } from 'chevrotain';
+import { type Location, StatementError } from '../core/errors.ts';
 import type { Argument, Expression, Named, TypeName } from '../core/expression.ts';
 import type { PathStep } from '../core/field.ts';
 import { quoteText } from '../core/sql-text.ts';
-import { binary, call, firstSteps, form, indexStep, listForm, typeName } from './build.ts';
+import { binary, call, firstSteps, form, indexStep, listForm, namedCall, typeName } from './build.ts';
 import { syntaxErrors } from './syntax-errors.ts';
 import {
   Colon,
@@ -28,6 +29,7 @@ import {
   Word,
 } from './tokens.ts';
 
+const TRIMMED_ENDS = /^(BOTH|LEADING|TRAILING)$/i;
 const TYPE_WORDS = /^(PRECISION|VARYING|WITH|WITHOUT|TIME|ZONE)$/i;
 const INTERVAL_UNITS = /^(MILLENNIUM|CENTURY|DECADE|YEAR|QUARTER|MONTH|WEEK|DAY|HOUR|MINUTE|(MILLI|MICRO)?SECOND)S?$/i;
 
@@ -43,6 +45,14 @@ export abstract class OperandParser extends EmbeddedActionsParser {
 
   protected isNext(distance: number, ...types: IToken['tokenType'][]): boolean {
     return types.some((type) => tokenMatcher(this.LA(distance), type));
+  }
+
+  private isWord(distance: number, words: RegExp): boolean {
+    return words.test(this.LA(distance).image);
+  }
+
+  protected refuseSubquery(at: Location): void {
+    if (this.isNext(1, Keyword.SELECT, Keyword.FROM)) throw new StatementError('A pipeline cannot use a subquery.', at);
   }
 
   protected readonly name = this.RULE('name', (): Named => {
@@ -77,11 +87,18 @@ export abstract class OperandParser extends EmbeddedActionsParser {
       GATE: () =>
         this.isNext(1, LeftParen) ||
         TYPE_WORDS.test(this.LA(1).image) ||
-        (this.isNext(1, LeftBracket) && this.isNext(2, RightBracket)),
+        (this.isNext(1, LeftBracket) &&
+          (this.isNext(2, RightBracket) || (this.isNext(2, Numeral) && this.isNext(3, RightBracket)))),
       DEF: () =>
         this.OR([
           { ALT: () => tokens.push(this.CONSUME(Word)) },
-          { ALT: () => tokens.push(this.CONSUME(LeftBracket), this.CONSUME(RightBracket)) },
+          {
+            ALT: () => {
+              tokens.push(this.CONSUME(LeftBracket));
+              this.OPTION(() => tokens.push(this.CONSUME1(Numeral)));
+              tokens.push(this.CONSUME(RightBracket));
+            },
+          },
           {
             ALT: () => {
               tokens.push(this.CONSUME(LeftParen));
@@ -122,6 +139,10 @@ export abstract class OperandParser extends EmbeddedActionsParser {
         { GATE: () => this.isNext(1, LeftBracket) || this.isNext(2, LeftBracket), ALT: () => this.SUBRULE(this.list) },
         { GATE: () => this.isNext(2, Text, Numeral, LeftParen, Selector), ALT: () => this.SUBRULE(this.interval) },
         { GATE: () => this.isNext(4, Keyword.FROM), ALT: () => this.SUBRULE(this.datePart) },
+        {
+          GATE: () => this.isWord(1, /^trim$/i) && this.isNext(2, LeftParen) && this.isWord(3, TRIMMED_ENDS),
+          ALT: () => this.SUBRULE(this.trim),
+        },
         { GATE: () => this.isNext(2, LeftParen), ALT: () => this.SUBRULE(this.call) },
         {
           GATE: () => this.isNext(2, Text),
@@ -175,7 +196,8 @@ export abstract class OperandParser extends EmbeddedActionsParser {
   });
 
   private readonly parenthesised = this.RULE('parenthesised', (): Expression => {
-    this.CONSUME(LeftParen);
+    const at = locationOf(this.CONSUME(LeftParen));
+    this.ACTION(() => this.refuseSubquery(at));
     const inner = this.SUBRULE(this.expression);
     this.CONSUME(RightParen);
     return inner;
@@ -260,6 +282,18 @@ export abstract class OperandParser extends EmbeddedActionsParser {
     return call('date_part', at, { kind: 'text', value: part.name, at }, value);
   });
 
+  /** TRIM(BOTH | LEADING | TRAILING [characters] FROM text) */
+  private readonly trim = this.RULE('trim', (): Expression => {
+    const at = locationOf(this.CONSUME(Name));
+    this.CONSUME(LeftParen);
+    const ends = this.CONSUME1(Name).image.toLowerCase();
+    const characters = this.OPTION(() => this.SUBRULE(this.term));
+    this.CONSUME(Keyword.FROM);
+    const text = this.SUBRULE(this.expression);
+    this.CONSUME(RightParen);
+    return call({ leading: 'ltrim', trailing: 'rtrim' }[ends] ?? 'trim', at, text, ...(characters ? [characters] : []));
+  });
+
   private readonly call = this.RULE('call', (): Expression => {
     const { name, at } = this.SUBRULE(this.name);
     const args: Argument[] = [];
@@ -279,7 +313,11 @@ export abstract class OperandParser extends EmbeddedActionsParser {
       },
     });
     this.CONSUME(RightParen);
-    return this.ACTION(() => ({ kind: 'call', name: name.toLowerCase(), args, at }));
+    return this.ACTION(() => {
+      if (this.isWord(1, /^over$/i))
+        throw new StatementError('A pipeline works on one record at a time, so it cannot use a window.', at);
+      return namedCall(name.toLowerCase(), args, at);
+    });
   });
 
   private readonly argument = this.RULE('argument', (): Argument => {

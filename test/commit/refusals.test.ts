@@ -17,6 +17,27 @@ test.each([
     /duplicate key/,
   ],
   [
+    'a key with a column of any name',
+    'a INT, b INT, first INT DEFAULT 1, UNIQUE (a, b)',
+    '1,1\n1,1\n',
+    [[1, 1, 1]],
+    [2],
+    /duplicate key/,
+  ],
+  ['a check that names its table', 'a INT, b INT, CHECK (t.a > b)', '2,1\n-2,1\n', [[2, 1]], [2], /CHECK/],
+  [
+    'a key that ignores its collation',
+    'a VARCHAR COLLATE NOCASE PRIMARY KEY, b INT',
+    'a,1\nA,2\nb,3\nb,4\n',
+    [
+      ['a', 1],
+      ['A', 2],
+      ['b', 3],
+    ],
+    [4],
+    /duplicate key/,
+  ],
+  [
     'a check',
     'a INT, b INT CHECK (b > 0)',
     '1,1\n2,0\n3,\n',
@@ -110,4 +131,21 @@ test('a foreign key is checked against its table', async () => {
     [null, 3],
   ]);
   expect(errors).toMatchObject([{ line: 2, column: 'a', message: expect.stringContaining('FOREIGN KEY') }]);
+});
+
+test('a check that cannot be put as a query is left to the table', async () => {
+  const { rows, errors } = await load({
+    columns: 'a STRUCT(x INT) CHECK (a.x > 0)',
+    format: 'json',
+    select: '$a',
+    content: '{"a":{"x":1}}\n{"a":{"x":0}}\n',
+  });
+  expect(rows).toEqual([[{ x: 1 }]]);
+  expect(errors).toMatchObject([{ line: 2 }]);
+});
+
+test('a chain of rows that share two keys is settled in one pass', async () => {
+  const content = Array.from({ length: 4000 }, (_, n) => `${n >> 1},${(n + 1) >> 1}\n`).join('');
+  const { rows } = await load({ ...pairs, columns: 'a INT UNIQUE, b INT UNIQUE', content });
+  expect(rows).toEqual(Array.from({ length: 2000 }, (_, n) => [n, n]));
 });

@@ -51,6 +51,47 @@ describe('so does a computed value', () => {
   test.each([
     ['INT', 'INT($a) / 2', { a: 3 }, /"1.5" is not an exact whole number/],
     ['INT', '$a / 2', { a: 4 }, 2],
+    ['INT', '$a / 100', { a: 101 }, /"1.01" is not an exact whole number/],
+    ['DECIMAL(10,2)', '$a / 10', { a: '1.15' }, '0.12'],
+    ['DECIMAL(10,2)', '$a / $b', { a: -2, b: '0.3' }, '-6.67'],
+    ['DECIMAL(38,0)', '$a / 1', '{"a":9007199254740993}', '9007199254740993'],
+    ['DECIMAL(38,0)', 'DOUBLE($a)', '{"a":9007199254740993}', /does not fit/],
+    ['DECIMAL(10,2)', '1 / $a', { a: 0 }, /division by zero/],
+    ['DOUBLE', '$a % 10', '{"a":9007199254740993}', 3],
+    ['DECIMAL(18,2)', '$a * (1 - $b) * (1 + $c) * $d * $d', { a: 100, b: 0.1, c: 0.2, d: 2 }, '432.00'],
+    ['DECIMAL(10,2)', 'round($a, 2)', { a: 1.2345678901234 }, '1.23'],
+    ['DOUBLE', 'round($a, $b)', { a: 1.26, b: 1 }, 1.3],
+    ['BOOLEAN', 'ln($a) < -40', { a: 1e-20 }, true],
+    ['VARCHAR', "'id-' || ($a + 1) || concat('/', $a * 0.5, '/', $a - 41)", { a: 41 }, 'id-42/20.5/0'],
+    ['VARCHAR', 'substr($a, $b + 1, 2)', { a: 'abcd', b: 1 }, 'bc'],
+    ['DATE', 'DATE($a) + ($b - 1)', { a: '2020-01-01', b: 3 }, '2020-01-03'],
+    [
+      'BOOLEAN',
+      "$a < '2020-01-01 12:00:00' AND $b >= '2020-02-01' AND $c > '9'",
+      { a: '2020-01-01T09:00:00', b: '13/03/2020', c: 10 },
+      true,
+    ],
+    ['INT', 'list_max($a[])', { a: [9, 10] }, 10],
+    ['INT[]', 'list_sort($a[])', { a: [9, 10, 2] }, [2, 9, 10]],
+    ['DECIMAL(5,2)', 'list_sum($a[].p)', { a: [{ p: 0.1 }, { p: 0.2 }] }, '0.30'],
+    [
+      'BOOLEAN',
+      "list_contains($a[], 3) AND 'x' NOT IN $b AND $c IN [1, 2] AND $c = ANY([2])",
+      { a: ['3.0'], b: ['xy'], c: 2 },
+      true,
+    ],
+    ['FLOAT[2]', '$a::FLOAT[2]', { a: [1, 2, 3] }, /has 3 elements, not 2/],
+    ['VARCHAR', "TRIM(LEADING '0' FROM $a) || POSITION('7' IN $a)", { a: '0070' }, '703'],
+    ['DATE', "coalesce(TRY(TO_DATE($a, 'yyyyMMdd')), TO_DATE($a, 'dd/MM/yyyy'))", { a: '01/02/2020' }, '2020-02-01'],
+    ['INT', 'length(VARCHAR(uuid()))', {}, 36],
+    ['BIGINT', 'epoch_ms($a)', { a: '19700101T000001Z' }, 1000],
+    ['TIMESTAMP', "TO_TIMESTAMP($a) AT TIME ZONE 'America/New_York'", { a: 1_577_880_000 }, '2020-01-01 07:00:00'],
+    ['TIMESTAMP', "$a AT TIME ZONE 'America/New_York'", { a: '2020-01-01 12:00' }, '2020-01-01 17:00:00'],
+    ['TIMESTAMP', "$a AT TIME ZONE 'America/New_York'", { a: '2020-01-01T12:00:00-05:00' }, /has an offset/],
+    ['DECIMAL(38,3)', "$a ->> 'x'", '{"a":{"x":12345678901234567.891}}', /has rounded a number/],
+    ['DECIMAL(38,3)', "$a ->> 'x'", '{"a":{"x":1.50}}', '1.500'],
+    ['BIGNUM', '$a', { a: 1.5 }, /not a valid BIGNUM/],
+    ['VARIANT', '$a', { a: { b: 1 } }, { b: 1 }],
     ['DOUBLE', '1 / $a', { a: 0 }, /division by zero/],
     ['DOUBLE', 'IF($a = 0, NULL, 1 / $a)', { a: 0 }, null],
     ['DOUBLE', 'exp($a)', { a: 1000 }, /not a finite number/],
@@ -71,7 +112,7 @@ describe('so does a computed value', () => {
     ['DATE', 'DATE($a)', { a: '2020-01-01T23:00:00-02:00' }, '2020-01-02'],
     ['VARCHAR', "substring($a FROM 2 FOR 2) || '-' || string_split($a, 'c')[2]", { a: 'abcd' }, 'bc-d'],
     ['INT[]', 'list_transform($a[], lambda x: INT(x) * 2)', { a: [1, 2] }, [2, 4]],
-    ['INT[]', 'list_transform($a[], lambda x: INT(x) * 2)', { a: [1, 2.5] }, /"2.5" is not a whole number/],
+    ['INT[]', 'list_transform($a[], lambda x: INT(x) * 2)', { a: [1, 2.5] }, /^"2.5" is not a whole number/],
     ['INT[]', "string_split($a, ';')", { a: '1;2.5' }, /"2.5" is not a whole number/],
     ['STRUCT(x INT, y DATE)', "{'x': $a, y: $b}", { a: 1, b: '2020-01-02' }, { x: 1, y: '2020-01-02' }],
     ['BOOLEAN', "$a BETWEEN 9 AND 11 AND $b NOT LIKE 'x%' AND $a NOT IN (1, 2)", { a: 10, b: 'y' }, true],
@@ -165,4 +206,26 @@ test('a row that throws beside a volatile function is still isolated', async () 
   });
   expect(rows.flat()).toEqual(['a', 'c']);
   expect(errors).toMatchObject([{ line: 2, message: 'no b' }]);
+});
+
+test('a JSON number has a point, whatever DECIMAL_SEPARATOR says of strings', async () => {
+  const content = '{"a":1.234,"b":[1.234,"1.234,5"]}\n';
+  const { rows } = await load({
+    columns: 'a DOUBLE, b DOUBLE[]',
+    format: "json DECIMAL_SEPARATOR ','",
+    select: '$a, $b',
+    content,
+  });
+  expect(rows).toEqual([[1.234, [1.234, 1234.5]]]);
+});
+
+test('in a file with decimal commas, computed text is not read as if it had points', async () => {
+  const content = '1.000;1000€\n2,5;2,5€\n1.234;1.234€\n';
+  const select = "$1, replace($2, '€', '') WHERE $1 <> INT(length($2)) * 200 - 1";
+  const { rows, errors } = await load({ columns: 'a DOUBLE, b DOUBLE', format: 'csv', select, content });
+  expect(rows).toEqual([
+    [1000, 1000],
+    [2.5, 2.5],
+  ]);
+  expect(errors).toMatchObject([{ line: 3, message: expect.stringContaining('State DECIMAL_SEPARATOR') }]);
 });

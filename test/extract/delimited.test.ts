@@ -97,6 +97,10 @@ describe('files as people save them', () => {
 
   test.each([
     [{ ...pairs, columns: 'a VARCHAR, b VARCHAR', content: 'a,b;c\nd,e;f\n' }, /"," or by ";". State FIELD_DELIMITER/],
+    [
+      { ...pairs, columns: 'a VARCHAR, b VARCHAR', content: 'u1,red|blue,2020\nu2,a|b,2021\n' },
+      /State FIELD_DELIMITER/,
+    ],
     [{ ...people, content: 'x,y\n1,2\n' }, /no header with the names id, name, score, day.*x,y/],
     [
       { ...people, content: 'ID,Id,name,score,day\n1,2,a,1,2020-01-01\n' },
@@ -115,6 +119,20 @@ describe('files as people save them', () => {
       content: 'Order ID,Full-Name\n1, Ada\n',
     });
     expect(rows).toEqual([[1, ' Ada']]);
+  });
+
+  test('a row of data that holds the names is not taken for the header', async () => {
+    const content = 'name,kind\nid,int\nname,type\n';
+    const { rows } = await load({
+      columns: 'a VARCHAR, b VARCHAR',
+      format: 'csv HEADER',
+      select: '$name, $type',
+      content,
+    });
+    expect(rows).toEqual([
+      ['id', null],
+      ['name', null],
+    ]);
   });
 
   test('an exact name wins over one in another case, and a missing one is NULL and reported', async () => {

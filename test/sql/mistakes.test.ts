@@ -29,7 +29,7 @@ test.each([
     pipeline('INTO t SELECT $1 AS id', "SOURCE FILESYSTEM PREFIX 'in' EXTRACT FORMAT csv FIELD_DELIMITER '\\t'"),
     "Write e'\\t'",
   ],
-  [pipeline('INTO tt SELECT $1 AS id'), 'line 3, column 6: There is no table tt. Did you mean t?'],
+  [pipeline('INTO tt SELECT $1 AS id'), 'line 3, column 6: There is no table tt to load. Did you mean t?'],
   [
     pipeline('INTO t SELECT $1 AS id, $2 AS dya'),
     'line 3, column 31: public.t has no column dya to load. Did you mean day?',
@@ -49,6 +49,9 @@ test.each([
   [pipeline('INTO t SELECT $id'), '$id selects by name, which needs the HEADER option.'],
   [pipeline('INTO t SELECT id AS id'), 'A field is written $id'],
   [pipeline('INTO t SELECT $1 AS id WHERE $1 < $2'), 'Both sides of < are untyped'],
+  [pipeline('INTO t SELECT $1 AS id WHERE coalesce($1, $3) < $2'), 'Both sides of < are untyped'],
+  [pipeline('INTO t SELECT $1 AS id WHERE $1 IN (SELECT 1)'), 'cannot use a subquery'],
+  [pipeline('INTO t SELECT row_number() OVER () AS id'), 'cannot use a window'],
   [pipeline('INTO t SELECT $1 AS id WHERE random() < 0.5'), 'WHERE must give one answer'],
   [pipeline('INTO t SELECT $1 + AS id'), 'line 3, column 20: Expected an expression, but found AS.'],
   [pipeline('INTO t SELEC $1 AS id'), 'line 3, column 8: Expected SELECT, but found SELEC. Did you mean SELECT?'],

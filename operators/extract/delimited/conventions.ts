@@ -22,6 +22,11 @@ function isTemporal({ type, layout }: Field): boolean {
   return (type.kind === 'date' || type.kind === 'timestamp') && !layout;
 }
 
+/** Whether the state that a record was scanned in is that of a file with decimal commas. */
+export function hasDecimalComma(state: unknown): boolean {
+  return (state as { layout?: Conventions } | undefined)?.layout?.decimalComma === true;
+}
+
 /** A quick test of a file's head, which spares most files the splitting of their sample. */
 export function mayHaveConventions(head: string, delimiter: string): boolean {
   const commaNumber = delimiter === ',' ? /"[-+]?[\d.]+,\d+"/ : /\d,\d|\d\.\d{3}\.\d/;

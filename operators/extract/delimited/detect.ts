@@ -86,14 +86,35 @@ export function detect(head: Head): Detection | undefined {
     layout: { delimiter, header, width, padded, ...conventions },
     start: above?.next ?? start,
     line: (above?.nextLine ?? 0) + (hint ? 1 : 0),
-    warnings: fields.flatMap(({ path }, index) =>
-      positions[index] === ABSENT
-        ? [
-            `the header has no ${selectorText(path)}, so it is NULL.${suggest(selectorText(path).slice(1), header ?? [])}`,
-          ]
-        : [],
-    ),
+    warnings: header
+      ? headerWarnings(
+          sample,
+          firstRecord,
+          header,
+          fields.filter((_, index) => positions[index] === ABSENT),
+          options,
+        )
+      : [],
   };
+}
+
+function headerWarnings(
+  sample: Sample,
+  firstRecord: number,
+  header: readonly string[],
+  absent: readonly Field[],
+  options: DelimitedOptions,
+): string[] {
+  const warnings = absent.map(
+    ({ path }) =>
+      `the header has no ${selectorText(path)}, so it is NULL.${suggest(selectorText(path).slice(1), header)}`,
+  );
+  for (let index = options.num_header_lines; index < firstRecord - 1 && header.length > 1; index++) {
+    const row = sample.row(index) as SampleRow;
+    if (widthOf(row.fields) >= header.length)
+      return [...warnings, `line ${row.nextLine} is as wide as a record, but is above the header, and is passed over`];
+  }
+  return warnings;
 }
 
 /** Spaces are data, unless the header shows that the writer puts one after each delimiter. */
@@ -120,9 +141,9 @@ function widthOfSkippedHeader(
   return fits && width > Math.max(1, ...positions) ? width : undefined;
 }
 
-/** The header is the first line with every selected name, or else the line with the most. */
+/** The header is the first line with a selected name, unless a wider line below has more of them. */
 function findHeader(readings: readonly Reading[], names: readonly string[], head: Head): Reading | undefined {
-  let best: { reading: Reading; found: number; index: number } | undefined;
+  let best: { reading: Reading; found: number; width: number } | undefined;
   for (let count = 1; count <= EXAMINED_ROWS && best?.found !== names.length; count++) {
     for (const reading of readings) {
       const row = reading.sample.content(Math.max(0, reading.firstRecord - 1), count)[count - 1];
@@ -130,7 +151,10 @@ function findHeader(readings: readonly Reading[], names: readonly string[], head
       const present = new Set(row.fields.map((name) => wordsOf(name.replace(/^ +"(.*)"$/, '$1'))));
       const found = names.filter((name) => present.has(wordsOf(name))).length;
       const index = reading.sample.indexOf(row);
-      if (found > (best?.found ?? 0)) best = { reading: { ...reading, firstRecord: index + 1 }, found, index };
+      const width = widthOf(row.fields);
+      // A row of data may happen to hold the names, but it is no wider than its header.
+      if (found > (best?.found ?? 0) && width > (best?.width ?? 0))
+        best = { reading: { ...reading, firstRecord: index + 1 }, found, width };
     }
   }
   const rows = readings[0].sample.content(0, EXAMINED_ROWS);
@@ -156,14 +180,8 @@ function chooseDelimiter(readings: readonly Reading[], fields: readonly Field[])
     if (wide.length === 0 || (needed === 1 && wide.length < rows.length)) return [];
     const regular = Math.max(...wide.map((row) => wide.filter((other) => other.length === row.length).length));
     const plausible = wide.filter((row) => fields.every((field, index) => isPlausible(field, row[positions[index]])));
-    const exact = wide.filter((row) => widthOf(row) === needed);
     // Tabs are seldom data, so they settle a tie.
-    const score = [
-      regular / rows.length,
-      plausible.length / rows.length,
-      reading.delimiter === '\t' ? 1 : 0,
-      exact.length / rows.length,
-    ];
+    const score = [regular / rows.length, plausible.length / rows.length, reading.delimiter === '\t' ? 1 : 0];
     return [{ reading, score, isTyped: plausible.length > 0 && fields.some(isSpelledWithDigits) }];
   });
   const order = (left: (typeof scored)[number], right: (typeof scored)[number]): number =>

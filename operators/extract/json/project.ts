@@ -1,4 +1,4 @@
-import { type ColumnType, isNested } from '../../../src/core/column-type.ts';
+import { type ColumnType, isNested, isNumeric } from '../../../src/core/column-type.ts';
 import type { Path } from '../../../src/core/field.ts';
 import { LOWER_N, OPEN_BRACE, OPEN_BRACKET, QUOTE } from '../columns/bytes.ts';
 import { type Child, elementsOf, findMember, membersOf, Unreadable } from './children.ts';
@@ -13,9 +13,9 @@ export function wellFormed(text: string): string {
 
 /**
  * Follows `path` from a value, and gives JSON in the shape of `type` whose leaves are all strings.
- * DuckDB would pass a JSON number through a double; a string keeps its digits.
+ * DuckDB would pass a JSON number through a double; a string keeps its digits, with `point` as its decimal mark.
  */
-export function project(syntax: Syntax, value: Child | undefined, path: Path, type: ColumnType): string {
+export function project(syntax: Syntax, value: Child | undefined, path: Path, type: ColumnType, point: string): string {
   const { input } = syntax;
   const first = value && input.bytes[value.start];
   if (!value || first === LOWER_N) return 'null';
@@ -26,6 +26,7 @@ export function project(syntax: Syntax, value: Child | undefined, path: Path, ty
       first === OPEN_BRACE ? findMember(membersOf(syntax, value.start), step.name) : undefined,
       rest,
       type,
+      point,
     );
   }
   if (step?.kind === 'index') {
@@ -34,13 +35,13 @@ export function project(syntax: Syntax, value: Child | undefined, path: Path, ty
       first === OPEN_BRACKET ? elementsOf(syntax, value.start)[step.index - 1] : undefined,
       rest,
       type,
+      point,
     );
   }
   if (!isNested(type)) {
     const isString = first === QUOTE && type.kind !== 'json';
-    return JSON.stringify(
-      isString ? wellFormed(syntax.decode(value.start, value.end)) : input.text(value.start, value.end),
-    );
+    const text = isString ? wellFormed(syntax.decode(value.start, value.end)) : input.text(value.start, value.end);
+    return JSON.stringify(!isString && isNumeric(type) ? text.replace('.', point) : text);
   }
   const wantsArray = type.kind === 'list';
   if (first !== (wantsArray ? OPEN_BRACKET : OPEN_BRACE)) {
@@ -48,12 +49,14 @@ export function project(syntax: Syntax, value: Child | undefined, path: Path, ty
     throw new Unreadable(`${shown} is not ${wantsArray ? 'an array' : 'an object'}`);
   }
   if (type.kind === 'list') {
-    return `[${elementsOf(syntax, value.start).map((element) => project(syntax, element, rest, type.element))}]`;
+    return `[${elementsOf(syntax, value.start).map((element) => project(syntax, element, rest, type.element, point))}]`;
   }
   const members = membersOf(syntax, value.start);
   const entries =
     type.kind === 'struct'
-      ? type.fields.map(({ name, type }) => [name, project(syntax, findMember(members, name), [], type)] as const)
-      : new Map(members.map((member) => [wellFormed(member.key), project(syntax, member, [], type.value)]));
+      ? type.fields.map(
+          ({ name, type }) => [name, project(syntax, findMember(members, name), [], type, point)] as const,
+        )
+      : new Map(members.map((member) => [wellFormed(member.key), project(syntax, member, [], type.value, point)]));
   return `{${Array.from(entries, ([key, text]) => `${JSON.stringify(key)}:${text}`)}}`;
 }

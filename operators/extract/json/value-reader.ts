@@ -50,7 +50,14 @@ export class ValueReader {
     const { syntax, decoded } = this;
     this.aside(selectorText(field.path), () => {
       let text: string;
-      if (projection) text = project(syntax, { key: '', start, end }, projection.path, projection.type);
+      if (projection)
+        text = project(
+          syntax,
+          { key: '', start, end },
+          projection.path,
+          projection.type,
+          field.decimalComma ? ',' : '.',
+        );
       else if (syntax.input.bytes[start] === QUOTE) text = wellFormed(syntax.decode(start, end));
       // DECIMAL_SEPARATOR is about strings. The point of a JSON number is always a point.
       else text = syntax.input.text(start, end).replace('.', ',');

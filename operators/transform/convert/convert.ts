@@ -3,7 +3,16 @@ import { PenstockError } from '../../../src/core/errors.ts';
 import { matchName } from '../../../src/core/names.ts';
 import { quoteText } from '../../../src/core/sql-text.ts';
 import { numberToNumber, textToNumber, toBoolean } from './numbers.ts';
-import { type Conversion, firstFault, freshVariable, fromText, refusing, type Spelling, shown } from './sql.ts';
+import {
+  type Conversion,
+  firstFault,
+  freshVariable,
+  fromText,
+  matches,
+  refusing,
+  type Spelling,
+  shown,
+} from './sql.ts';
 import { type InstantType, instantToInstant, textToInstant, textToTime } from './times.ts';
 
 export interface ConversionRules extends Spelling {
@@ -12,6 +21,12 @@ export interface ConversionRules extends Spelling {
   /** A decimal is not rounded to its scale. */
   readonly exact?: boolean;
 }
+
+/** What is left to DuckDB's cast, for the types where it would round or drop something. */
+const SPELLINGS: Readonly<Record<string, string>> = {
+  BIGNUM: String.raw`[+-]?\d+`,
+  TIME_NS: String.raw`\d\d?:\d\d(:\d\d(\.\d+)?)?`,
+};
 
 export function isInstant(type: ColumnType): type is InstantType {
   return type.kind === 'date' || type.kind === 'timestamp';
@@ -30,6 +45,7 @@ export function convert(operand: string, from: ColumnType, to: ColumnType, rules
   if (from.sql === to.sql) return { value: operand };
   if (from.kind === 'text') return fromAnyText(operand, to, rules);
   if (to.kind === 'json') return { value: `to_json(${operand})` };
+  if (from.kind === 'json' && to.sql === 'VARIANT') return { value: `CAST(${operand} AS VARIANT)` };
   if (from.kind === 'json') return fromAnyText(unquoted(operand), to, { ...rules, pointIsDecimal: true });
   if (isNumeric(from) && isNumeric(to)) return numberToNumber(operand, from, to);
   if (isNumeric(from) && to.kind === 'boolean') return toBoolean(operand, from);
@@ -87,7 +103,10 @@ function fromAnyText(text: string, to: ColumnType, rules: ConversionRules): Conv
     case 'other':
       return fromText(
         text,
-        (t) => `TRY_CAST(${t} AS ${to.sql})`,
+        (t) =>
+          to.sql in SPELLINGS
+            ? `CASE WHEN ${matches(t, SPELLINGS[to.sql])} THEN TRY_CAST(${t} AS ${to.sql}) END`
+            : `TRY_CAST(${t} AS ${to.sql})`,
         () => quoteText(` is not a valid ${to.sql.slice(0, 200)}`),
       );
     default:
@@ -101,7 +120,15 @@ function convertList(list: string, element: ColumnType, to: TypeOfKind<'list'>, 
   const item = freshVariable();
   const { value, fault } = convert(item, element, to.element, rules);
   const each = (body: string): string => `list_transform(${list}, lambda ${item}: ${body})`;
-  return { value: value === item ? list : each(value), fault: fault && `list_any_value(${each(fault)})` };
+  const length = 'fixedLength' in to ? to.fixedLength : undefined;
+  const wrongLength =
+    length === undefined
+      ? undefined
+      : `CASE WHEN len(${list}) <> ${length} THEN 'the array has ' || len(${list}) || ' elements, not ${length}' END`;
+  return {
+    value: value === item ? list : each(value),
+    fault: firstFault([fault && `list_any_value(${each(fault)})`, wrongLength]),
+  };
 }
 
 function convertStruct(

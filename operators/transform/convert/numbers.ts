@@ -122,18 +122,23 @@ export function numberToNumber(operand: string, from: NumberType, to: NumberType
   if (alwaysFits(from, to)) return { value: `CAST(${isViaText ? asText(operand) : operand} AS ${to.sql})` };
   const cast = (value: string): string =>
     `TRY_CAST(${isViaText ? bind(asText(value), withoutExponent) : value} AS ${to.sql})`;
-  if (to.kind === 'decimal') return refusing(operand, cast, `does not fit ${to.sql}`);
+  // Past 2^53 a double has already lost digits.
+  const hasDigits = (value: string): string =>
+    from.kind === 'float' ? `abs(${value}) < ${LARGEST_EXACT_DOUBLE}` : 'true';
+  if (to.kind === 'decimal') {
+    return refusing(
+      operand,
+      (value) => bind(value, (v) => `CASE WHEN ${hasDigits(v)} THEN ${cast(v)} END`),
+      `does not fit ${to.sql} exactly`,
+    );
+  }
   if (to.kind === 'float') {
     const keepsFinite = (value: string): string =>
       `CASE WHEN isfinite(${cast(value)}) = isfinite(${value}) THEN ${cast(value)} END`;
     return refusing(operand, (value) => bind(value, keepsFinite), `does not fit ${to.sql}`);
   }
-  // Past 2^53 a double has already lost digits.
-  const isExact = (value: string): string =>
-    from.kind === 'integer'
-      ? 'true'
-      : `${value} = trunc(${value})${from.kind === 'float' ? ` AND abs(${value}) < ${LARGEST_EXACT_DOUBLE}` : ''}`;
-  const whole = (value: string): string => bind(value, (v) => `CASE WHEN ${isExact(v)} THEN ${cast(v)} END`);
+  const whole = (value: string): string =>
+    bind(value, (v) => `CASE WHEN ${v} = trunc(${v}) AND ${hasDigits(v)} THEN ${cast(v)} END`);
   return refusing(
     operand,
     from.kind === 'integer' ? cast : whole,

@@ -80,3 +80,13 @@ export function withShortcut(
     fault: bind(text, (t) => `CASE WHEN ${t} IS NOT NULL AND ${quick(t)} IS NULL THEN ${conversion(t).fault} END`),
   };
 }
+
+/** Throws `fault` where it is not NULL. It is a cast, because TRY does not take `error()`. */
+export function thrown(fault: string): string {
+  return `CAST(${fault} AS BOOLEAN)`;
+}
+
+/** The reason in an error of DuckDB's, which may be a thrown fault. */
+export function reasonIn(message: string): string {
+  return /^Could not convert string '(.*)' to BOOL/s.exec(message)?.[1] ?? message;
+}

@@ -80,7 +80,9 @@ function readPattern(text: string, { regex, parts: names, firstYear }: DatePatte
 
 /** Reads the spellings that have one meaning. */
 function readAnySpelling(text: string): string {
-  return bind(extract(text, ANY_SPELLING, ANY_SPELLING_GROUPS), (groups) => {
+  // ISO 8601's basic format has no colons.
+  const spaced = `regexp_replace(${text}, '^(\\d{8}T\\d\\d)(\\d\\d)(\\d\\d)', '\\1:\\2:\\3')`;
+  return bind(extract(spaced, ANY_SPELLING, ANY_SPELLING_GROUPS), (groups) => {
     const [a, b, c] = ['a', 'b', 'c'].map((name) => `${groups}.${name}`);
     const isName = (part: string): string => `${part} >= 'A'`;
     const order = `CASE WHEN ${a} = '' THEN [${groups}."year", ${groups}."month", ${groups}."day"]

@@ -13,6 +13,9 @@ export type Input = { readonly id: number; readonly type: ColumnType } & (
   | { readonly metadata: string }
 );
 
+/** Metadata that the format gives: not NULL in a file where it has found decimal commas. */
+export const DECIMAL_COMMA = '#decimal_comma';
+
 export const valueName = ({ id }: Input): string => `"#${id}"`;
 export const faultName = ({ id }: Input): string => `"#${id}!"`;
 
@@ -28,6 +31,8 @@ export interface Value {
   fault(hasDeclined: HasDeclined): string | undefined;
   /** It has a function or operator that DuckDB may throw from. */
   readonly mayThrow: boolean;
+  /** The user has not chosen its type: a field's text, a list of that, or a decimal computed from one. */
+  readonly isUntyped?: boolean;
 }
 
 export interface Output {

@@ -2,7 +2,7 @@ import type { Batch } from '../../../src/core/batch.ts';
 import { isRowFailure } from '../../../src/core/errors.ts';
 import { type Rejection, Verdict } from '../../../src/core/format.ts';
 import { ROW_NUMBER, type SqlEngine } from '../../../src/core/sql-engine.ts';
-import { firstFault } from '../convert/sql.ts';
+import { firstFault, reasonIn } from '../convert/sql.ts';
 import { type IntoPlan, type Output, valueName } from './plan.ts';
 import { SPAN, type StagedInputs, VERDICT } from './stage.ts';
 
@@ -14,7 +14,7 @@ interface Check {
 
 type Finding = [span: number, outcome: string | null, count: number, rejectedRows: number[] | null];
 
-/** DuckDB gives the reason for a thrown error one query at a time, so only this many rows get it. */
+/** DuckDB gives the reason for a thrown error one query at a time, so only this many rows get their own. */
 const EXPLAINED_ROWS = 100;
 const THROWN = 'the expression fails on this record';
 
@@ -80,8 +80,12 @@ export async function screen(
       if (message === THROWN) thrown.push({ row, check });
     }
   }
-  for (const { row, check } of thrown.sort((left, right) => left.row - right.row).slice(0, EXPLAINED_ROWS)) {
-    batch.reject(row, rejectionOf(check, await explain(engine, staged, check.output, row)));
+  const examples = new Map<Check, Rejection>();
+  for (const [index, { row, check }] of thrown.sort((left, right) => left.row - right.row).entries()) {
+    const example = index < EXPLAINED_ROWS ? undefined : examples.get(check);
+    const reason = example ? '' : await explain(engine, staged, check.output, row);
+    if (!example) examples.set(check, rejectionOf(check, `${THROWN}. On an earlier one the reason was: ${reason}`));
+    batch.reject(row, example ?? rejectionOf(check, reason));
   }
 }
 
@@ -94,7 +98,7 @@ async function explain(engine: SqlEngine, staged: StagedInputs, { value }: Outpu
     await engine.query(`SELECT ${value.sql} FROM ${staged.relation} WHERE ${ROW_NUMBER} = ${row}`);
     return THROWN;
   } catch (error) {
-    if (isRowFailure(error)) return error.message;
+    if (isRowFailure(error)) return reasonIn(error.message);
     throw error;
   }
 }

@@ -9,7 +9,8 @@ import {
   type StagedColumn,
   type StagedValues,
 } from '../../../src/core/sql-engine.ts';
-import { faultName, type Input, valueName } from './plan.ts';
+import { hasDecimalComma } from '../../extract/delimited/conventions.ts';
+import { DECIMAL_COMMA, faultName, type Input, valueName } from './plan.ts';
 
 export const SPAN = '"#span"';
 export const VERDICT = '"#verdict"';
@@ -17,6 +18,11 @@ export const VERDICT = '"#verdict"';
 export interface StagedInputs extends Staged {
   hasDeclined(input: Input): boolean;
   hasNull(input: Input): boolean;
+}
+
+function metadataOf(part: Part, key: string): StagedValues {
+  if (key !== DECIMAL_COMMA) return part.metadata(key);
+  return hasDecimalComma(part.original(0).context) ? ',' : null;
 }
 
 /** Stages a batch as a relation with each input's value and fault. The fields come first in `inputs`. */
@@ -41,7 +47,7 @@ export async function stageInputs(engine: SqlEngine, inputs: readonly Input[], b
       columns.push({
         name,
         storage: isText ? TEXT : storageOf(input.type),
-        values: fromParts((part) => part.metadata(input.metadata)),
+        values: fromParts((part) => metadataOf(part, input.metadata)),
       });
       items.push(`${name} AS ${valueName(input)}`);
       return;

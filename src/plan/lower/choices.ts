@@ -84,6 +84,9 @@ export async function lowerChoice(
 
   return {
     ...derive(operands, type, { value: sql }),
+    isUntyped:
+      !wanted &&
+      (type.kind === 'decimal' ? type.scale > 8 : type.kind === 'text' && results.some((result) => result.isUntyped)),
     // Only the tests that are reached, and the branch that is taken, can reject the row.
     fault(hasDeclined) {
       if (!operands.some((operand) => operand.fault(hasDeclined))) return undefined;

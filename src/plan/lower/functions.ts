@@ -1,14 +1,23 @@
-import { compileDatePattern, languageOf } from '../../../operators/transform/convert/date-pattern.ts';
-import { refusing } from '../../../operators/transform/convert/sql.ts';
+import { compileDatePattern, languageOf, OFFSET_REGEX } from '../../../operators/transform/convert/date-pattern.ts';
+import { matches, refusing, shown } from '../../../operators/transform/convert/sql.ts';
 import { type InstantType, instantAt, textToInstant } from '../../../operators/transform/convert/times.ts';
 import type { Value } from '../../../operators/transform/select/plan.ts';
-import { BIGINT, type ColumnType, DATE, decimalType, isNumeric, TEXT, TIMESTAMP } from '../../core/column-type.ts';
+import {
+  BIGINT,
+  type ColumnType,
+  DATE,
+  decimalType,
+  isNumeric,
+  TEXT,
+  TIMESTAMP,
+  timestampType,
+} from '../../core/column-type.ts';
 import { PenstockError, StatementError } from '../../core/errors.ts';
 import type { Expression, ExpressionOfKind } from '../../core/expression.ts';
 import { suggest } from '../../core/names.ts';
 import { quoteText } from '../../core/sql-text.ts';
 import type { Scope } from './scope.ts';
-import { constant, derive } from './value.ts';
+import { constant, derive, forgiving, isText } from './value.ts';
 
 /** A function that is ours, and not DuckDB's. */
 interface Rewrite {
@@ -77,6 +86,22 @@ async function sinceEpoch(scope: Scope, operand: Expression, digits: number, typ
   );
 }
 
+/** The result depends on whether the operand is an instant or a time on some clock, so text must not leave that open. */
+async function atTimeZone(scope: Scope, [zone, operand]: readonly Expression[]): Promise<Value> {
+  const pattern = operand.kind === 'call' ? operand.args[1]?.value : undefined;
+  const hasOffset = pattern?.kind !== 'text' || /[XxZz]|OF/.test(pattern.value);
+  const isInstant = operand.kind === 'call' && operand.name.endsWith('to_timestamp') && hasOffset;
+  let time = await scope.lower(operand, isInstant ? timestampType(6, true) : undefined);
+  if (isText(time)) {
+    const why = "' has an offset. Cast it to TIMESTAMPTZ for AT TIME ZONE'";
+    const fault = `CASE WHEN ${matches(time.sql, `(?i).*:\\d\\d.*?(${OFFSET_REGEX})\\s*`)} THEN ${shown(time.sql)} || ${why} END`;
+    const local = await scope.lowerAs(operand, { type: TIMESTAMP });
+    time = derive([time, local], TIMESTAMP, { value: local.sql, fault });
+  }
+  const name = await scope.lowerAs(zone, { type: TEXT });
+  return scope.compute(`timezone(${name.sql}, ${time.sql})`, [name, time]);
+}
+
 function epochIn(digits: number): Rewrite {
   return {
     arity: [1, 1],
@@ -90,6 +115,17 @@ export const REWRITES: ReadonlyMap<string, Rewrite> = new Map<string, Rewrite>([
   ['millis_to_timestamp', epochIn(6)],
   ['micros_to_timestamp', epochIn(3)],
   ['nanos_to_timestamp', epochIn(0)],
+  [
+    'try',
+    {
+      arity: [1, 1],
+      async lower(scope, [operand], _, hint) {
+        const value = forgiving(await (hint ? scope.lowerAs(operand, { type: hint }) : scope.lower(operand)));
+        return { ...(await scope.compute(`TRY(${value.sql})`, [value])), mayThrow: false };
+      },
+    },
+  ],
+  ['timezone', { arity: [2, 2], lower: atTimeZone }],
   [
     'decimal',
     {
@@ -131,7 +167,7 @@ export const REWRITES: ReadonlyMap<string, Rewrite> = new Map<string, Rewrite>([
         });
         const isNumber = call('regexp_full_match', operand, {
           kind: 'text',
-          value: String.raw`\s*-?(\d{1,7}|\d{9,})(\.\d+)?\s*`,
+          value: String.raw`\s*-?\d+(\.\d+)?([eE][-+]?\d+)?\s*`,
           at,
         });
         return scope.lowerAs(call('if', isNumber, call('seconds_to_timestamp', operand), operand), { type });

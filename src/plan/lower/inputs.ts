@@ -1,8 +1,24 @@
 import { type ConversionRules, convert, isInstant } from '../../../operators/transform/convert/convert.ts';
 import type { DatePattern } from '../../../operators/transform/convert/date-pattern.ts';
+import { matches, shown } from '../../../operators/transform/convert/sql.ts';
 import { type InstantType, textToInstant } from '../../../operators/transform/convert/times.ts';
-import { faultName, type Input, type Value, valueName } from '../../../operators/transform/select/plan.ts';
-import { type ColumnType, isNested, isNumeric, listType, mapType, structType, TEXT } from '../../core/column-type.ts';
+import {
+  DECIMAL_COMMA,
+  faultName,
+  type Input,
+  type Value,
+  valueName,
+} from '../../../operators/transform/select/plan.ts';
+import {
+  type ColumnType,
+  isNested,
+  isNumeric,
+  JSON_TYPE,
+  listType,
+  mapType,
+  structType,
+  TEXT,
+} from '../../core/column-type.ts';
 import { PenstockError } from '../../core/errors.ts';
 import { type Field, hasFastReader, type Path, selectorText } from '../../core/field.ts';
 import { converted, derive } from './value.ts';
@@ -37,8 +53,12 @@ export class Inputs {
       if (type.kind === 'text' || type.kind === 'json') return converted(this.untyped(path, rules), type, rules);
       throw new PenstockError(`${selectorText(path)} is an array, which does not convert to ${type.sql}.`);
     }
+    if (type.sql === 'VARIANT') return converted(this.typed(path, JSON_TYPE, rules), type, rules);
     if (isNested(type)) {
-      const json = this.valueOf({ field: { path, type }, type: TEXT });
+      const json = this.valueOf({
+        field: { path, type, decimalComma: rules.decimalSeparator === ',' || undefined },
+        type: TEXT,
+      });
       const leaves = withTextLeaves(type);
       return converted(
         derive([json], leaves, { value: `CAST(CAST(${json.sql} AS JSON) AS ${leaves.sql})` }),
@@ -64,6 +84,15 @@ export class Inputs {
       },
       variant,
     );
+  }
+
+  /** Computed text is not respelled as a field is, so in a file with decimal commas `1.234` in it could be either. */
+  unlessAmbiguous(text: Value, { pointIsDecimal, decimalSeparator }: ConversionRules): Value {
+    if (pointIsDecimal || decimalSeparator || text.inputs.length === 0) return text;
+    const comma = this.metadata(DECIMAL_COMMA, TEXT);
+    const why = "' is ambiguous in a file that has decimal commas. State DECIMAL_SEPARATOR'";
+    const fault = `CASE WHEN ${comma.sql} IS NOT NULL AND ${matches(text.sql, String.raw`\s*[+-]?[1-9]\d{0,2}\.\d{3}\s*`)} THEN ${shown(text.sql)} || ${why} END`;
+    return derive([text, comma], TEXT, { value: text.sql, fault });
   }
 
   /** A selector read in a date pattern, if the pattern has a fast reader. */

@@ -1,17 +1,19 @@
 import type { ConversionRules } from '../../../operators/transform/convert/convert.ts';
 import { faultName, type Value, valueName } from '../../../operators/transform/select/plan.ts';
-import { BOOLEAN, type ColumnType, NULL_TYPE, TEXT } from '../../core/column-type.ts';
+import { BOOLEAN, type ColumnType, isNumeric, NULL_TYPE, TEXT } from '../../core/column-type.ts';
 import { type Location, PenstockError, StatementError } from '../../core/errors.ts';
 import type { Expression, ExpressionOfKind } from '../../core/expression.ts';
 import { suggest } from '../../core/names.ts';
 import type { SqlEngine } from '../../core/sql-engine.ts';
 import { quoteText } from '../../core/sql-text.ts';
+import { lowerArithmetic, lowerExactQuotient, lowerSign } from './arithmetic.ts';
 import { lowerCall, lowerForm } from './calls.ts';
 import { asChoice, lowerChoice } from './choices.ts';
+import { COMPARISONS, lowerComparison, lowerIn } from './comparisons.ts';
 import type { Inputs } from './inputs.ts';
-import { lowerBinary, lowerIn, lowerUnary } from './operators.ts';
+import { lowerLogic, lowerNot } from './logic.ts';
 import type { Environment, Scope, Wanted } from './scope.ts';
-import { constant, converted, derive } from './value.ts';
+import { constant, converted, derive, forgiving, isText } from './value.ts';
 
 const KEYWORD_FUNCTIONS = ['current_date', 'current_time', 'current_timestamp', 'localtime', 'localtimestamp'];
 
@@ -70,13 +72,18 @@ export class Lowering implements Scope {
       if (expression.kind === 'selector') return this.inputs.typed(expression.path, wanted.type, rules);
       const choice = asChoice(expression);
       if (choice) return lowerChoice(this, choice, wanted);
+      const quotient = expression.kind === 'binary' ? await lowerExactQuotient(this, expression, wanted) : undefined;
+      if (quotient) return quotient;
+      const natural = await this.lower(expression, wanted.type);
       // The pipeline's own text is not spelled as its input is.
-      const value = converted(
-        await this.lower(expression, wanted.type),
+      if (expression.kind === 'text' || expression.kind === 'constant') {
+        return this.checkConstant(converted(natural, wanted.type, { pointIsDecimal: true, ...wanted.rules }));
+      }
+      return converted(
+        isText(natural) && isNumeric(wanted.type) ? this.inputs.unlessAmbiguous(natural, rules) : natural,
         wanted.type,
-        expression.kind === 'text' ? { pointIsDecimal: true, ...wanted.rules } : rules,
+        rules,
       );
-      return expression.kind === 'text' || expression.kind === 'constant' ? this.checkConstant(value) : value;
     });
   }
 
@@ -106,7 +113,7 @@ export class Lowering implements Scope {
     if (choice) return lowerChoice(this, choice, undefined, hint);
     switch (expression.kind) {
       case 'selector':
-        return this.inputs.untyped(expression.path, this.rules);
+        return { ...this.inputs.untyped(expression.path, this.rules), isUntyped: true };
       case 'text':
         return constant(quoteText(expression.value), TEXT);
       case 'constant':
@@ -116,9 +123,12 @@ export class Lowering implements Scope {
       case 'cast':
         return this.lowerCast(expression);
       case 'binary':
-        return lowerBinary(this, expression, hint);
+        if (expression.operator === 'AND' || expression.operator === 'OR') return lowerLogic(this, expression);
+        return COMPARISONS.includes(expression.operator)
+          ? lowerComparison(this, expression)
+          : lowerArithmetic(this, expression, hint);
       case 'unary':
-        return lowerUnary(this, expression, hint);
+        return expression.operator === 'NOT' ? lowerNot(this, expression.operand) : lowerSign(this, expression, hint);
       case 'in':
         return lowerIn(this, expression);
       case 'call':
@@ -157,8 +167,7 @@ export class Lowering implements Scope {
       operand.kind === 'selector'
         ? await this.lowerAs(operand, { type, rules })
         : converted({ ...natural, fault: () => undefined }, type, { ...this.rules, ...rules });
-    const fault = cast.fault(() => true);
-    return { ...cast, sql: fault ? `CASE WHEN ${fault} IS NULL THEN ${cast.sql} END` : cast.sql, fault: natural.fault };
+    return { ...forgiving(cast), fault: natural.fault };
   }
 
   /** A constant that does not convert is a mistake in the statement, and one that does has no fault. */

@@ -1,7 +1,7 @@
 import { type ConversionRules, convert } from '../../../operators/transform/convert/convert.ts';
-import { type Conversion, firstFault } from '../../../operators/transform/convert/sql.ts';
+import { type Conversion, firstFault, matches } from '../../../operators/transform/convert/sql.ts';
 import type { Value } from '../../../operators/transform/select/plan.ts';
-import type { ColumnType } from '../../core/column-type.ts';
+import { type ColumnType, TEXT } from '../../core/column-type.ts';
 
 export function constant(sql: string, type: ColumnType): Value {
   return { sql, type, inputs: [], fault: () => undefined, mayThrow: false };
@@ -24,5 +24,33 @@ export function derive(
 }
 
 export function converted(operand: Value, type: ColumnType, rules: ConversionRules): Value {
+  if (operand.isUntyped && operand.type.kind === 'decimal' && type.kind === 'text') {
+    // Its trailing zeros are ours.
+    const value = `regexp_replace(CAST(${operand.sql} AS VARCHAR), '(\\.\\d*[1-9])0+$|\\.0+$', '\\1')`;
+    return converted(derive([operand], TEXT, { value }), type, rules);
+  }
   return derive([operand], type, convert(operand.sql, operand.type, type, rules));
+}
+
+export function isText(value: Value): boolean {
+  return value.type.kind === 'text';
+}
+
+/** A value that is NULL where it would have had a fault. */
+export function forgiving(value: Value): Value {
+  const fault = value.fault(() => true);
+  return {
+    ...value,
+    sql: fault ? `CASE WHEN ${fault} IS NULL THEN ${value.sql} END` : value.sql,
+    fault: () => undefined,
+  };
+}
+
+/** DuckDB's JSON functions pass a number with a fraction through a double. This rejects one that they have changed. */
+export function keepingDigits(extracted: Value, json: Value): Value {
+  if (extracted.type.kind !== 'text' && extracted.type.kind !== 'json') return extracted;
+  const text = `CAST(${extracted.sql} AS VARCHAR)`;
+  const isChanged = `${matches(text, String.raw`-?[\d.]{16,}(e.*)?`)} AND NOT contains(CAST(${json.sql} AS VARCHAR), ${text})`;
+  const fault = `CASE WHEN ${isChanged} THEN 'a JSON function has rounded a number to ' || ${text} || '. A selector such as $a.b keeps every digit' END`;
+  return derive([extracted, json], extracted.type, { value: extracted.sql, fault });
 }
