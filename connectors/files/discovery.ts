@@ -1,66 +1,69 @@
+import { concurrently } from './concurrently.ts';
 import type { Entry, FileLedger } from './file-ledger.ts';
-import type { FileStore, FileVersion } from './store.ts';
+import type { Sequence } from './sequence.ts';
+import type { FileStore, FileVersion, ListingProblem } from './store.ts';
 
 export interface Discovered {
-  /** Entries to read, in order: files already begun, then new ones by name. */
+  /** Entries to read, in order: files already begun, then the others as the source sorts them. */
   readonly due: readonly Entry[];
-  /** Entries with unread bytes whose file is gone. */
+  /** Entries that were still to be read, and whose file is gone. */
   readonly vanished: readonly Entry[];
-  readonly problems: readonly string[];
+  readonly problems: readonly ListingProblem[];
 }
 
-const byName = (left: FileVersion, right: FileVersion): number => (left.name < right.name ? -1 : 1);
+/** Names to look at, each with its file where that has just been seen. */
+export type Hints = Map<string, FileVersion | undefined>;
+
+type Found = Map<Entry, FileVersion>;
 
 /** Matches the files that a store has to the streams in the ledger. */
 export class Discovery {
+  /** Whether a file with no stream is given one. */
+  takesNewFiles = true;
   private readonly store: FileStore;
   private readonly ledger: FileLedger;
+  private readonly sequence: Sequence;
   /** Entries that a full search has not found, and that need not be searched for again. */
   private readonly gone = new WeakSet<Entry>();
 
-  constructor(store: FileStore, ledger: FileLedger) {
+  constructor(store: FileStore, ledger: FileLedger, sequence: Sequence) {
     this.store = store;
     this.ledger = ledger;
+    this.sequence = sequence;
   }
 
   async sweep(): Promise<Discovered> {
     const { store, ledger, gone } = this;
-    let listing = await store.list(false);
-    let found = await this.recognise(listing.files);
-    if (
-      [...ledger.entries].some((entry) => entry.file.identity !== undefined && !found.has(entry) && !gone.has(entry))
-    ) {
-      listing = await store.list(true);
-      found = await this.recognise(listing.files);
-    }
-    const due = this.adopt(listing.files, found);
-    const vanished: Entry[] = [];
-    for (const entry of listing.problems.length > 0 ? [] : ledger.entries) {
-      if (found.has(entry)) continue;
-      gone.add(entry);
-      if (!entry.isBusy && (entry.status === 'PENDING' || entry.status === 'WAITING')) vanished.push(entry);
-    }
-    return { due, vanished, problems: listing.problems };
+    const { files, problems } = await store.list();
+    const found = await this.recognise(files, new Map());
+    const unfound = (): Entry[] => [...ledger.entries].filter((entry) => !found.has(entry));
+    if (store.listOthers && unfound().some((entry) => !gone.has(entry)))
+      await this.recognise((await store.listOthers()).files, found);
+    const due = this.adopt(files, found);
+    const missing = unfound().filter(({ file }) => !problems.some(({ place }) => file.name.startsWith(place)));
+    for (const entry of missing) gone.add(entry);
+    return { due, vanished: missing.filter((entry) => this.isAwaited(entry)), problems };
   }
 
   /** Looks at a few names. Gives undefined where only a sweep can tell what became of a file. */
-  async look(names: readonly string[]): Promise<Discovered | undefined> {
-    const { store, ledger } = this;
-    const files = (await Promise.all(names.map((name) => store.stat(name)))).filter((file) => file !== undefined);
-    const found = await this.recognise(files);
+  async look(hints: Hints): Promise<Discovered | undefined> {
+    const { store, ledger, gone } = this;
+    const files = await concurrently([...hints], store.concurrency, ([name, file]) => file ?? store.stat(name));
+    const found = await this.recognise(files, new Map());
     const present = new Set(files.map(({ name }) => name));
-    const isUnexplained = (name: string): boolean => {
-      const entry = ledger.named(name);
-      if (entry?.file.identity === undefined || found.has(entry) || this.gone.has(entry)) return false;
-      return present.has(name) || entry.status !== 'LOADED';
-    };
-    return names.some(isUnexplained) ? undefined : { due: this.adopt(files, found), vanished: [], problems: [] };
+    const unfound = [...hints.keys()].flatMap((name) => ledger.named(name) ?? []).filter((entry) => !found.has(entry));
+    const mayBeRenamed = (entry: Entry): boolean =>
+      entry.file.identity !== undefined &&
+      !gone.has(entry) &&
+      (present.has(entry.file.name) || entry.status !== 'LOADED');
+    if (unfound.some(mayBeRenamed)) return undefined;
+    const due = this.adopt(files, found);
+    return { due, vanished: unfound.filter((entry) => !found.has(entry) && this.isAwaited(entry)), problems: [] };
   }
 
-  /** Finds the entries whose own files these are, under their old names or new ones. */
-  private async recognise(files: readonly FileVersion[]): Promise<Map<Entry, FileVersion>> {
+  /** Adds the entries whose own files these are, under their old names or new ones. */
+  private async recognise(files: readonly FileVersion[], found: Found): Promise<Found> {
     const { store, ledger } = this;
-    const found = new Map<Entry, FileVersion>();
     for (const file of files) {
       const named = ledger.named(file.name);
       const entry = named && named.file.identity === file.identity ? named : ledger.identified(file.identity);
@@ -73,21 +76,42 @@ export class Discovery {
   }
 
   /** Gives every other selected file the stream that last had its name, or a new one. */
-  private adopt(files: readonly FileVersion[], found: Map<Entry, FileVersion>): Entry[] {
-    const { store, ledger } = this;
+  private adopt(files: readonly FileVersion[], found: Found): Entry[] {
+    const { ledger, sequence } = this;
     const recognised = new Set(found.values());
     for (const [entry, file] of found) ledger.update(entry, file);
-    for (const file of files.filter((each) => !recognised.has(each) && store.selects(each.name)).sort(byName)) {
-      const entry = ledger.named(file.name) ?? ledger.add(file);
+    for (const file of files) {
+      if (recognised.has(file) || !this.selects(file.name)) continue;
+      const entry =
+        ledger.named(file.name) ?? (this.takesNewFiles && sequence.hasTimes(file) ? ledger.add(file) : undefined);
+      if (!entry) continue;
       ledger.update(entry, file);
       found.set(entry, file);
     }
     const due: Entry[] = [];
     for (const entry of found.keys()) {
       this.gone.delete(entry);
-      if (entry.isDue) due.push(entry);
+      if (entry.isDue && this.isWanted(entry)) due.push(entry);
     }
-    const isBegun = (entry: Entry): number => (ledger.placeOf(entry).position > 0 ? 0 : 1);
-    return due.sort((left, right) => isBegun(left) - isBegun(right) || byName(left.file, right.file));
+    const sorted = sequence.sort(due);
+    return [...sorted.filter((entry) => this.isBegun(entry)), ...sorted.filter((entry) => !this.isBegun(entry))];
+  }
+
+  private selects(name: string): boolean {
+    return this.store.selects(name) && this.sequence.hasName(name);
+  }
+
+  /** An earlier definition may have taken files that this one leaves out. A file is followed through renames. */
+  private isWanted(entry: Entry): boolean {
+    if (!this.selects(entry.file.name)) return this.ledger.wasRenamed(entry);
+    return this.isBegun(entry) || this.sequence.hasTimes(entry.file);
+  }
+
+  private isBegun(entry: Entry): boolean {
+    return this.ledger.placeOf(entry).position > 0;
+  }
+
+  private isAwaited(entry: Entry): boolean {
+    return !entry.isBusy && (entry.status === 'PENDING' || entry.status === 'WAITING') && this.isWanted(entry);
   }
 }

@@ -22,6 +22,8 @@ export interface Entry {
   trustedUntil?: number;
   /** In a finite run, the size that it had when it was first opened. */
   wantedSize?: number;
+  /** How often in a row it was not there to open, with no new version to explain it. */
+  misses?: number;
 }
 
 type Detail = { version: string; identity?: string; verified?: string; supersedes?: string; position: number };
@@ -53,7 +55,7 @@ function restore(id: string, { horizon, note }: Checkpoint): Entry {
     file: { ...seen, size: note?.size ?? position, modified: note?.modified ?? 0, version: detail?.version ?? '' },
     // With its note lost, a file that is gone is not known to have had more in it.
     status: isLoaded || !note ? 'LOADED' : isReported ? 'VANISHED' : 'PENDING',
-    verified: detail?.verified,
+    verified: isCurrent ? detail.verified : undefined,
     isDue: !isLoaded,
   };
 }
@@ -114,6 +116,7 @@ export class FileLedger {
       entry.file.name !== file.name || entry.file.identity !== file.identity || this.named(file.name) !== entry;
     if (entry.file.version !== file.version) {
       entry.isDue = true;
+      if (entry.misses) entry.misses = 0;
       if (entry.file.size !== file.size && entry.verified !== undefined && entry.trustedUntil !== undefined)
         entry.changedAt = Date.now();
     }

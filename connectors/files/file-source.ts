@@ -1,28 +1,35 @@
-import { Observable, type Subscriber, Subscription } from 'rxjs';
+import { Observable, type Subscriber } from 'rxjs';
 import { Failure } from '../../src/core/errors.ts';
 import { Signal } from '../../src/core/signal.ts';
 import type { ReadOutcome, SourceContext, SourceEvent, StreamRead } from '../../src/core/source.ts';
-import { type Discovered, Discovery } from './discovery.ts';
+import { type Discovered, Discovery, type Hints } from './discovery.ts';
 import { type Entry, FileLedger } from './file-ledger.ts';
 import { extendMark, type FileMark, NO_BYTES } from './mark.ts';
 import { metadataOf } from './metadata.ts';
 import { type Opening, openEntry, type Readable } from './opener.ts';
 import type { FileOptions } from './options.ts';
+import { ReadQueue } from './read-queue.ts';
+import type { Sequence } from './sequence.ts';
+import { quietMs, Settling } from './settling.ts';
 import type { Piece } from './slices.ts';
-import type { FileStore } from './store.ts';
+import { type FileStore, UnreadableFile, type WakeUp } from './store.ts';
 
 const SETTLE_SECONDS = 30;
 const FINITE_SETTLE_SECONDS = 2;
-/** Files that are opened, and read up to their first slice, ahead of their turn. */
-const OPENED_AHEAD = 16;
-const LEAST_SWEEP_INTERVAL_MS = 2000;
-/** Sweeps take one part in this many of the time, at most. */
-const SWEEP_DUTY = 250;
-const MOST_HINTS = 2000;
+const MOST_HINTS = 50_000;
+const MOST_MISSES = 3;
+const LONGEST_TIMEOUT_MS = 2 ** 30;
 
-export function openFiles(store: FileStore, options: FileOptions, context: SourceContext): Observable<SourceEvent> {
+export interface FileSettings {
+  readonly options: FileOptions;
+  readonly sequence: Sequence;
+  /** Called for each subscription. */
+  createStore(context: SourceContext): FileStore;
+}
+
+export function openFiles(settings: FileSettings, context: SourceContext): Observable<SourceEvent> {
   return new Observable((subscriber) => {
-    new FileSource(store, options, context, subscriber).run().then(
+    new FileSource(settings, context, subscriber).run().then(
       () => subscriber.complete(),
       (error: unknown) => subscriber.error(error),
     );
@@ -37,118 +44,120 @@ class FileSource {
   private readonly subscriber: Subscriber<SourceEvent>;
   private readonly ledger: FileLedger;
   private readonly discovery: Discovery;
+  private readonly queue: ReadQueue;
+  private readonly settling: Settling;
   private readonly settleMs: number;
   private readonly wake = new Signal();
-  private readonly hints = new Set<string>();
-  private readonly queue: Entry[] = [];
-  private readonly openings: { entry: Entry; opening: Promise<Opening> }[] = [];
-  private readonly timers = new Map<Entry, NodeJS.Timeout>();
-  private readonly reported = new Set<string>();
-  private queueStart = 0;
+  private hints: Hints = new Map();
+  private reported = new Set<string>();
   private unfinishedReads = 0;
   private nextSweep = 0;
-  private failure: Failure | undefined;
+  private failure: unknown;
 
-  constructor(store: FileStore, options: FileOptions, context: SourceContext, subscriber: Subscriber<SourceEvent>) {
+  constructor(settings: FileSettings, context: SourceContext, subscriber: Subscriber<SourceEvent>) {
+    const store = settings.createStore(context);
+    const settleSeconds = settings.options.settle_seconds ?? (context.finite ? FINITE_SETTLE_SECONDS : SETTLE_SECONDS);
     this.store = store;
-    this.options = options;
+    this.options = settings.options;
     this.context = context;
     this.subscriber = subscriber;
     this.ledger = new FileLedger(context.ledger);
-    this.discovery = new Discovery(store, this.ledger);
-    this.settleMs = (options.settle_seconds ?? (context.finite ? FINITE_SETTLE_SECONDS : SETTLE_SECONDS)) * 1000;
+    this.discovery = new Discovery(store, this.ledger, settings.sequence);
+    this.queue = new ReadQueue(store.concurrency, (entry) => openEntry(store, this.ledger, entry, context));
+    this.settling = new Settling(context.finite, (entry) => this.lookAgain(entry));
+    this.settleMs = store.isImmutable ? 0 : settleSeconds * 1000;
   }
 
   async run(): Promise<void> {
-    const { store, context, subscriber } = this;
-    subscriber.add(() => this.wake.raise());
-    const watching = context.finite
-      ? Subscription.EMPTY
-      : store.wakeUps(context.warn).subscribe((name) => this.hint(name));
-    try {
-      for (let hasEmitted = true; !subscriber.closed; ) {
-        if (this.failure) throw this.failure;
+    const { store, context, subscriber, queue, settling, wake } = this;
+    subscriber.add(() => {
+      wake.raise();
+      settling.close();
+      queue.close();
+      store.close?.();
+    });
+    if (!context.finite) {
+      const error = (reason: unknown): void => this.fail(reason);
+      subscriber.add(store.wakeUps(context.warn).subscribe({ next: (wakeUp) => this.hint(wakeUp), error }));
+    }
+    for (let hasEmitted = true, nextDiscovery = 0; !subscriber.closed; ) {
+      if (this.failure) throw this.failure;
+      const started = performance.now();
+      if (queue.isEmpty || started >= nextDiscovery) {
         await this.discover();
-        const next = this.takeOpening();
-        if (next) {
-          await this.handle(next.entry, await next.opening);
-          hasEmitted = true;
-          continue;
-        }
-        if (hasEmitted) subscriber.next({ kind: 'caught-up' });
-        hasEmitted = false;
-        if (context.finite && this.unfinishedReads + this.timers.size + this.hints.size === 0 && this.nextSweep > 0)
-          return;
-        await this.wake.wait(Math.min(this.nextSweep - Date.now(), 2 ** 30));
+        // Under a flood of new files, reading still gets half of the time.
+        nextDiscovery = 2 * performance.now() - started;
       }
-    } finally {
-      watching.unsubscribe();
-      for (const timer of this.timers.values()) clearTimeout(timer);
-      for (const { opening } of this.openings)
-        opening.then((each) => (each.kind === 'readable' ? each.opened.close() : undefined)).catch(() => {});
+      const next = subscriber.closed ? undefined : queue.take();
+      if (next) {
+        await this.handle(next.entry, await next.opening);
+        hasEmitted = true;
+        continue;
+      }
+      if (hasEmitted) subscriber.next({ kind: 'caught-up' });
+      hasEmitted = false;
+      const isSettled = this.unfinishedReads + settling.size + this.hints.size === 0 && this.nextSweep > 0;
+      if (context.finite && isSettled && !this.failure) return;
+      await wake.wait(Math.min(this.nextSweep - Date.now(), LONGEST_TIMEOUT_MS));
     }
   }
 
-  private hint(name: string | undefined): void {
-    if (name === undefined || this.hints.size >= MOST_HINTS) this.nextSweep = 0;
-    else this.hints.add(name);
+  private fail(reason: unknown): void {
+    this.failure ??= reason;
     this.wake.raise();
   }
 
+  private hint(wakeUp: WakeUp): void {
+    if (wakeUp === undefined || this.hints.size >= MOST_HINTS) this.nextSweep = 0;
+    else if (typeof wakeUp === 'string') this.hints.set(wakeUp, undefined);
+    else this.hints.set(wakeUp.name, wakeUp);
+    this.wake.raise();
+  }
+
+  private lookAgain(entry: Entry): void {
+    entry.isDue = true;
+    this.hint(entry.file.name);
+  }
+
   private async discover(): Promise<void> {
-    const names = [...this.hints];
+    const { hints, ledger } = this;
     const isSweepDue = Date.now() >= this.nextSweep;
-    if (!isSweepDue && names.length === 0) return;
-    this.hints.clear();
-    const { due, vanished, problems } = (!isSweepDue && (await this.discovery.look(names))) || (await this.sweep());
+    if (!isSweepDue && hints.size === 0) return;
+    this.hints = new Map();
+    const { due, vanished } = (!isSweepDue && (await this.discovery.look(hints))) || (await this.sweep());
     for (const entry of due) this.enqueue(entry);
     for (const entry of vanished) {
-      this.cancelTimer(entry);
+      const { position } = ledger.placeOf(entry);
+      this.settling.cancel(entry);
       entry.isDue = true;
-      this.report(
-        entry,
-        'VANISHED',
-        `the file vanished with bytes unread, after ${this.ledger.placeOf(entry).position} of ${entry.file.size}`,
-      );
-    }
-    if (this.context.finite && problems.length > 0) throw new Failure('fatal', problems[0]);
-    for (const problem of problems.filter((each) => !this.reported.has(each))) {
-      this.reported.add(problem);
-      this.context.warn(problem);
+      if (position >= entry.file.size && entry.verified === entry.file.version) ledger.setStatus(entry, 'LOADED');
+      else
+        this.report(entry, 'VANISHED', `the file vanished with bytes unread, after ${position} of ${entry.file.size}`);
     }
   }
 
   private async sweep(): Promise<Discovered> {
+    const { context, store, discovery } = this;
     const started = Date.now();
     this.nextSweep = Number.POSITIVE_INFINITY;
-    const discovered = await this.discovery.sweep();
-    if (this.context.finite && this.ledger.entries.size === 0 && discovered.problems.length === 0)
-      this.context.warn(`no file matches ${this.store.label}`);
-    const interval = Math.max(LEAST_SWEEP_INTERVAL_MS, (Date.now() - started) * SWEEP_DUTY);
-    if (!this.context.finite) this.nextSweep = Math.min(this.nextSweep, Date.now() + interval);
+    const discovered = await discovery.sweep();
+    const problems = discovered.problems.map(({ message }) => message);
+    if (context.finite) {
+      if (problems.length > 0) throw new Failure('fatal', problems[0]);
+      if (this.ledger.entries.size === 0) context.warn(`no file matches ${store.label}`);
+      discovery.takesNewFiles = false;
+    } else this.nextSweep = Math.min(this.nextSweep, Date.now() + store.sweepIntervalMs(Date.now() - started));
+    for (const problem of problems) if (!this.reported.has(problem)) context.warn(problem);
+    this.reported = new Set(problems);
     return discovered;
   }
 
   private enqueue(entry: Entry): void {
     if (entry.isBusy) return;
-    this.cancelTimer(entry);
+    this.settling.cancel(entry);
     entry.isBusy = true;
-    this.queue.push(entry);
+    this.queue.add(entry);
     if (entry.status !== 'PENDING' && entry.status !== 'CHANGED') this.ledger.setStatus(entry, 'PENDING');
-  }
-
-  private takeOpening(): { entry: Entry; opening: Promise<Opening> } | undefined {
-    const { queue, openings } = this;
-    while (openings.length < OPENED_AHEAD && this.queueStart < queue.length) {
-      const entry = queue[this.queueStart++];
-      entry.isDue = false;
-      const opening = openEntry(this.store, this.ledger, entry, this.context);
-      // Its failure is met when its turn comes.
-      opening.catch(() => {});
-      openings.push({ entry, opening });
-    }
-    if (this.queueStart === queue.length) this.queueStart = queue.length = 0;
-    return openings.shift();
   }
 
   private async handle(entry: Entry, opening: Opening): Promise<void> {
@@ -156,12 +165,17 @@ class FileSource {
     entry.isBusy = false;
     if (opening.kind === 'unreadable') this.report(entry, 'FAILED', opening.message);
     else if (opening.kind === 'rewritten') this.onRewritten(entry, opening.mayBeRefilling);
-    else entry.isDue = true;
-    if (entry.isDue) this.hint(entry.file.name);
+    else {
+      entry.isDue = true;
+      entry.misses = (entry.misses ?? 0) + 1;
+      if (entry.misses > MOST_MISSES)
+        throw new Failure('retry', `${entry.file.name} is listed, but is not there to read`);
+    }
+    if (entry.isDue) this.lookAgain(entry);
   }
 
   private onRewritten(entry: Entry, mayBeRefilling: boolean): void {
-    const { ledger } = this;
+    const { ledger, settleMs } = this;
     // A rotated name passes from file to file.
     const isAnotherFile =
       ledger.wasRenamed(entry) && entry.file.identity !== (ledger.placeOf(entry).source as FileMark).identity;
@@ -171,58 +185,56 @@ class FileSource {
       if (entry.status !== 'CHANGED') this.report(entry, 'CHANGED', message);
       return;
     }
+    // The verdict is on a version that has since been replaced.
+    if (entry.isDue && this.store.isImmutable) return;
     // An upload of the same content again looks rewritten until it is complete.
     const isShort = entry.file.size < ledger.placeOf(entry).position;
-    const patience = mayBeRefilling
-      ? this.settleMs
-      : isShort
-        ? Math.min(this.settleMs, FINITE_SETTLE_SECONDS * 1000)
-        : 0;
+    const patience = mayBeRefilling ? settleMs : isShort ? Math.min(settleMs, FINITE_SETTLE_SECONDS * 1000) : 0;
     if (entry.file.size === 0) ledger.setStatus(entry, 'LOADED');
-    else if (this.quietMs(entry) < patience) this.retryAfter(entry, patience);
+    else if (quietMs(entry) < patience) this.awaitQuiet(entry, patience);
     else {
       ledger.setStatus(entry, 'LOADED', 'the file was rewritten, and its new content is another stream');
       this.enqueue(ledger.add(entry.file, entry));
     }
   }
 
-  private async emit(entry: Entry, { opened, first, rest }: Readable): Promise<void> {
+  private async emit(entry: Entry, { opened, openedAt, first, rest }: Readable): Promise<void> {
     const { context, subscriber } = this;
     const { file } = opened;
     if (file.name === entry.file.name && !entry.isDue) entry.file = file;
     entry.wantedSize ??= file.size;
-    const isQuiet =
-      Math.min(
-        this.quietMs(entry),
-        file.modified > Date.now() ? Number.POSITIVE_INFINITY : Date.now() - file.modified,
-      ) >= this.settleMs;
+    if (entry.misses) entry.misses = 0;
+    const isQuiet = quietMs(entry, file, openedAt) >= this.settleMs;
+    const known = {
+      identity: file.identity,
+      version: this.store.isImmutable ? file.version : undefined,
+      supersedes: entry.supersedes,
+    };
     let isCancelled = false;
+    let refusal: ReadOutcome['problem'];
     const read: StreamRead = {
       streamId: entry.id,
       name: file.name,
       from: this.ledger.placeOf(entry),
       metadata: (key) => metadataOf(file, key),
-      mark: (previous, bytes) =>
-        extendMark(
-          {
-            ...((previous as FileMark | undefined) ?? NO_BYTES),
-            identity: file.identity,
-            supersedes: entry.supersedes,
-          },
-          bytes,
-        ),
+      mark: (previous, bytes) => extendMark({ ...((previous as FileMark | undefined) ?? NO_BYTES), ...known }, bytes),
       cancel: () => {
         isCancelled = true;
       },
-      finish: (outcome) => this.onFinished(entry, outcome),
+      finish: ({ pending, problem }) => this.onFinished(entry, { pending, problem: problem ?? refusal }),
+    };
+    const onRefused = (error: unknown): Piece => {
+      if (!(error instanceof UnreadableFile)) throw error;
+      refusal = { status: 'FAILED', message: error.message };
+      return { bytes: new Uint8Array(0) };
     };
     this.unfinishedReads++;
     this.ledger.setStatus(entry, 'LOADING');
 
-    for (let piece = first; ; piece = (await rest.next()).value as Piece) {
+    for (let piece = first; ; piece = await rest.next().then(({ value }) => value as Piece, onRefused)) {
       const isFinal = piece.last === 'complete' && isQuiet && (piece === first || (await opened.isUnchanged()));
       if (piece.last === 'short') entry.isDue = true;
-      const end = isFinal ? 'final' : piece.last || isCancelled ? 'open' : undefined;
+      const end = isFinal ? 'final' : piece.last || isCancelled || refusal ? 'open' : undefined;
       await context.credits.acquire(piece.bytes.length);
       subscriber.next({ kind: 'slice', read, bytes: piece.bytes, end });
       if (end || subscriber.closed) return;
@@ -234,44 +246,27 @@ class FileSource {
     this.unfinishedReads--;
     entry.isBusy = false;
     if (problem) this.report(entry, problem.status, problem.message);
-    else if (!pending) ledger.setStatus(entry, 'LOADED');
+    // LOADED vouches for the latest version that was seen, so a restart would not read what that one added.
+    else if (!pending) ledger.setStatus(entry, entry.isDue ? 'PENDING' : 'LOADED');
     else {
       ledger.setStatus(entry, 'WAITING', 'its last record may be incomplete, and waits until the file is quiet');
       // A finite run does not chase a writer: it waits only for the record that it found begun.
-      if (!context.finite || ledger.placeOf(entry).position <= (entry.wantedSize ?? 0))
-        this.retryAfter(entry, this.settleMs);
+      if (!context.finite || ledger.placeOf(entry).position < (entry.wantedSize ?? 0))
+        this.awaitQuiet(entry, this.settleMs);
     }
-    if (entry.isDue) this.hints.add(entry.file.name);
+    if (entry.isDue) this.lookAgain(entry);
     this.wake.raise();
+  }
+
+  private awaitQuiet(entry: Entry, wantedMs: number): void {
+    if (!this.settling.wait(entry, wantedMs))
+      this.context.warn(`${entry.file.name}: the file is still being written, so the rest is left to the next run`);
   }
 
   private report(entry: Entry, status: 'CHANGED' | 'FAILED' | 'VANISHED', message: string): void {
     this.ledger.setStatus(entry, status, message);
     if (status === 'FAILED' && this.context.failsOnBadFile)
-      this.failure ??= new Failure('fatal', `${entry.file.name}: ${message}`);
+      this.fail(new Failure('fatal', `${entry.file.name}: ${message}`));
     else this.context.warn(`${entry.file.name}: ${message}`);
-  }
-
-  /** A time of modification in the future says nothing, so the wait then counts from first sight. */
-  private quietMs(entry: Entry): number {
-    const now = Date.now();
-    if (entry.file.modified > now) entry.changedAt ??= now;
-    return now - (entry.changedAt ?? entry.file.modified);
-  }
-
-  /** Looks at the file again once it has been quiet for `quietMs`. */
-  private retryAfter(entry: Entry, quietMs: number): void {
-    if (this.subscriber.closed) return;
-    const retry = (): void => {
-      this.timers.delete(entry);
-      entry.isDue = true;
-      this.hint(entry.file.name);
-    };
-    this.timers.set(entry, setTimeout(retry, Math.max(0, quietMs - this.quietMs(entry)) + 20));
-  }
-
-  private cancelTimer(entry: Entry): void {
-    clearTimeout(this.timers.get(entry));
-    this.timers.delete(entry);
   }
 }

@@ -10,6 +10,8 @@ const CHECK_BYTES = 1024 * 1024;
 /** What a stream's file is recognised by. It is stored with the horizon. */
 export type FileMark = {
   readonly identity?: string;
+  /** In a store of immutable files, the version that was read. It needs no other check. */
+  readonly version?: string;
   /** The stream that this one took over from when its file was rewritten. */
   readonly supersedes?: string;
   /** The bytes before the horizon: their count, and the CRC-32 of all of them, the first and the last. */
@@ -35,12 +37,18 @@ export function extendMark(mark: FileMark, bytes: Uint8Array): FileMark {
   };
 }
 
+/** The file lost bytes while they were checked, so the check says nothing. */
+export class CheckInterrupted extends Error {}
+
 async function hashOf(opened: OpenFile, start: number, length: number): Promise<number | undefined> {
   const buffer = Buffer.allocUnsafe(Math.min(length, CHECK_BYTES));
   let hash = 0;
   for (let done = 0; done < length; done += buffer.length) {
     const piece = buffer.subarray(0, length - done);
-    if ((await opened.read(piece, start + done)) < piece.length) return undefined;
+    if ((await opened.read(piece, start + done)) < piece.length) {
+      if (await opened.isUnchanged()) return undefined;
+      throw new CheckInterrupted();
+    }
     hash = crc32(piece, hash);
   }
   return hash;

@@ -1,5 +1,5 @@
 import type { Entry, FileLedger } from './file-ledger.ts';
-import { type FileMark, hasMark, hasSameHead } from './mark.ts';
+import { CheckInterrupted, type FileMark, hasMark, hasSameHead } from './mark.ts';
 import { type Piece, readPieces, type SliceContext } from './slices.ts';
 import { type FileStore, type OpenFile, UnreadableFile } from './store.ts';
 
@@ -7,13 +7,15 @@ import { type FileStore, type OpenFile, UnreadableFile } from './store.ts';
 export interface Readable {
   readonly kind: 'readable';
   readonly opened: OpenFile;
+  /** Its size is as of then, however long it waits for its turn. */
+  readonly openedAt: number;
   readonly first: Piece;
   readonly rest: AsyncIterator<Piece, void>;
 }
 
 export type Opening =
   | Readable
-  /** It is no longer where it was listed. */
+  /** It is no longer where, or what, it was listed as. */
   | { readonly kind: 'moved' }
   /** It does not start with what was loaded. With `mayBeRefilling`, it may yet come to. */
   | { readonly kind: 'rewritten'; readonly mayBeRefilling: boolean }
@@ -32,13 +34,15 @@ export async function openEntry(
   let opened: OpenFile | undefined;
   let opening: Opening | undefined;
   try {
+    const openedAt = Date.now();
     opened = await store.open(entry.file);
     opening =
       opened && opened.file.identity === entry.file.identity
-        ? await check(opened, ledger, entry, context)
+        ? await check(opened, openedAt, ledger, entry, context)
         : { kind: 'moved' };
     return opening;
   } catch (error) {
+    if (error instanceof CheckInterrupted) return { kind: 'moved' };
     if (error instanceof UnreadableFile) return { kind: 'unreadable', message: error.message };
     throw error;
   } finally {
@@ -46,11 +50,17 @@ export async function openEntry(
   }
 }
 
-async function check(opened: OpenFile, ledger: FileLedger, entry: Entry, context: SliceContext): Promise<Opening> {
+async function check(
+  opened: OpenFile,
+  openedAt: number,
+  ledger: FileLedger,
+  entry: Entry,
+  context: SliceContext,
+): Promise<Opening> {
   const { file } = opened;
   const { position, source } = ledger.placeOf(entry);
   const mark = source as FileMark | undefined;
-  if (mark && entry.verified !== file.version) {
+  if (mark && entry.verified !== file.version && mark.version !== file.version) {
     const started = Date.now();
     const isGrowth = file.identity !== undefined && file.identity === mark.identity && file.size > position;
     const quick = isGrowth && started < (entry.trustedUntil ?? 0);
@@ -65,5 +75,6 @@ async function check(opened: OpenFile, ledger: FileLedger, entry: Entry, context
   entry.verified = file.version;
   entry.trustedUntil ??= 0;
   const rest = readPieces(opened, position, context);
-  return { kind: 'readable', opened, first: (await rest.next()).value as Piece, rest };
+  const first = (await rest.next()).value as Piece;
+  return first.last === 'short' ? { kind: 'moved' } : { kind: 'readable', opened, openedAt, first, rest };
 }

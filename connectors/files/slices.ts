@@ -7,7 +7,7 @@ export type SliceContext = Pick<SourceContext, 'credits' | 'createSplitter'>;
 
 export interface Piece {
   readonly bytes: Uint8Array<ArrayBuffer>;
-  /** `complete`: the last one. `short`: the last one, since the file has shrunk. */
+  /** `complete`: the last one. `short`: the last one, since the rest is gone. */
   readonly last?: 'complete' | 'short';
 }
 
@@ -23,7 +23,8 @@ export async function* readPieces(opened: OpenFile, start: number, context: Slic
     const count = await opened.read(buffer.subarray(carried.length), position);
     position += count;
     if (count < wanted || position === opened.file.size) {
-      yield { bytes: buffer.subarray(0, carried.length + count), last: count < wanted ? 'short' : 'complete' };
+      const isShort = count < wanted && !(await opened.isUnchanged());
+      yield { bytes: buffer.subarray(0, carried.length + count), last: isShort ? 'short' : 'complete' };
       return;
     }
     const guess = split(buffer);

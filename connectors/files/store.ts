@@ -7,6 +7,8 @@ export interface FileVersion {
   readonly size: number;
   /** Milliseconds since 1970. */
   readonly modified: number;
+  /** Where a store keeps no such time, `modified` stands for it. */
+  readonly created?: number;
   /** Differs whenever the content may. */
   readonly version: string;
   /** Stays with the file when it is renamed, in stores that have such a thing. */
@@ -16,35 +18,50 @@ export interface FileVersion {
 export interface OpenFile {
   /** The version that was opened, which may be newer than the one listed. */
   readonly file: FileVersion;
-  /** Fills `into` from `position`, and gives the count, which is less only where the file ends. */
+  /** Fills `into` from `position`, and gives the count, which is less only where the version's bytes end or are gone. */
   read(into: Uint8Array, position: number): Promise<number>;
-  /** Whether nothing has been written to it since it was opened. */
+  /** Whether all that was read so far is of the version that was opened, and the rest can be. */
   isUnchanged(): Promise<boolean>;
   close(): Promise<void>;
 }
 
-export interface Listing {
-  readonly files: readonly FileVersion[];
-  /** Places that could not be listed, and why. */
-  readonly problems: readonly string[];
+/** A place that could not be listed. Files whose names start with it may still be there. */
+export interface ListingProblem {
+  readonly place: string;
+  readonly message: string;
 }
 
-/** A file that may have changed, or undefined where anything may have. */
-export type WakeUp = string | undefined;
+export interface Listing {
+  readonly files: readonly FileVersion[];
+  readonly problems: readonly ListingProblem[];
+}
+
+/** A file that was just seen, the name of one that may have changed, or undefined where anything may have. */
+export type WakeUp = FileVersion | string | undefined;
 
 /** All that the file source needs of a directory or a bucket. Outages are `retry` failures. */
 export interface FileStore {
   /** Where the files are, for messages. */
   readonly label: string;
+  /** Its files appear whole and never grow, and equal versions mean equal bytes on any machine. */
+  readonly isImmutable: boolean;
+  /** How many files are best opened at once. */
+  readonly concurrency: number;
   /** Whether the pipeline's filter takes this name. */
   selects(name: string): boolean;
-  /** The selected files. With `everything`, the others beside them too, where renamed files may be. */
-  list(everything: boolean): Promise<Listing>;
+  /** The selected files. */
+  list(): Promise<Listing>;
+  /** The files beside those, where renamed ones may be. */
+  listOthers?(): Promise<Listing>;
+  /** How long to rely on wake-ups after a sweep that took this long. */
+  sweepIntervalMs(tookMs: number): number;
   stat(name: string): Promise<FileVersion | undefined>;
-  /** Gives undefined for a file that is gone, and throws `UnreadableFile` for one that is refused. */
+  /** Gives undefined for a file that is gone. It, or a read, throws `UnreadableFile` for one that is refused. */
   open(file: FileVersion): Promise<OpenFile | undefined>;
   /** Hints only: they may be lost or repeated. */
   wakeUps(warn: (message: string) => void): Observable<WakeUp>;
+  /** Ends whatever is under way. */
+  close?(): void;
 }
 
 /** A fault of one file, which does not keep the others from loading. */

@@ -1,21 +1,16 @@
 import { resolve } from 'node:path';
 import { PenstockError } from '../../src/core/errors.ts';
 import type { OptionsOf } from '../../src/core/options.ts';
-import type { SourceDefinition } from '../../src/core/source.ts';
+import type { SourceContext, SourceDefinition } from '../../src/core/source.ts';
 import { fileMetadata } from '../files/metadata.ts';
 import { fileOptions } from '../files/options.ts';
+import type { FileStore } from '../files/store.ts';
 
 const options = {
   type: 'object',
   additionalProperties: false,
   properties: {
-    prefix: { description: 'The folder that the files are under.', type: 'string', minLength: 1 },
-    filter: {
-      description:
-        'A path or a glob, relative to `PREFIX`. `*` stays in one folder and `**` crosses folders; `?`, `[a-z]` and `{a,b}` work. Unless stated, every file.',
-      type: 'string',
-      minLength: 1,
-    },
+    ...fileOptions,
     settle_seconds: {
       description:
         'How long a file must be quiet before a last record with no end is taken as complete. Unless stated, 30, or 2 in a run that ends.',
@@ -23,7 +18,6 @@ const options = {
       minimum: 0,
       maximum: 86400,
     },
-    ...fileOptions,
   },
 } as const;
 
@@ -34,20 +28,23 @@ export const filesystem: SourceDefinition<OptionsOf<typeof options>> = {
   metadata: fileMetadata,
 
   async create(settings, directory) {
-    if (settings.prefix === undefined && settings.filter === undefined)
+    if ((settings.prefix ?? settings.filter ?? settings.filter_glob ?? settings.filter_regex) === undefined)
       throw new PenstockError('FILESYSTEM needs PREFIX, FILTER or both.');
-    const [{ openFiles }, { FileFilter }, { DirectoryStore }] = await Promise.all([
+    const [{ openFiles }, { FileFilter }, { Sequence }, { DirectoryStore }] = await Promise.all([
       import('../files/file-source.ts'),
       import('../files/filter.ts'),
+      import('../files/sequence.ts'),
       import('./directory-store.ts'),
     ]);
-    const glob = settings.filter ?? '**';
-    const filter = new FileFilter(glob);
-    const root = resolve(directory, settings.prefix ?? '.', filter.base);
-    const label = resolve(directory, settings.prefix ?? '.', glob);
+    const folder = resolve(directory, settings.prefix ?? '.');
+    const filter = new FileFilter(settings);
+    const sequence = new Sequence(settings, folder, (name) => resolve(folder, name));
+    const label = settings.filter_regex ? `${folder}/${filter.text}` : resolve(folder, filter.text);
+    const createStore = ({ dataDirectory }: SourceContext): FileStore =>
+      new DirectoryStore(resolve(folder, filter.base), filter, label, dataDirectory);
     return {
       fingerprint: `filesystem:${label}`,
-      open: (context) => openFiles(new DirectoryStore(root, filter, label, context.dataDirectory), settings, context),
+      open: (context) => openFiles({ options: settings, sequence, createStore }, context),
     };
   },
 };

@@ -3,18 +3,23 @@ import { type FileHandle, open, readdir, realpath, stat } from 'node:fs/promises
 import { join, sep } from 'node:path';
 import type { Observable } from 'rxjs';
 import { codeOf, Failure, messageOf } from '../../src/core/errors.ts';
+import { concurrently } from '../files/concurrently.ts';
 import type { FileFilter } from '../files/filter.ts';
 import {
   type FileStore,
   type FileVersion,
   type Listing,
+  type ListingProblem,
   type OpenFile,
   UnreadableFile,
   type WakeUp,
 } from '../files/store.ts';
 import { watchDirectory } from './watch.ts';
 
-const STATS_AT_ONCE = 256;
+const STATS_AT_ONCE = 64;
+const LEAST_SWEEP_INTERVAL_MS = 2000;
+/** Sweeps take one part in this many of the time, at most. */
+const SWEEP_DUTY = 250;
 const GONE = ['ENOENT', 'ENOTDIR', 'ELOOP'];
 const REFUSED = ['EACCES', 'EPERM', 'EISDIR'];
 
@@ -24,6 +29,7 @@ function versionOf(name: string, { size, mtimeMs, ctimeMs, ino, birthtimeMs }: S
     name,
     size,
     modified: mtimeMs,
+    created: birthtimeMs || undefined,
     version: `${ino}:${size}:${mtimeMs}:${ctimeMs}`,
     identity: `${ino}:${birthtimeMs}`,
   };
@@ -39,6 +45,8 @@ function outage(error: unknown): Failure {
 
 export class DirectoryStore implements FileStore {
   readonly label: string;
+  readonly isImmutable = false;
+  readonly concurrency = 16;
   /** With a separator at its end. */
   private readonly root: string;
   private readonly filter: FileFilter;
@@ -55,9 +63,21 @@ export class DirectoryStore implements FileStore {
     return name.startsWith(this.root) && this.filter.matches(name.slice(this.root.length).replaceAll(sep, '/'));
   }
 
-  async list(everything: boolean): Promise<Listing> {
+  list(): Promise<Listing> {
+    return this.walk((name) => this.selects(name));
+  }
+
+  listOthers(): Promise<Listing> {
+    return this.walk((name) => !this.selects(name));
+  }
+
+  sweepIntervalMs(tookMs: number): number {
+    return Math.max(LEAST_SWEEP_INTERVAL_MS, tookMs * SWEEP_DUTY);
+  }
+
+  private async walk(isWanted: (name: string) => boolean): Promise<Listing> {
     const files: FileVersion[] = [];
-    const problems: string[] = [];
+    const problems: ListingProblem[] = [];
     const visit = async (folder: string, depth: number, ancestors: readonly string[]): Promise<void> => {
       let children: Dirent[];
       let real: string;
@@ -65,22 +85,20 @@ export class DirectoryStore implements FileStore {
         [children, real] = await Promise.all([readdir(folder, { withFileTypes: true }), realpath(folder)]);
       } catch (error) {
         if (!isOneOf([...GONE, ...REFUSED], error)) throw outage(error);
-        if (isOneOf(REFUSED, error)) problems.push(`the folder ${folder} cannot be read: permission denied`);
+        if (isOneOf(REFUSED, error))
+          problems.push({ place: folder, message: `the folder ${folder} cannot be read: permission denied` });
         else if (depth === 0)
-          problems.push(`there is no folder ${folder}. PREFIX names a folder, and FILTER the files in it`);
+          problems.push({
+            place: folder,
+            message: `there is no folder ${folder}. PREFIX names a folder, and FILTER the files in it`,
+          });
         return;
       }
       // A link may lead back to a folder above it.
       if (ancestors.includes(real)) return;
-      const wanted = children.filter(
-        (child) => !child.isDirectory() && (everything || this.selects(folder + child.name)),
-      );
-      for (let start = 0; start < wanted.length; start += STATS_AT_ONCE) {
-        const stats = await Promise.all(
-          wanted.slice(start, start + STATS_AT_ONCE).map((child) => this.stat(folder + child.name, problems)),
-        );
-        files.push(...stats.filter((file) => file !== undefined));
-      }
+      const names = children.filter((child) => !child.isDirectory()).map((child) => folder + child.name);
+      for (const file of await concurrently(names.filter(isWanted), STATS_AT_ONCE, (name) => this.stat(name, problems)))
+        files.push(file);
       for (const child of depth < this.filter.depth ? children : []) {
         if (child.isFile() || this.isPassedOver(folder + child.name)) continue;
         await visit(folder + child.name + sep, depth + 1, [...ancestors, real]);
@@ -90,15 +108,16 @@ export class DirectoryStore implements FileStore {
     return { files, problems };
   }
 
-  async stat(name: string, problems: string[] = []): Promise<FileVersion | undefined> {
+  async stat(name: string, problems: ListingProblem[] = []): Promise<FileVersion | undefined> {
     try {
       const stats = await stat(name);
       return stats.isFile() ? versionOf(name, stats) : undefined;
     } catch (error) {
-      if (isOneOf(REFUSED, error)) problems.push(`${name} cannot be read: permission denied`);
+      if (isOneOf(REFUSED, error)) problems.push({ place: name, message: `${name} cannot be read: permission denied` });
       else if (!isOneOf(GONE, error)) throw outage(error);
       // Node shows a name that is not UTF-8 with this mark in it, and then cannot find the file.
-      else if (name.includes('\ufffd')) problems.push(`${name} cannot be read: its name is not UTF-8`);
+      else if (name.includes('\ufffd'))
+        problems.push({ place: name, message: `${name} cannot be read: its name is not UTF-8` });
       return undefined;
     }
   }

@@ -1,0 +1,89 @@
+import { spawnSync } from 'node:child_process';
+import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { DuckDBInstance } from '@duckdb/node-api';
+import { concurrently } from '../connectors/files/concurrently.ts';
+import { CASES, type Case } from './cases.ts';
+import { type Measure, measure, summarise } from './measure.ts';
+import { KEY_ID, S3_PROGRAMS, S3Server, SECRET } from './s3-server.ts';
+
+const beside = (path: string): string => fileURLToPath(new URL(path, import.meta.url));
+const ORDERS = CASES.find(({ name }) => name === 'orders-json') as Case;
+const LAYOUTS = [
+  { name: 's3-large', objects: 1, rows: 2_000_000 },
+  { name: 's3-small', objects: 10_000, rows: 200_000 },
+];
+
+/** Cuts the file into objects of equal rows, whose names sort in the file's order. */
+async function upload(server: S3Server, bucket: string, file: Buffer, objects: number, rows: number): Promise<void> {
+  const ends = [0];
+  for (let row = 1, end = 0; row <= rows; row++) {
+    end = file.indexOf('\n', end) + 1;
+    if (row >= (rows * ends.length) / objects) ends.push(end);
+  }
+  await concurrently([...ends.keys()].slice(1), 16, (index) =>
+    server.put(bucket, `orders/${String(index).padStart(6, '0')}.json`, file.subarray(ends[index - 1], ends[index])),
+  );
+}
+
+/** How many rows of the table are not those that DuckDB reads from the local file, at the same place. */
+async function wrongRows(warehouse: string, input: string): Promise<number> {
+  const instance = await DuckDBInstance.create(warehouse, { access_mode: 'READ_ONLY' });
+  const connection = await instance.connect();
+  const result = await connection.runAndReadAll(
+    `SELECT count(*) FILTER (a IS DISTINCT FROM b) FROM public.t AS a POSITIONAL JOIN (${ORDERS.duckdb(input)}) AS b`,
+  );
+  connection.closeSync();
+  instance.closeSync();
+  return Number(result.getRows()[0][0]);
+}
+
+async function compare(server: S3Server, name: string, objects: number, rows: number, runs: number): Promise<string> {
+  const input = beside(`data/${ORDERS.name}-${rows}`);
+  const work = beside('data/work');
+  const bucket = await server.createBucket();
+  ORDERS.generate(input, rows);
+  const file = readFileSync(join(input, 'orders.json'));
+  await upload(server, bucket, file, objects, rows);
+  const script = `CREATE TABLE t (${ORDERS.columns});
+    CREATE PIPELINE p SOURCE ${server.source(bucket)} ${ORDERS.pipeline}; START PIPELINE p;`;
+  const rounds = Array.from({ length: runs }, () => {
+    rmSync(work, { recursive: true, force: true });
+    mkdirSync(work);
+    writeFileSync(join(work, 'load.sql'), script);
+    return [
+      measure([beside('../dist/penstock.cjs'), 'run', join(work, 'load.sql'), '--data', work]),
+      measure([beside('s3-peer.mjs'), server.endpoint, bucket, KEY_ID, SECRET, String(file.length)]),
+    ];
+  });
+  if ((await wrongRows(join(work, 'warehouse.duckdb'), input)) > 0) throw new Error(`${name}: the table is wrong`);
+  const [ours, peer] = [0, 1].map((side) => summarise(rounds.map((round) => round[side])));
+  const cell = (each: Measure): string =>
+    [
+      `${each.seconds.toFixed(2)} s`,
+      `${each.cpuSeconds.toFixed(2)} CPU s`,
+      `${Math.round(each.peakMegabytes)} MB`,
+    ].join(', ');
+  const label = `${name} (${objects.toLocaleString('en-US')} × ${Math.round(file.length / objects / 1000).toLocaleString('en-US')} kB)`;
+  const speed = `${(peer.seconds / ours.seconds).toFixed(2)}×`;
+  return `| ${[label, rows.toLocaleString('en-US'), cell(ours), cell(peer), speed].join(' | ')} |`;
+}
+
+/** A Markdown table's lines: JSON from S3 into the warehouse, beside a download of the same objects. */
+export async function* benchS3(runs: number, scale = 1, only: readonly string[] = []): AsyncGenerator<string> {
+  const layouts = LAYOUTS.filter(({ name }) => only.length === 0 || only.includes(name));
+  if (layouts.length === 0) return;
+  if (S3_PROGRAMS.some((program) => spawnSync(program, ['--version']).error)) {
+    yield `Skipped S3, which needs Ceph: apt-get install --no-install-recommends ${S3_PROGRAMS.join(' ')}`;
+    return;
+  }
+  const server = await S3Server.start();
+  try {
+    yield '| Case | Rows | Penstock | Download alone | Speed |\n|---|--:|--:|--:|--:|';
+    for (const { name, objects, rows } of layouts)
+      yield await compare(server, name, Math.ceil(objects * scale), Math.ceil(rows * scale), runs);
+  } finally {
+    await server.stop();
+  }
+}
