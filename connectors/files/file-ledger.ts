@@ -1,36 +1,51 @@
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import type { Ledger } from '../../src/core/source.ts';
 import { type Checkpoint, type Place, START, type StreamStatus } from '../../src/core/stream.ts';
 import type { FileMark } from './mark.ts';
 import type { FileVersion } from './store.ts';
 
 /** A file's stream, and what is known of the file. */
-export interface Entry {
+export class Entry {
   readonly id: string;
-  readonly supersedes?: string;
+  readonly supersedes: string | undefined;
   file: FileVersion;
-  status: StreamStatus;
+  status: StreamStatus = 'PENDING';
   /** The version that is known to start with the bytes before the horizon. */
-  verified?: string;
+  verified: string | undefined = undefined;
   /** Whether `file` still has to be read, or read again. */
-  isDue: boolean;
+  isDue = true;
   /** A read of it is queued or unfinished. */
-  isBusy?: boolean;
+  isBusy = false;
   /** When it was last seen to change, by this process's clock. */
   changedAt?: number;
   /** Until then, growth is checked by the ends of the loaded bytes, and not by all of them. */
   trustedUntil?: number;
-  /** In a finite run, the size that it had when it was first opened. */
-  wantedSize?: number;
+  /** The size that it had when this run first opened it. */
+  wantedSize: number | undefined = undefined;
   /** How often in a row it was not there to open, with no new version to explain it. */
-  misses?: number;
+  misses = 0;
+
+  constructor(id: string, supersedes: string | undefined, file: FileVersion) {
+    this.id = id;
+    this.supersedes = supersedes;
+    this.file = file;
+  }
 }
 
 type Detail = { version: string; identity?: string; verified?: string; supersedes?: string; position: number };
 
 /** Two writers that find the same file give it the same id, so only one of them can commit it. */
 function idPrefix(name: string): string {
-  return `${createHash('sha256').update(name).digest('hex').slice(0, 24)}-`;
+  return `${hash('sha256', name, 'buffer').toString('hex', 0, 12)}-`;
+}
+
+export function isSameFile(left: FileVersion, right: FileVersion): boolean {
+  return (
+    left.version === right.version &&
+    left.name === right.name &&
+    left.identity === right.identity &&
+    left.size === right.size
+  );
 }
 
 function generationOf({ id }: Entry): number {
@@ -49,15 +64,18 @@ function restore(id: string, { horizon, note }: Checkpoint): Entry {
     detail && note && detail.position >= position
       ? { name: note.name, identity: detail.identity }
       : { name: horizon?.name ?? '', identity: mark?.identity };
-  return {
-    id,
-    supersedes: mark?.supersedes ?? detail?.supersedes,
-    file: { ...seen, size: note?.size ?? position, modified: note?.modified ?? 0, version: detail?.version ?? '' },
-    // With its note lost, a file that is gone is not known to have had more in it.
-    status: isLoaded || !note ? 'LOADED' : isReported ? 'VANISHED' : 'PENDING',
-    verified: isCurrent ? detail.verified : undefined,
-    isDue: !isLoaded,
-  };
+  const entry = new Entry(id, mark?.supersedes ?? detail?.supersedes, {
+    name: seen.name,
+    size: note?.size ?? position,
+    modified: note?.modified ?? 0,
+    version: detail?.version ?? '',
+    identity: seen.identity,
+  });
+  // With its note lost, a file that is gone is not known to have had more in it.
+  entry.status = isLoaded || !note ? 'LOADED' : isReported ? 'VANISHED' : 'PENDING';
+  entry.verified = isCurrent ? detail.verified : undefined;
+  entry.isDue = !isLoaded;
+  return entry;
 }
 
 /** The files that a pipeline knows, by name and by identity. */
@@ -100,7 +118,7 @@ export class FileLedger {
     const prefix = idPrefix(file.name);
     let generation = 1;
     while (this.ledger.checkpoints.has(prefix + generation)) generation++;
-    const entry: Entry = { id: prefix + generation, supersedes: replaced?.id, file, status: 'PENDING', isDue: true };
+    const entry = new Entry(prefix + generation, replaced?.id, file);
     if (replaced) {
       this.unindex(replaced);
       this.entries.delete(replaced);
@@ -116,12 +134,11 @@ export class FileLedger {
       entry.file.name !== file.name || entry.file.identity !== file.identity || this.named(file.name) !== entry;
     if (entry.file.version !== file.version) {
       entry.isDue = true;
-      if (entry.misses) entry.misses = 0;
-      if (entry.file.size !== file.size && entry.verified !== undefined && entry.trustedUntil !== undefined)
-        entry.changedAt = Date.now();
+      entry.misses = 0;
+      if (entry.file.size !== file.size && entry.wantedSize !== undefined) entry.changedAt = Date.now();
     }
     if (isMoved) this.unindex(entry);
-    entry.file = file;
+    if (!isSameFile(entry.file, file) || entry.isDue) entry.file = file;
     if (isMoved) this.index(entry);
   }
 

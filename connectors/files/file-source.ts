@@ -3,8 +3,8 @@ import { Failure } from '../../src/core/errors.ts';
 import { Signal } from '../../src/core/signal.ts';
 import type { ReadOutcome, SourceContext, SourceEvent, StreamRead } from '../../src/core/source.ts';
 import { type Discovered, Discovery, type Hints } from './discovery.ts';
-import { type Entry, FileLedger } from './file-ledger.ts';
-import { extendMark, type FileMark, NO_BYTES } from './mark.ts';
+import { type Entry, FileLedger, isSameFile } from './file-ledger.ts';
+import { extendMark, type FileMark } from './mark.ts';
 import { metadataOf } from './metadata.ts';
 import { type Opening, openEntry, type Readable } from './opener.ts';
 import type { FileOptions } from './options.ts';
@@ -17,6 +17,8 @@ import { type FileStore, UnreadableFile, type WakeUp } from './store.ts';
 const SETTLE_SECONDS = 30;
 const FINITE_SETTLE_SECONDS = 2;
 const MOST_HINTS = 50_000;
+/** Each file in a commit costs memory in the target too, which credits do not count. */
+const FILES_PER_COMMIT = 1000;
 const MOST_MISSES = 3;
 const LONGEST_TIMEOUT_MS = 2 ** 30;
 
@@ -80,7 +82,7 @@ class FileSource {
       const error = (reason: unknown): void => this.fail(reason);
       subscriber.add(store.wakeUps(context.warn).subscribe({ next: (wakeUp) => this.hint(wakeUp), error }));
     }
-    for (let hasEmitted = true, nextDiscovery = 0; !subscriber.closed; ) {
+    for (let sinceCaughtUp = 1, nextDiscovery = 0; !subscriber.closed; ) {
       if (this.failure) throw this.failure;
       const started = performance.now();
       if (queue.isEmpty || started >= nextDiscovery) {
@@ -88,14 +90,16 @@ class FileSource {
         // Under a flood of new files, reading still gets half of the time.
         nextDiscovery = 2 * performance.now() - started;
       }
-      const next = subscriber.closed ? undefined : queue.take();
+      const isFull = sinceCaughtUp >= FILES_PER_COMMIT || this.unfinishedReads >= 2 * FILES_PER_COMMIT;
+      const next = subscriber.closed || isFull ? undefined : queue.take();
       if (next) {
         await this.handle(next.entry, await next.opening);
-        hasEmitted = true;
+        sinceCaughtUp++;
         continue;
       }
-      if (hasEmitted) subscriber.next({ kind: 'caught-up' });
-      hasEmitted = false;
+      if (sinceCaughtUp > 0) subscriber.next({ kind: 'caught-up' });
+      sinceCaughtUp = 0;
+      if (!queue.isEmpty && this.unfinishedReads < 2 * FILES_PER_COMMIT) continue;
       const isSettled = this.unfinishedReads + settling.size + this.hints.size === 0 && this.nextSweep > 0;
       if (context.finite && isSettled && !this.failure) return;
       await wake.wait(Math.min(this.nextSweep - Date.now(), LONGEST_TIMEOUT_MS));
@@ -167,8 +171,7 @@ class FileSource {
     else if (opening.kind === 'rewritten') this.onRewritten(entry, opening.mayBeRefilling);
     else {
       entry.isDue = true;
-      entry.misses = (entry.misses ?? 0) + 1;
-      if (entry.misses > MOST_MISSES)
+      if (++entry.misses > MOST_MISSES)
         throw new Failure('retry', `${entry.file.name} is listed, but is not there to read`);
     }
     if (entry.isDue) this.lookAgain(entry);
@@ -200,12 +203,13 @@ class FileSource {
 
   private async emit(entry: Entry, { opened, openedAt, first, rest }: Readable): Promise<void> {
     const { context, subscriber } = this;
-    const { file } = opened;
+    // Where they are the same, the ledger's own strings are used, so that it holds no copies.
+    const file = isSameFile(opened.file, entry.file) ? entry.file : opened.file;
     if (file.name === entry.file.name && !entry.isDue) entry.file = file;
     entry.wantedSize ??= file.size;
-    if (entry.misses) entry.misses = 0;
+    entry.misses = 0;
     const isQuiet = quietMs(entry, file, openedAt) >= this.settleMs;
-    const known = {
+    const origin = {
       identity: file.identity,
       version: this.store.isImmutable ? file.version : undefined,
       supersedes: entry.supersedes,
@@ -217,7 +221,7 @@ class FileSource {
       name: file.name,
       from: this.ledger.placeOf(entry),
       metadata: (key) => metadataOf(file, key),
-      mark: (previous, bytes) => extendMark({ ...((previous as FileMark | undefined) ?? NO_BYTES), ...known }, bytes),
+      mark: (previous, bytes) => extendMark(origin, bytes, previous as FileMark | undefined),
       cancel: () => {
         isCancelled = true;
       },
@@ -229,7 +233,7 @@ class FileSource {
       return { bytes: new Uint8Array(0) };
     };
     this.unfinishedReads++;
-    this.ledger.setStatus(entry, 'LOADING');
+    if (!first.last) this.ledger.setStatus(entry, 'LOADING');
 
     for (let piece = first; ; piece = await rest.next().then(({ value }) => value as Piece, onRefused)) {
       const isFinal = piece.last === 'complete' && isQuiet && (piece === first || (await opened.isUnchanged()));

@@ -22,13 +22,17 @@ export type FileMark = {
   readonly tailLength: number;
 };
 
-export const NO_BYTES: FileMark = { length: 0, all: 0, head: 0, tail: 0, tailLength: 0 };
+export type MarkOrigin = Pick<FileMark, 'identity' | 'version' | 'supersedes'>;
 
-export function extendMark(mark: FileMark, bytes: Uint8Array): FileMark {
-  if (bytes.length === 0) return mark;
+const NO_BYTES: FileMark = { length: 0, all: 0, head: 0, tail: 0, tailLength: 0 };
+
+export function extendMark(origin: MarkOrigin, bytes: Uint8Array, mark = NO_BYTES): FileMark {
   const tail = bytes.subarray(-WINDOW_BYTES);
+  if (bytes.length === 0) return { ...mark, ...origin };
   return {
-    ...mark,
+    identity: origin.identity,
+    version: origin.version,
+    supersedes: origin.supersedes,
     length: mark.length + bytes.length,
     all: crc32(bytes, mark.all),
     head: mark.length < WINDOW_BYTES ? crc32(bytes.subarray(0, WINDOW_BYTES - mark.length), mark.head) : mark.head,

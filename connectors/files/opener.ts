@@ -72,8 +72,7 @@ async function check(
     }
     if (!quick) entry.trustedUntil = Date.now() + (Date.now() - started) * CHECK_DUTY;
   }
-  entry.verified = file.version;
-  entry.trustedUntil ??= 0;
+  entry.verified = file.version === entry.file.version ? entry.file.version : file.version;
   const rest = readPieces(opened, position, context);
   const first = (await rest.next()).value as Piece;
   return first.last === 'short' ? { kind: 'moved' } : { kind: 'readable', opened, openedAt, first, rest };

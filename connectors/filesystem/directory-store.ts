@@ -1,9 +1,9 @@
-import type { Dirent, Stats } from 'node:fs';
-import { type FileHandle, open, readdir, realpath, stat } from 'node:fs/promises';
+import { constants, type Dirent, type Stats } from 'node:fs';
+import { readdir, realpath } from 'node:fs/promises';
 import { join, sep } from 'node:path';
+import { setImmediate } from 'node:timers/promises';
 import type { Observable } from 'rxjs';
 import { codeOf, Failure, messageOf } from '../../src/core/errors.ts';
-import { concurrently } from '../files/concurrently.ts';
 import type { FileFilter } from '../files/filter.ts';
 import {
   type FileStore,
@@ -14,9 +14,11 @@ import {
   UnreadableFile,
   type WakeUp,
 } from '../files/store.ts';
+import { callsFor, type FileCalls, pooledCalls } from './calls.ts';
 import { watchDirectory } from './watch.ts';
 
-const STATS_AT_ONCE = 64;
+/** Other work gets a turn after each group. */
+const STATS_AT_ONCE = 256;
 const LEAST_SWEEP_INTERVAL_MS = 2000;
 /** Sweeps take one part in this many of the time, at most. */
 const SWEEP_DUTY = 250;
@@ -30,8 +32,9 @@ function versionOf(name: string, { size, mtimeMs, ctimeMs, ino, birthtimeMs }: S
     size,
     modified: mtimeMs,
     created: birthtimeMs || undefined,
-    version: `${ino}:${size}:${mtimeMs}:${ctimeMs}`,
-    identity: `${ino}:${birthtimeMs}`,
+    // A joined string is kept in one piece, where a template keeps each of its parts.
+    version: [ino, size, mtimeMs, ctimeMs].join(':'),
+    identity: [ino, birthtimeMs].join(':'),
   };
 }
 
@@ -51,6 +54,7 @@ export class DirectoryStore implements FileStore {
   private readonly root: string;
   private readonly filter: FileFilter;
   private readonly dataDirectory: string;
+  private calls = pooledCalls;
 
   constructor(root: string, filter: FileFilter, label: string, dataDirectory: string) {
     this.root = join(root, sep);
@@ -63,7 +67,8 @@ export class DirectoryStore implements FileStore {
     return name.startsWith(this.root) && this.filter.matches(name.slice(this.root.length).replaceAll(sep, '/'));
   }
 
-  list(): Promise<Listing> {
+  async list(): Promise<Listing> {
+    this.calls = await callsFor(this.root);
     return this.walk((name) => this.selects(name));
   }
 
@@ -96,9 +101,13 @@ export class DirectoryStore implements FileStore {
       }
       // A link may lead back to a folder above it.
       if (ancestors.includes(real)) return;
-      const names = children.filter((child) => !child.isDirectory()).map((child) => folder + child.name);
-      for (const file of await concurrently(names.filter(isWanted), STATS_AT_ONCE, (name) => this.stat(name, problems)))
-        files.push(file);
+      for (let start = 0; start < children.length; start += STATS_AT_ONCE) {
+        const group = children.slice(start, start + STATS_AT_ONCE).filter((child) => !child.isDirectory());
+        const names = group.map((child) => [folder, child.name].join('')).filter(isWanted);
+        for (const file of await Promise.all(names.map((name) => this.stat(name, problems))))
+          if (file) files.push(file);
+        if (start > 0) await setImmediate();
+      }
       for (const child of depth < this.filter.depth ? children : []) {
         if (child.isFile() || this.isPassedOver(folder + child.name)) continue;
         await visit(folder + child.name + sep, depth + 1, [...ancestors, real]);
@@ -110,7 +119,7 @@ export class DirectoryStore implements FileStore {
 
   async stat(name: string, problems: ListingProblem[] = []): Promise<FileVersion | undefined> {
     try {
-      const stats = await stat(name);
+      const stats = await this.calls.stat(name);
       return stats.isFile() ? versionOf(name, stats) : undefined;
     } catch (error) {
       if (isOneOf(REFUSED, error)) problems.push({ place: name, message: `${name} cannot be read: permission denied` });
@@ -123,12 +132,14 @@ export class DirectoryStore implements FileStore {
   }
 
   async open({ name }: FileVersion): Promise<OpenFile | undefined> {
-    let handle: FileHandle | undefined;
+    const { calls } = this;
+    let descriptor: number | undefined;
     try {
-      handle = await open(name, 'r');
-      return openFile(handle, versionOf(name, await handle.stat()));
+      // A pipe that has taken the file's name would otherwise block until it had a writer.
+      descriptor = await calls.open(name, constants.O_RDONLY | constants.O_NONBLOCK);
+      return openFile(calls, descriptor, versionOf(name, await calls.fstat(descriptor)));
     } catch (error) {
-      await handle?.close();
+      if (descriptor !== undefined) await calls.close(descriptor);
       if (isOneOf(GONE, error)) return undefined;
       throw isOneOf(REFUSED, error) ? new UnreadableFile('the file cannot be read: permission denied') : outage(error);
     }
@@ -143,22 +154,27 @@ export class DirectoryStore implements FileStore {
   }
 }
 
-function openFile(handle: FileHandle, file: FileVersion): OpenFile {
-  const fail = (error: unknown): never => {
-    throw outage(error);
+function openFile(calls: FileCalls, descriptor: number, file: FileVersion): OpenFile {
+  const orOutage = async <Result>(work: () => Result | Promise<Result>): Promise<Result> => {
+    try {
+      return await work();
+    } catch (error) {
+      throw outage(error);
+    }
   };
   return {
     file,
     async read(into, position) {
       let count = 0;
       while (count < into.length) {
-        const { bytesRead } = await handle.read(into, count, into.length - count, position + count).catch(fail);
+        const bytesRead = await orOutage(() => calls.read(descriptor, into.subarray(count), position + count));
         if (bytesRead === 0) break;
         count += bytesRead;
       }
       return count;
     },
-    isUnchanged: async () => versionOf(file.name, await handle.stat().catch(fail)).version === file.version,
-    close: () => handle.close(),
+    isUnchanged: () =>
+      orOutage(async () => versionOf(file.name, await calls.fstat(descriptor)).version === file.version),
+    close: () => orOutage(() => calls.close(descriptor)),
   };
 }

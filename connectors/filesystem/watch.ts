@@ -1,7 +1,16 @@
+import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { defer, Observable, switchMap } from 'rxjs';
 import { messageOf } from '../../src/core/errors.ts';
 import type { WakeUp } from '../files/store.ts';
+
+function isFolder(path: string): boolean {
+  try {
+    return statSync(path, { throwIfNoEntry: false })?.isDirectory() === true;
+  } catch {
+    return false;
+  }
+}
 
 /**
  * Watches folders only. chokidar would otherwise keep state for every file and drop changes that
@@ -17,10 +26,21 @@ export function watchDirectory(
     switchMap(
       ({ watch }) =>
         new Observable<WakeUp>((subscriber) => {
-          const ignored = (path: string, stats?: { isDirectory(): boolean; isFile(): boolean }): boolean =>
-            stats?.isFile() ||
-            (path.length > root.length && stats?.isDirectory() === true && isPassedOver(path)) ||
-            false;
+          const folders = new Set<string>();
+          let isReady = false;
+          let hasWarned = false;
+          const ignored = (path: string, stats?: { isDirectory(): boolean; isFile(): boolean }): boolean => {
+            if (path.length <= root.length) return false;
+            // chokidar lists a whole folder again when a name that it does not know disappears from it.
+            if (!stats) return isReady && !folders.has(path) && !isFolder(path);
+            if (stats.isDirectory()) {
+              if (isPassedOver(path)) return true;
+              folders.add(path);
+            }
+            // It lists a new folder once it watches it, which finds the files that came before that.
+            if (stats.isFile() && isReady) subscriber.next(path);
+            return stats.isFile();
+          };
           const watcher = watch(root, {
             ignored,
             depth,
@@ -28,15 +48,16 @@ export function watchDirectory(
             atomic: false,
             ignorePermissionErrors: true,
           });
-          let hasWarned = false;
           watcher.on('raw', (_event, name, details) => {
             const folder = (details as { watchedPath?: string }).watchedPath;
             if (!name || !folder) subscriber.next(undefined);
             else if (join(folder, name).startsWith(root)) subscriber.next(join(folder, name));
           });
-          // Files may have arrived in a folder before it was watched.
-          for (const event of ['ready', 'addDir', 'unlinkDir'] as const)
-            watcher.on(event, () => subscriber.next(undefined));
+          watcher.on('unlinkDir', (path) => folders.delete(path));
+          watcher.on('ready', () => {
+            isReady = true;
+            subscriber.next(undefined);
+          });
           watcher.on('error', (error) => {
             if (!hasWarned)
               warn(`${root} cannot be watched, so new files are found only by sweeps: ${messageOf(error)}`);
