@@ -15,7 +15,7 @@ const errorOf = (code, text = '') => `<Error><Code>${code}</Code><Message>${text
 describe('settings', () => {
   test.each([
     ["ENDPOINT 'http://me:hunter2@127.0.0.1:1' BUCKET 'b'", /ENDPOINT takes no user, password or query/],
-    ["ENDPOINT 'ftp://127.0.0.1/hunter2' BUCKET 'b'", /ENDPOINT takes a URL/],
+    ["ENDPOINT 'ftp://127.0.0.1' BUCKET 'b'", /ENDPOINT takes a URL/],
     ["ENDPOINT 'http://127.0.0.1:1' BUCKET 's3://me:hunter2@b/x'", /BUCKET takes the bucket's name alone/],
     ["ENDPOINT 'http://127.0.0.1:1' BUCKET 'b' SECRET_ACCESS_KEY 'hunter2'", /State both ACCESS_KEY_ID and/],
     ["ENDPOINT 'http://127.0.0.1:1' BUCKET 'b' FILTER '*' OBJECT_KEY 'a'", /OBJECT_KEY or a filter/],
