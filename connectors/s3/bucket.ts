@@ -3,6 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Failure } from '../../src/core/errors.ts';
 import { UnreadableFile } from '../files/store.ts';
 import type { Access } from './access.ts';
+import { receive } from './body.ts';
 import { type Connection, connect } from './client.ts';
 import { classify, placeOf, statusOf, VersionGone } from './failures.ts';
 
@@ -118,10 +119,9 @@ export class Bucket {
         const isWhole = ContentRange === undefined && start + filled === 0 && ContentLength === into.length;
         if (!isWhole && !ContentRange?.startsWith(`bytes ${range}/`))
           throw new UnreadableFile('the service did not answer with the range of bytes that was asked for');
-        await consume(body, (chunk) => {
-          into.set(chunk, filled);
-          filled += chunk.length;
-          this.count('s3_bytes_read', chunk.length);
+        await receive(body, into.subarray(filled), (length) => {
+          filled += length;
+          this.count('s3_bytes_read', length);
           progressed();
         });
         if (filled < into.length) throw new Failure('retry', `${placeOf(access)} cut an object short`);
@@ -198,8 +198,4 @@ function isClassified(error: unknown): error is Error {
 function ifGone(error: unknown): undefined {
   if (error instanceof VersionGone) return undefined;
   throw error;
-}
-
-async function consume(body: Readable, take: (chunk: Buffer) => void): Promise<void> {
-  for await (const chunk of body) take(chunk);
 }
