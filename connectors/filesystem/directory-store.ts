@@ -1,6 +1,7 @@
-import type { Dirent, Stats } from 'node:fs';
-import { type FileHandle, open, readdir, realpath, stat } from 'node:fs/promises';
+import { constants, type Dirent, type Stats } from 'node:fs';
+import { readdir, realpath } from 'node:fs/promises';
 import { join, sep } from 'node:path';
+import { setImmediate } from 'node:timers/promises';
 import type { Observable } from 'rxjs';
 import { codeOf, Failure, messageOf } from '../../src/core/errors.ts';
 import type { FileFilter } from '../files/filter.ts';
@@ -8,13 +9,19 @@ import {
   type FileStore,
   type FileVersion,
   type Listing,
+  type ListingProblem,
   type OpenFile,
   UnreadableFile,
   type WakeUp,
 } from '../files/store.ts';
+import { callsFor, type FileCalls, pooledCalls } from './calls.ts';
 import { watchDirectory } from './watch.ts';
 
+/** Other work gets a turn after each group. */
 const STATS_AT_ONCE = 256;
+const LEAST_SWEEP_INTERVAL_MS = 2000;
+/** Sweeps take one part in this many of the time, at most. */
+const SWEEP_DUTY = 250;
 const GONE = ['ENOENT', 'ENOTDIR', 'ELOOP'];
 const REFUSED = ['EACCES', 'EPERM', 'EISDIR'];
 
@@ -24,8 +31,10 @@ function versionOf(name: string, { size, mtimeMs, ctimeMs, ino, birthtimeMs }: S
     name,
     size,
     modified: mtimeMs,
-    version: `${ino}:${size}:${mtimeMs}:${ctimeMs}`,
-    identity: `${ino}:${birthtimeMs}`,
+    created: birthtimeMs || undefined,
+    // A joined string is kept in one piece, where a template keeps each of its parts.
+    version: [ino, size, mtimeMs, ctimeMs].join(':'),
+    identity: [ino, birthtimeMs].join(':'),
   };
 }
 
@@ -39,10 +48,13 @@ function outage(error: unknown): Failure {
 
 export class DirectoryStore implements FileStore {
   readonly label: string;
+  readonly isImmutable = false;
+  readonly concurrency = 16;
   /** With a separator at its end. */
   private readonly root: string;
   private readonly filter: FileFilter;
   private readonly dataDirectory: string;
+  private calls = pooledCalls;
 
   constructor(root: string, filter: FileFilter, label: string, dataDirectory: string) {
     this.root = join(root, sep);
@@ -55,9 +67,22 @@ export class DirectoryStore implements FileStore {
     return name.startsWith(this.root) && this.filter.matches(name.slice(this.root.length).replaceAll(sep, '/'));
   }
 
-  async list(everything: boolean): Promise<Listing> {
+  async list(): Promise<Listing> {
+    this.calls = await callsFor(this.root);
+    return this.walk((name) => this.selects(name));
+  }
+
+  listOthers(): Promise<Listing> {
+    return this.walk((name) => !this.selects(name));
+  }
+
+  sweepIntervalMs(tookMs: number): number {
+    return Math.max(LEAST_SWEEP_INTERVAL_MS, tookMs * SWEEP_DUTY);
+  }
+
+  private async walk(isWanted: (name: string) => boolean): Promise<Listing> {
     const files: FileVersion[] = [];
-    const problems: string[] = [];
+    const problems: ListingProblem[] = [];
     const visit = async (folder: string, depth: number, ancestors: readonly string[]): Promise<void> => {
       let children: Dirent[];
       let real: string;
@@ -65,21 +90,23 @@ export class DirectoryStore implements FileStore {
         [children, real] = await Promise.all([readdir(folder, { withFileTypes: true }), realpath(folder)]);
       } catch (error) {
         if (!isOneOf([...GONE, ...REFUSED], error)) throw outage(error);
-        if (isOneOf(REFUSED, error)) problems.push(`the folder ${folder} cannot be read: permission denied`);
+        if (isOneOf(REFUSED, error))
+          problems.push({ place: folder, message: `the folder ${folder} cannot be read: permission denied` });
         else if (depth === 0)
-          problems.push(`there is no folder ${folder}. PREFIX names a folder, and FILTER the files in it`);
+          problems.push({
+            place: folder,
+            message: `there is no folder ${folder}. PREFIX names a folder, and FILTER the files in it`,
+          });
         return;
       }
       // A link may lead back to a folder above it.
       if (ancestors.includes(real)) return;
-      const wanted = children.filter(
-        (child) => !child.isDirectory() && (everything || this.selects(folder + child.name)),
-      );
-      for (let start = 0; start < wanted.length; start += STATS_AT_ONCE) {
-        const stats = await Promise.all(
-          wanted.slice(start, start + STATS_AT_ONCE).map((child) => this.stat(folder + child.name, problems)),
-        );
-        files.push(...stats.filter((file) => file !== undefined));
+      for (let start = 0; start < children.length; start += STATS_AT_ONCE) {
+        const group = children.slice(start, start + STATS_AT_ONCE).filter((child) => !child.isDirectory());
+        const names = group.map((child) => [folder, child.name].join('')).filter(isWanted);
+        for (const file of await Promise.all(names.map((name) => this.stat(name, problems))))
+          if (file) files.push(file);
+        if (start > 0) await setImmediate();
       }
       for (const child of depth < this.filter.depth ? children : []) {
         if (child.isFile() || this.isPassedOver(folder + child.name)) continue;
@@ -90,26 +117,29 @@ export class DirectoryStore implements FileStore {
     return { files, problems };
   }
 
-  async stat(name: string, problems: string[] = []): Promise<FileVersion | undefined> {
+  async stat(name: string, problems: ListingProblem[] = []): Promise<FileVersion | undefined> {
     try {
-      const stats = await stat(name);
+      const stats = await this.calls.stat(name);
       return stats.isFile() ? versionOf(name, stats) : undefined;
     } catch (error) {
-      if (isOneOf(REFUSED, error)) problems.push(`${name} cannot be read: permission denied`);
+      if (isOneOf(REFUSED, error)) problems.push({ place: name, message: `${name} cannot be read: permission denied` });
       else if (!isOneOf(GONE, error)) throw outage(error);
       // Node shows a name that is not UTF-8 with this mark in it, and then cannot find the file.
-      else if (name.includes('\ufffd')) problems.push(`${name} cannot be read: its name is not UTF-8`);
+      else if (name.includes('\ufffd'))
+        problems.push({ place: name, message: `${name} cannot be read: its name is not UTF-8` });
       return undefined;
     }
   }
 
   async open({ name }: FileVersion): Promise<OpenFile | undefined> {
-    let handle: FileHandle | undefined;
+    const { calls } = this;
+    let descriptor: number | undefined;
     try {
-      handle = await open(name, 'r');
-      return openFile(handle, versionOf(name, await handle.stat()));
+      // A pipe that has taken the file's name would otherwise block until it had a writer.
+      descriptor = await calls.open(name, constants.O_RDONLY | constants.O_NONBLOCK);
+      return openFile(calls, descriptor, versionOf(name, await calls.fstat(descriptor)));
     } catch (error) {
-      await handle?.close();
+      if (descriptor !== undefined) await calls.close(descriptor);
       if (isOneOf(GONE, error)) return undefined;
       throw isOneOf(REFUSED, error) ? new UnreadableFile('the file cannot be read: permission denied') : outage(error);
     }
@@ -124,22 +154,27 @@ export class DirectoryStore implements FileStore {
   }
 }
 
-function openFile(handle: FileHandle, file: FileVersion): OpenFile {
-  const fail = (error: unknown): never => {
-    throw outage(error);
+function openFile(calls: FileCalls, descriptor: number, file: FileVersion): OpenFile {
+  const orOutage = async <Result>(work: () => Result | Promise<Result>): Promise<Result> => {
+    try {
+      return await work();
+    } catch (error) {
+      throw outage(error);
+    }
   };
   return {
     file,
     async read(into, position) {
       let count = 0;
       while (count < into.length) {
-        const { bytesRead } = await handle.read(into, count, into.length - count, position + count).catch(fail);
+        const bytesRead = await orOutage(() => calls.read(descriptor, into.subarray(count), position + count));
         if (bytesRead === 0) break;
         count += bytesRead;
       }
       return count;
     },
-    isUnchanged: async () => versionOf(file.name, await handle.stat().catch(fail)).version === file.version,
-    close: () => handle.close(),
+    isUnchanged: () =>
+      orOutage(async () => versionOf(file.name, await calls.fstat(descriptor)).version === file.version),
+    close: () => orOutage(() => calls.close(descriptor)),
   };
 }
