@@ -23,8 +23,12 @@ await build({
   platform: 'node',
   target: 'node20.19',
   mainFields: ['module', 'main'],
-  // These load native code from their own folders.
-  external: ['@duckdb/node-bindings', 'level'],
+  external: [
+    // These load native code or WebAssembly from their own folders.
+    ...['@duckdb/node-bindings', 'level', '@node-rs/crc32', 'snappy', 'lz4-napi', '@bokuweb/zstd-wasm'],
+    // Most runs never use these, and should not have to read them.
+    ...['kafkajs', 'avsc'],
+  ],
   supported: { 'dynamic-import': false },
   define: { 'import.meta.url': '__filename' },
   // Puts constants in the place of their names, which the scanners' inner loops need.

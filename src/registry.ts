@@ -1,14 +1,20 @@
 import { filesystem } from '../connectors/filesystem/definition.ts';
+import { kafka } from '../connectors/kafka/definition.ts';
+import { avro } from '../operators/extract/avro/format.ts';
 import { delimited } from '../operators/extract/delimited/format.ts';
 import { json } from '../operators/extract/json/format.ts';
-import type { FormatDefinition } from './core/format.ts';
+import type { MessageFormat } from './core/format.ts';
 import type { SourceDefinition } from './core/source.ts';
 
 // A definition is light: it loads its implementation on first use. Its options are checked
 // against its schema before it is given them, which is what makes these casts sound.
-export const sources = [filesystem] as unknown as readonly SourceDefinition[];
-export const formats = [delimited, json] as unknown as readonly FormatDefinition[];
+export const sources = [filesystem, kafka] as unknown as readonly SourceDefinition[];
+export const formats = [delimited, json, avro] as unknown as readonly MessageFormat[];
 
-export function findFormat(name: string): FormatDefinition | undefined {
+export function findSource(name: string): SourceDefinition | undefined {
+  return sources.find((source) => source.name === name);
+}
+
+export function findFormat(name: string): MessageFormat | undefined {
   return formats.find(({ names }) => names.includes(name));
 }

@@ -23,6 +23,9 @@ const TABLES = `
     pipeline_id VARCHAR NOT NULL, stream_id VARCHAR NOT NULL, source_name VARCHAR NOT NULL, record_number BIGINT NOT NULL,
     position BIGINT NOT NULL, column_name VARCHAR, error_message VARCHAR NOT NULL, raw BLOB NOT NULL, context VARCHAR,
     blocking BOOLEAN NOT NULL, created_at TIMESTAMP NOT NULL);
+  CREATE TABLE ${OWN}.events (
+    pipeline_id VARCHAR NOT NULL, id VARCHAR NOT NULL, event_type VARCHAR NOT NULL, source_name VARCHAR NOT NULL,
+    old_position BIGINT, new_position BIGINT NOT NULL, created_at TIMESTAMP NOT NULL);
   CREATE TABLE ${OWN}.definitions (type VARCHAR NOT NULL, name VARCHAR NOT NULL, definition VARCHAR NOT NULL)`;
 
 /** Creates Penstock's tables in a new warehouse, and refuses one of a later format. */

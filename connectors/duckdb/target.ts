@@ -4,6 +4,7 @@ import type { Horizon } from '../../src/core/stream.ts';
 import {
   type PipelineName,
   type Registration,
+  type Reposition,
   type Table,
   type Target,
   type TargetWriter,
@@ -11,6 +12,7 @@ import {
 } from '../../src/core/target.ts';
 import type { Connection } from './connection.ts';
 import { commentStatement, markIn } from './marks.ts';
+import { reposition } from './reposition.ts';
 import { OWN } from './schema.ts';
 import { commentOn, describeTable, findTable } from './tables.ts';
 import type { Warehouse } from './warehouse.ts';
@@ -91,6 +93,13 @@ export class DuckDbTarget implements Target {
     return new DuckDbWriter(await warehouse.connect(), hold, warehouse.changes, verifiedAt);
   }
 
+  reposition(pipelineId: string, move: Reposition): Promise<Map<string, Horizon>> {
+    return this.warehouse.borrow(async (connection) => {
+      await connection.transaction(() => reposition(connection, pipelineId, move));
+      return horizonsOf(connection, pipelineId);
+    });
+  }
+
   retire({ database, name }: PipelineName): Promise<boolean> {
     return this.warehouse.borrow((connection) =>
       connection.transaction(async () => {
@@ -104,6 +113,7 @@ export class DuckDbTarget implements Target {
         await connection.run(`DELETE FROM ${OWN}.pipelines WHERE id = $1`, found);
         await connection.run(`DELETE FROM ${OWN}.horizons WHERE pipeline_id = $1`, found);
         await connection.run(`DELETE FROM ${OWN}.rejects WHERE pipeline_id = $1`, found);
+        await connection.run(`DELETE FROM ${OWN}.events WHERE pipeline_id = $1`, found);
         return true;
       }),
     );

@@ -13,7 +13,7 @@ import type { SchemaChanges } from './schema-changes.ts';
 const REJECT_BYTES_AT_ONCE = 4 * 1024 * 1024;
 
 /** Many rows travel as one JSON parameter. */
-const rowsOf = (fields: string): string =>
+export const rowsOf = (fields: string): string =>
   `(SELECT unnest(CAST(CAST($2 AS JSON) AS STRUCT(${fields})[]), recursive := true)) AS given`;
 const ADVANCES = rowsOf(`stream VARCHAR, old_epoch BIGINT, old_position BIGINT, old_records BIGINT,
   epoch BIGINT, position BIGINT, loaded BIGINT, filtered BIGINT, rejected BIGINT, name VARCHAR, place VARCHAR`);

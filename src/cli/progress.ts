@@ -25,7 +25,10 @@ export class ProgressLines {
       const byteRate = (now.bytesDone - before.bytesDone) / seconds;
       const left = bytesLeft === 0 ? 'caught up' : byteRate > 0 ? `${duration(bytesLeft / byteRate)} left` : 'working';
       const rate = (now.loaded - before.loaded) / seconds;
-      return `${now.pipeline}  ${grouped(now.loaded)} rows  ${grouped(rate)}/s  ${grouped(now.filesDone)}/${grouped(now.filesTotal)} files  ${grouped(now.rejected)} rejected  ${left}`;
+      const streams = now.partitions
+        ? `lag ${grouped(now.partitions.lag)}`
+        : `${grouped(now.filesDone)}/${grouped(now.filesTotal)} files`;
+      return `${now.pipeline}  ${grouped(now.loaded)} rows  ${grouped(rate)}/s  ${streams}  ${grouped(now.rejected)} rejected  ${left}`;
     });
   }
 }

@@ -1,5 +1,6 @@
 import type { Field } from './field.ts';
 import type { Json, JsonObject } from './json.ts';
+import type { MessageScanner, SchemaLookup } from './message.ts';
 import type { OptionsSchema } from './options.ts';
 import type { StreamProblem } from './source.ts';
 import type { FieldVectors } from './vector.ts';
@@ -32,6 +33,16 @@ export interface Records {
   readonly fields: readonly FieldVectors[];
 }
 
+/** Rejects more rows of some records, in place of their verdicts. */
+export function withRejections(records: Records, reasons: ReadonlyMap<number, string>): Records {
+  const rejections = new Map(records.rejections);
+  for (const [row, message] of reasons) {
+    records.verdicts[row] = Verdict.rejected;
+    rejections.set(row, { message });
+  }
+  return { ...records, rejections };
+}
+
 export interface ScanResult {
   readonly records: Records;
   /** The bytes and line ends dealt with. The next scan starts there, with `state`. */
@@ -60,7 +71,8 @@ export interface Scanner {
  */
 export type Splitter = (bytes: Buffer) => number;
 
-export interface FormatDefinition<Options = JsonObject> {
+/** A format of messages. */
+export interface MessageFormat<Options = JsonObject> {
   readonly names: readonly string[];
   readonly options: OptionsSchema;
   /** Whether a point in a number is a decimal point whatever the writer's locale. */
@@ -69,7 +81,20 @@ export interface FormatDefinition<Options = JsonObject> {
   checkOptions?(options: Options): string | undefined;
   /** Says why the format cannot give this field, if it cannot. */
   checkField?(field: Field, options: Options): string | undefined;
+  /** Says what is wrong with these options where the records are messages, if anything. */
+  checkForMessages(options: Options): Promise<string | undefined>;
+  createSchemaLookup?(options: Options): SchemaLookup | undefined;
+  /** Runs on a worker thread. */
+  createMessageScanner(options: Options, fields: readonly Field[]): Promise<MessageScanner>;
+}
+
+/** A format of files as well as of messages. */
+export interface FormatDefinition<Options = JsonObject> extends MessageFormat<Options> {
   createSplitter(options: Options): Splitter;
   /** Runs on a worker thread. */
   createScanner(options: Options, fields: readonly Field[]): Promise<Scanner>;
+}
+
+export function readsFiles(format: MessageFormat): format is FormatDefinition {
+  return 'createScanner' in format;
 }

@@ -13,13 +13,15 @@ export interface Part {
   readonly weight: number;
   /** Set on the last part of a read. */
   readonly outcome?: ReadOutcome;
+  /** Its place is worth storing even while its stream has given no record. */
+  readonly isAnchored?: boolean;
   /** Where to resume so that `row` is read next. The row count gives the part's end. */
   placeBefore(row: number): Place;
   /** The line in a file, or the offset in a partition. */
   recordNumber(row: number): number;
   /** A record as it is kept when it is rejected. */
   original(row: number): Pick<RejectedRecord, 'raw' | 'position' | 'context'>;
-  metadata(key: string): Vector | string | null;
+  metadata(key: string): Vector | string | number | null;
   /** Gives up its memory. Nothing may be read from it afterwards. */
   free(): void;
 }

@@ -2,6 +2,7 @@ import type { Observable } from 'rxjs';
 import type { ColumnType } from './column-type.ts';
 import type { Splitter } from './format.ts';
 import type { Json, JsonObject } from './json.ts';
+import type { Parcel, Seek, Unpacker } from './message.ts';
 import type { OptionsSchema } from './options.ts';
 import type { Checkpoint, Place, StreamNote } from './stream.ts';
 
@@ -23,7 +24,7 @@ export interface StreamRead {
   readonly name: string;
   readonly from: Place;
   /** The value of a `METADATA()` key that is the same for the whole read. */
-  metadata(key: string): string | null;
+  metadata(key: string): string | number | null;
   /** Extends what the source recognises the stream by over the next `bytes`. */
   mark(previous: Json | undefined, bytes: Uint8Array): Json;
   /** Called when further slices would be discarded. The read must still be ended. */
@@ -47,7 +48,20 @@ export interface CaughtUp {
   readonly kind: 'caught-up';
 }
 
-export type SourceEvent = Slice | CaughtUp;
+/** A run of a partition's messages. The slices of one read are contiguous and in order. */
+export interface MessageSlice {
+  readonly kind: 'messages';
+  readonly read: StreamRead;
+  readonly parcel: Parcel;
+}
+
+/** Stores where these reads start as their streams' first horizons, in one commit, and then calls their `finish`. */
+export interface Anchors {
+  readonly kind: 'anchors';
+  readonly reads: readonly StreamRead[];
+}
+
+export type SourceEvent = Slice | MessageSlice | Anchors | CaughtUp;
 
 export interface Credits {
   /** The size that slices are best given in. It falls where records grow as they are extracted. */
@@ -63,6 +77,8 @@ export interface Ledger {
 }
 
 export interface SourceContext {
+  /** For messages that offer a statement. */
+  readonly pipelineName: string;
   /** Read what is there at the start, then complete. */
   readonly finite: boolean;
   /** A file that cannot be read fails the pipeline, and is not only reported. */
@@ -77,6 +93,14 @@ export interface SourceContext {
   count(metric: string, amount?: number): void;
 }
 
+/** Tells the system behind a source how far a run has loaded. Nothing depends on that, so it never fails. */
+export interface Acknowledger {
+  /** The ledger's horizons have moved. */
+  advanced(): void;
+  /** Makes a last, brief attempt to tell what is still untold. */
+  close(): Promise<void>;
+}
+
 /**
  * Invariants of the observable:
  * - each slice was paid for with `credits.acquire`;
@@ -87,14 +111,21 @@ export interface Source {
   /** Two sources with one fingerprint have the same streams. It holds no secret. */
   readonly fingerprint: string;
   open(context: SourceContext): Observable<SourceEvent>;
+  acknowledger?(context: Pick<SourceContext, 'pipelineName' | 'ledger' | 'warn'>): Acknowledger | undefined;
+  /** The places that `SET OFFSETS` stands for, by stream id. A source that has this names its streams by their ids. */
+  locate?(seek: Seek, ledger: Ledger): Promise<ReadonlyMap<string, Place>>;
 }
 
 export interface SourceDefinition<Options = JsonObject> {
   readonly name: string;
   readonly options: OptionsSchema;
   readonly defaultMode: 'batch' | 'continuous';
+  /** Options that give the source an end, and so make its pipeline a batch. */
+  readonly endingOptions?: readonly string[];
   /** By key. A key that ends in a colon takes a name: `METADATA('k', 'n')` is asked for as `k:n`. */
   readonly metadata: Readonly<Record<string, ColumnType>>;
   /** `directory` is what relative paths are resolved against. */
   create(options: Options, directory: string): Promise<Source>;
+  /** Set on a source whose streams are partitions of messages. It runs on a worker thread. */
+  createUnpacker?(metadataKeys: readonly string[]): Promise<Unpacker>;
 }

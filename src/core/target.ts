@@ -2,7 +2,7 @@ import type { Observable } from 'rxjs';
 import type { ColumnType } from './column-type.ts';
 import type { Rejection } from './format.ts';
 import type { Json } from './json.ts';
-import type { Horizon } from './stream.ts';
+import type { Horizon, Place } from './stream.ts';
 
 export interface TableColumn {
   readonly name: string;
@@ -87,6 +87,14 @@ export interface TargetWriter {
   close(): void;
 }
 
+/** A move of some streams' horizons that a user asked for. */
+export interface Reposition {
+  /** A target makes the move once, however often it is given this id. */
+  readonly id: string;
+  /** By stream id, which is also the stream's name. */
+  readonly places: readonly (readonly [string, Place])[];
+}
+
 export interface Target {
   describeTable(name: readonly string[]): Promise<Table>;
   /**
@@ -95,6 +103,8 @@ export interface Target {
    */
   register(registration: Registration, replace: boolean): Promise<Pick<TargetWriter, 'pipelineId' | 'horizons'>>;
   acquire(registration: Registration): Promise<TargetWriter>;
+  /** Raises the epochs, moves the horizons and records the move for users, in one transaction. Gives all horizons. */
+  reposition(pipelineId: string, reposition: Reposition): Promise<ReadonlyMap<string, Horizon>>;
   /** Fences the pipeline's writers and forgets it. Says whether the target knew it. */
   retire(pipeline: PipelineName): Promise<boolean>;
 }

@@ -14,6 +14,7 @@ import { isSameSyntax, type StatementOfKind } from '../sql/statement.ts';
 import type { Catalog, CatalogEntry } from '../state/catalog.ts';
 import { Checkpoints } from '../state/checkpoints.ts';
 import type { Store } from '../state/store.ts';
+import { completeReposition, reposition } from './reposition.ts';
 
 export interface StartOptions {
   readonly errorLimit?: number;
@@ -59,6 +60,7 @@ export class Pipelines {
   async recover(): Promise<void> {
     const { catalog } = this.parts;
     for (const entry of catalog.all()) {
+      if (entry.reposition) await completeReposition(this.parts, entry, await this.checkpointsOf(entry.id));
       if (entry.intent === 'drop') await this.completeDrop(entry, entry);
       else if (entry.status === 'RUNNING')
         await catalog.setStatus(entry, { status: 'STOPPED', message: 'Its process ended' });
@@ -149,12 +151,19 @@ export class Pipelines {
         definition: text,
         directory,
         tables: [...new Set(graph.tables.map(tableLabel))],
+        hasPartitions: graph.hasPartitions,
       };
       if (!existing) return void (await this.register(entry, graph, orReplace));
       const resumed = this.running.get(keyOf(entry))?.options;
       await this.halt(entry);
       const before = this.find(entry.name) as CatalogEntry;
-      const replaced = { ...before, definition: text, directory, tables: entry.tables };
+      const replaced = {
+        ...before,
+        definition: text,
+        directory,
+        tables: entry.tables,
+        hasPartitions: entry.hasPartitions,
+      };
       await catalog.put({ ...replaced, intent: 'replace' });
       const registered = await this.register(replaced, graph, true).catch(async (error: unknown) => {
         await catalog.put(before);
@@ -181,6 +190,21 @@ export class Pipelines {
       return this.launch(this.get(pipeline), options);
     });
     if ((await recorded).status !== 'FAILED') await this.start(pipeline, resumed);
+  }
+
+  /** A running pipeline is stopped for the move, and goes on after it. */
+  setOffsets({ pipeline, seek }: StatementOfKind<'set-offsets'>): Promise<void> {
+    return this.inTurn(async () => {
+      const graph = await this.planStored(this.get(pipeline));
+      const resumed = this.running.get(keyOf(pipeline))?.options;
+      await this.halt(pipeline);
+      try {
+        const entry = await this.register(this.get(pipeline), graph, this.get(pipeline).intent === 'replace');
+        await reposition(this.parts, entry, await this.checkpointsOf(entry.id), graph.source, seek);
+      } finally {
+        if (resumed) await this.launch(this.get(pipeline), resumed);
+      }
+    });
   }
 
   stopNamed(names: readonly string[]): Promise<void> {
@@ -238,7 +262,9 @@ export class Pipelines {
   private async launch(stored: CatalogEntry, options: StartOptions): Promise<Running> {
     const { catalog, resources } = this.parts;
     const graph = await this.planStored(stored);
-    const entry = stored.intent === 'replace' ? await this.register(stored, graph, true) : stored;
+    if (stored.reposition) await completeReposition(this.parts, stored, await this.checkpointsOf(stored.id));
+    const current = catalog.get(stored) as CatalogEntry;
+    const entry = current.intent === 'replace' ? await this.register(current, graph, true) : current;
     const { database, name, id } = entry;
     await catalog.setStatus(entry, { status: 'RUNNING', message: undefined });
     const startedAt = Date.now();

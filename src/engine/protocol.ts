@@ -20,8 +20,11 @@ export interface Progress extends Counts {
   readonly pipeline: string;
   readonly filesDone: number;
   readonly filesTotal: number;
+  /** Offsets, where the streams are partitions. */
   readonly bytesDone: number;
   readonly bytesTotal: number;
+  /** Set where the streams are partitions, and not files. */
+  readonly partitions?: { readonly count: number; readonly lag: number };
 }
 
 export type Output =

@@ -85,7 +85,7 @@ export class Session implements Client {
         const looksAtResults =
           current.kind === 'warehouse'
             ? !current.creation?.columns
-            : current.kind === 'show' || current.kind === 'drop-pipeline';
+            : ['show', 'drop-pipeline', 'set-offsets'].includes(current.kind);
         if (script.sequential && looksAtResults) await this.waitForFinite();
         if (this.isInterrupted) break;
         await this.executeOne(current, script);
@@ -124,6 +124,8 @@ export class Session implements Client {
         return this.preview(statement, script);
       case 'start-pipeline':
         return this.start(statement, script);
+      case 'set-offsets':
+        return pipelines.setOffsets(statement);
       case 'stop-pipeline':
         return pipelines.stopNamed([pipelines.get(statement.pipeline).name]);
       case 'drop-pipeline':
@@ -192,9 +194,12 @@ export class Session implements Client {
     }
     const entry = pipelines.find(pipeline);
     if (!entry) return;
-    const { loaded, filtered, rejected, filesDone } = progressOf(pipelines, entry);
+    const { loaded, filtered, rejected, filesDone, partitions } = progressOf(pipelines, entry);
     const counts = `${plural(loaded, 'record')} loaded, ${grouped(filtered)} filtered and ${grouped(rejected)} rejected`;
-    this.log('info', `${pipeline}: ${status.toLowerCase()}. In all, ${counts}; ${plural(filesDone, 'file')} done`);
+    const streams = partitions
+      ? `${plural(partitions.count, 'partition')}, lag ${grouped(partitions.lag)}`
+      : `${plural(filesDone, 'file')} done`;
+    this.log('info', `${pipeline}: ${status.toLowerCase()}. In all, ${counts}; ${streams}`);
   }
 
   private log(level: 'info' | 'warning' | 'error', message: string): void {

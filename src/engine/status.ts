@@ -1,4 +1,5 @@
 import type { SystemTable } from '../../connectors/duckdb/system-tables.ts';
+import { splitPartitionName } from '../core/message.ts';
 import { addCounts, type Checkpoint, NO_RECORDS, recordCount } from '../core/stream.ts';
 import { isContinuous } from '../plan/plan.ts';
 import type { CatalogEntry } from '../state/catalog.ts';
@@ -24,10 +25,52 @@ export function progressOf(pipelines: Pipelines, entry: CatalogEntry): Progress 
     totals.bytesDone += position;
     totals.bytesTotal += isOver ? position : Math.max(position, note?.size ?? 0);
   }
-  return { pipeline: entry.name, ...counts, ...totals };
+  const progress = { pipeline: entry.name, ...counts, ...totals };
+  if (!entry.hasPartitions) return progress;
+  const partitions = { count: totals.filesTotal, lag: totals.bytesTotal - totals.bytesDone };
+  return { ...progress, filesDone: 0, filesTotal: 0, partitions };
 }
 
 const names = (entry: CatalogEntry) => ({ database_name: entry.database, pipeline_name: entry.name });
+
+function partitionsTable(pipelines: Pipelines): SystemTable {
+  const rowsOf = (entry: CatalogEntry) =>
+    Array.from(checkpointsOf(pipelines, entry), ({ horizon, note }) => {
+      const { loaded, rejected, filtered } = horizon ?? NO_RECORDS;
+      const { topic, partition } = splitPartitionName(note?.name ?? horizon?.name ?? '');
+      const next = horizon?.place.position;
+      const end = note?.size;
+      return {
+        ...names(entry),
+        topic,
+        partition_id: partition,
+        next_offset: next,
+        end_offset: end,
+        lag: next === undefined || end === undefined ? null : Math.max(0, end - next),
+        records_loaded: loaded,
+        records_failed: rejected,
+        records_filtered: filtered,
+      };
+    }).sort((left, right) =>
+      left.topic === right.topic ? left.partition_id - right.partition_id : left.topic < right.topic ? -1 : 1,
+    );
+  return {
+    name: 'pipeline_partitions',
+    columns: {
+      database_name: 'text',
+      pipeline_name: 'text',
+      topic: 'text',
+      partition_id: 'count',
+      next_offset: 'count',
+      end_offset: 'count',
+      lag: 'count',
+      records_loaded: 'count',
+      records_failed: 'count',
+      records_filtered: 'count',
+    },
+    rows: () => pipelines.all().flatMap((entry) => (entry.hasPartitions ? rowsOf(entry) : [])),
+  };
+}
 
 /** The tables in `sys` that show the engine's own state. The checkpoints must be loaded when they are read. */
 export function statusTables(pipelines: Pipelines): SystemTable[] {
@@ -107,16 +150,15 @@ export function statusTables(pipelines: Pipelines): SystemTable[] {
       name: 'pipeline_metrics',
       columns: { database_name: 'text', pipeline_name: 'text', name: 'text', value: 'count' },
       rows: () =>
-        pipelines
-          .all()
-          .flatMap((entry) =>
-            Array.from(pipelines.metrics.get(entry.name.toLowerCase()) ?? [], ([name, value]) => ({
-              ...names(entry),
-              name,
-              value,
-            })),
-          ),
+        pipelines.all().flatMap((entry) =>
+          Array.from(pipelines.metrics.get(entry.name.toLowerCase()) ?? [], ([name, value]) => ({
+            ...names(entry),
+            name,
+            value,
+          })),
+        ),
     },
+    partitionsTable(pipelines),
     {
       name: 'pipeline_files',
       columns: {
@@ -134,6 +176,7 @@ export function statusTables(pipelines: Pipelines): SystemTable[] {
       },
       rows: () =>
         pipelines.all().flatMap((entry) => {
+          if (entry.hasPartitions) return [];
           const isRunning = pipelines.running.has(entry.name.toLowerCase());
           return Array.from(checkpointsOf(pipelines, entry), ({ horizon, note }) => {
             const { loaded, rejected, filtered } = horizon ?? NO_RECORDS;

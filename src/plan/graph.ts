@@ -1,4 +1,4 @@
-import type { FormatDefinition } from '../core/format.ts';
+import type { MessageFormat } from '../core/format.ts';
 import type { JsonObject } from '../core/json.ts';
 import type { Source } from '../core/source.ts';
 import type { Table, Target } from '../core/target.ts';
@@ -6,9 +6,15 @@ import type { Transform } from '../core/transform.ts';
 
 /** A pipeline, bound and ready to run. */
 export interface Graph {
+  readonly name: string;
   readonly continuous: boolean;
   readonly source: Source;
-  readonly format: FormatDefinition;
+  readonly sourceName: string;
+  /** Its streams are partitions of messages, and not files. */
+  readonly hasPartitions: boolean;
+  /** The keys that its expressions ask `METADATA()` for. */
+  readonly metadataKeys: readonly string[];
+  readonly format: MessageFormat;
   readonly formatOptions: JsonObject;
   readonly transform: Transform;
   readonly target: Target;

@@ -1,21 +1,23 @@
 import { compileDatePattern, languageOf } from '../../operators/transform/convert/date-pattern.ts';
 import { type SpellingOptions, spellingOptions } from '../../operators/transform/convert/options.ts';
+import type { IntoPlan } from '../../operators/transform/select/plan.ts';
 import { SelectTransform } from '../../operators/transform/select/select.ts';
 import { StatementError } from '../core/errors.ts';
-import type { FormatDefinition } from '../core/format.ts';
+import { type MessageFormat, readsFiles } from '../core/format.ts';
 import { suggest } from '../core/names.ts';
 import type { OptionsSchema } from '../core/options.ts';
 import type { SourceDefinition } from '../core/source.ts';
 import type { SqlEngine } from '../core/sql-engine.ts';
 import type { Target } from '../core/target.ts';
-import { findFormat, formats, sources } from '../registry.ts';
-import type { Component, PipelineSpec } from '../sql/statement.ts';
+import { findFormat, findSource, formats, sources } from '../registry.ts';
+import type { Component, Option, PipelineSpec } from '../sql/statement.ts';
 import { bindInto } from './bind-into.ts';
 import { bindOptions } from './bind-options.ts';
 import type { Graph } from './graph.ts';
 import { Inputs } from './lower/inputs.ts';
 import { located } from './lower/lowering.ts';
 import { inTurn } from './lower/scope.ts';
+import { optionLabel } from './option-names.ts';
 
 export interface Definition {
   readonly name: string;
@@ -25,7 +27,7 @@ export interface Definition {
 }
 
 /** Each format's schema with the options that all formats share. ajv keeps what it compiled by identity. */
-const extractSchemas = new Map<FormatDefinition, OptionsSchema>(
+const extractSchemas = new Map<MessageFormat, OptionsSchema>(
   formats.map((format) => [
     format,
     { ...format.options, properties: { ...format.options.properties, ...spellingOptions.properties } },
@@ -33,7 +35,7 @@ const extractSchemas = new Map<FormatDefinition, OptionsSchema>(
 );
 
 function sourceOf({ name, at }: Component): SourceDefinition {
-  const source = sources.find((each) => each.name === name);
+  const source = findSource(name);
   if (source) return source;
   throw new StatementError(
     `There is no source ${name.toUpperCase()}.${suggest(
@@ -44,7 +46,7 @@ function sourceOf({ name, at }: Component): SourceDefinition {
   );
 }
 
-function formatOf({ name, at }: Component): FormatDefinition {
+function formatOf({ name, at }: Component): MessageFormat {
   const format = findFormat(name);
   if (format) return format;
   throw new StatementError(
@@ -56,18 +58,39 @@ function formatOf({ name, at }: Component): FormatDefinition {
   );
 }
 
-export function isContinuous(spec: PipelineSpec): boolean {
-  return (spec.mode ?? sourceOf(spec.source).defaultMode) === 'continuous';
+function endingOf(source: Component): Option | undefined {
+  return source.options.find(({ name }) => sourceOf(source).endingOptions?.includes(name));
+}
+
+export function isContinuous({ mode, source }: PipelineSpec): boolean {
+  return (mode ?? (endingOf(source) ? 'batch' : sourceOf(source).defaultMode)) === 'continuous';
+}
+
+function metadataKeysOf(blocks: readonly IntoPlan[]): string[] {
+  const inputs = blocks
+    .flatMap(({ columns, where }) => [...columns, ...(where ? [where] : [])])
+    .flatMap(({ value }) => value.inputs);
+  return [...new Set(inputs.flatMap((input) => ('metadata' in input ? [input.metadata] : [])))];
 }
 
 /** Binds a spec to its source, format and tables, and checks its types. */
 export async function plan({ name, spec, directory }: Definition, engine: SqlEngine, target: Target): Promise<Graph> {
   const sourceDefinition = sourceOf(spec.source);
+  const hasPartitions = sourceDefinition.createUnpacker !== undefined;
+  const ending = endingOf(spec.source);
+  if (ending && isContinuous(spec))
+    throw new StatementError(`A pipeline with ${optionLabel(ending.name)} ends, so it is not CONTINUOUS.`, ending.at);
   const sourceOptions = bindOptions(spec.source, sourceDefinition.options);
   const source = await located(spec.source.at, () => sourceDefinition.create(sourceOptions, directory));
   const format = formatOf(spec.format);
+  if (!hasPartitions && !readsFiles(format))
+    throw new StatementError(
+      `${spec.format.name.toUpperCase()} is read from messages, and not from files.`,
+      spec.format.at,
+    );
   const formatOptions = bindOptions(spec.format, extractSchemas.get(format) as OptionsSchema);
-  const problem = format.checkOptions?.(formatOptions);
+  const problem =
+    format.checkOptions?.(formatOptions) ?? (hasPartitions ? await format.checkForMessages(formatOptions) : undefined);
   if (problem) throw new StatementError(problem, spec.format.at);
 
   const { date_format: pattern, decimal_separator: decimalSeparator } = formatOptions as SpellingOptions;
@@ -84,8 +107,12 @@ export async function plan({ name, spec, directory }: Definition, engine: SqlEng
   };
   const blocks = await inTurn(spec.into, (block) => bindInto(block, target, environment));
   return {
+    name,
     continuous: isContinuous(spec),
     source,
+    sourceName: sourceDefinition.name,
+    hasPartitions,
+    metadataKeys: metadataKeysOf(blocks),
     format,
     formatOptions,
     transform: new SelectTransform(engine, blocks),

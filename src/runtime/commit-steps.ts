@@ -1,6 +1,7 @@
 import { channel } from 'node:diagnostics_channel';
 
-export type CommitStep = 'gathered' | 'committed' | 'checkpointed' | 'acknowledged';
+/** `intended` and `repositioned` are the steps of SET OFFSETS. */
+export type CommitStep = 'intended' | 'repositioned' | 'gathered' | 'committed' | 'checkpointed' | 'acknowledged';
 
 const steps = channel('penstock:commit');
 

@@ -1,9 +1,21 @@
 import { getPriority, setPriority } from 'node:os';
 import { type MessagePort, parentPort } from 'node:worker_threads';
 import { recycle } from '../core/buffers.ts';
-import type { FormatDefinition, Scanner } from '../core/format.ts';
-import { findFormat } from '../registry.ts';
-import { buffersOf, type Reply, type Request } from './worker-messages.ts';
+import type { FormatDefinition } from '../core/format.ts';
+import { findFormat, findSource } from '../registry.ts';
+import { scanMessages } from './scan-messages.ts';
+import {
+  buffersOf,
+  type Job,
+  type MessageJob,
+  type Reply,
+  type Request,
+  type Result,
+  type ScanJob,
+  type ScannerSpec,
+} from './worker-messages.ts';
+
+type Scan = (job: Job) => Result | Promise<Result>;
 
 const NICENESS = 5;
 
@@ -12,7 +24,21 @@ const NICENESS = 5;
 if (process.platform === 'linux') setPriority(Math.min(getPriority() + NICENESS, 19));
 
 const port = parentPort as MessagePort;
-const scanners = new Map<number, Scanner>();
+const scanners = new Map<number, Scan>();
+
+async function createScan({ format: name, options, fields, source, metadataKeys }: ScannerSpec): Promise<Scan> {
+  const format = findFormat(name) as FormatDefinition;
+  const unpack = await findSource(source)?.createUnpacker?.(metadataKeys);
+  if (unpack) {
+    const scanner = await format.createMessageScanner(options, fields);
+    return (job) => scanMessages(unpack, scanner, job as MessageJob);
+  }
+  const scanner = await format.createScanner(options, fields);
+  return (job) => {
+    const { bytes, state, final } = job as ScanJob;
+    return { ...scanner.scan(bytes, state, final), bytes };
+  };
+}
 
 async function handle(request: Request): Promise<void> {
   if (request.kind === 'forget') {
@@ -22,16 +48,10 @@ async function handle(request: Request): Promise<void> {
   const { spec, job, spares } = request;
   recycle(spares);
   try {
-    if (spec)
-      scanners.set(
-        request.scanner,
-        await (findFormat(spec.format) as FormatDefinition).createScanner(spec.options, spec.fields),
-      );
-    const scanned = {
-      ...(scanners.get(request.scanner) as Scanner).scan(job.bytes, job.state, job.final),
-      bytes: job.bytes,
-    };
-    port.postMessage({ scanned } satisfies Reply, buffersOf(scanned));
+    if (spec) scanners.set(request.scanner, await createScan(spec));
+    const result = await (scanners.get(request.scanner) as Scan)(job);
+    const rest = 'rest' in result && result.rest ? [result.rest.bytes.buffer] : [];
+    port.postMessage({ result } satisfies Reply, [...buffersOf(result), ...rest]);
   } catch (error) {
     port.postMessage({ error: (error instanceof Error && error.stack) || String(error) } satisfies Reply);
   }

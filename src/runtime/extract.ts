@@ -7,10 +7,9 @@ import type { Part } from '../core/part.ts';
 import { Signal } from '../core/signal.ts';
 import type { CaughtUp, Slice, SourceEvent, StreamProblem, StreamRead } from '../core/source.ts';
 import type { Place } from '../core/stream.ts';
-import type { Account } from './credits.ts';
+import { type MessageContext, MessageExtraction, type Turn } from './extract-messages.ts';
 import { TextPart } from './text-part.ts';
 import type { Scanned } from './worker-messages.ts';
-import type { RemoteScanner } from './worker-pool.ts';
 
 export type Extracted = Part | CaughtUp;
 
@@ -35,9 +34,7 @@ interface Job {
   early?: { readonly state: Json | undefined; readonly scanned: Promise<Scanned> };
 }
 
-export interface ExtractContext {
-  readonly scanner: RemoteScanner;
-  readonly account: Account;
+export interface ExtractContext extends MessageContext {
   /** How many slices may be scanned ahead of their turn. */
   readonly window: number;
   warn(message: string): void;
@@ -67,7 +64,8 @@ function lengthOf(pieces: readonly Uint8Array[]): number {
 class Sequencer {
   private readonly context: ExtractContext;
   private readonly subscriber: Subscriber<Extracted>;
-  private readonly queue: (Job | CaughtUp)[] = [];
+  private readonly queue: (Job | CaughtUp | { readonly turn: Turn })[] = [];
+  private readonly messages: MessageExtraction;
   private readonly tracks = new WeakMap<StreamRead, Track>();
   private readonly wake = new Signal();
   private finish: (() => void) | undefined;
@@ -75,11 +73,17 @@ class Sequencer {
   constructor(context: ExtractContext, subscriber: Subscriber<Extracted>) {
     this.context = context;
     this.subscriber = subscriber;
-    subscriber.add(() => this.wake.raise());
+    const closing = new AbortController();
+    this.messages = new MessageExtraction(context, closing.signal);
+    subscriber.add(() => {
+      closing.abort();
+      this.wake.raise();
+    });
   }
 
   add(event: SourceEvent): void {
     if (event.kind === 'caught-up') this.queue.push(event);
+    else if (event.kind !== 'slice') this.queue.push({ turn: this.messages.begin(event) });
     else {
       const known = this.tracks.get(event.read);
       const track = known ?? { place: event.read.from, carried: [], stuckAt: 0, isUnderWay: false };
@@ -106,7 +110,8 @@ class Sequencer {
         await this.complete(next);
         this.context.account.scanned(next.length);
         this.scanAhead();
-      } else subscriber.next(next);
+      } else if ('turn' in next) await next.turn((part) => subscriber.next(part));
+      else subscriber.next(next);
     }
   }
 

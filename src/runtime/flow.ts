@@ -1,4 +1,5 @@
 import { Observable } from 'rxjs';
+import type { FormatDefinition } from '../core/format.ts';
 import type { SourceContext } from '../core/source.ts';
 import type { Graph } from '../plan/graph.ts';
 import { Account, Budget } from './credits.ts';
@@ -34,18 +35,36 @@ export function flowOf(
   account: Account,
   settings: FlowSettings,
 ): Observable<Extracted> {
-  const { source, format, formatOptions, transform } = graph;
+  const { name: pipelineName, source, sourceName, metadataKeys, format, formatOptions, transform } = graph;
+  const { fields } = transform;
   const { pool, dataDirectory } = resources;
   return new Observable((subscriber) => {
-    const scanner = pool.open({ format: format.names[0], options: formatOptions, fields: transform.fields });
+    const scanner = pool.open({
+      format: format.names[0],
+      options: formatOptions,
+      fields,
+      source: sourceName,
+      metadataKeys,
+    });
     source
       .open({
         ...settings,
+        pipelineName,
         credits: account,
         dataDirectory,
-        createSplitter: () => format.createSplitter(formatOptions),
+        createSplitter: () => (format as FormatDefinition).createSplitter(formatOptions),
       })
-      .pipe(extract({ scanner, account, window: pool.size * SCANS_PER_WORKER, warn: settings.warn }))
+      .pipe(
+        extract({
+          scanner,
+          account,
+          pipelineName,
+          fieldCount: fields.length,
+          lookUpSchema: format.createSchemaLookup?.(formatOptions),
+          window: pool.size * SCANS_PER_WORKER,
+          warn: settings.warn,
+        }),
+      )
       .subscribe(subscriber);
     return () => scanner.close();
   });

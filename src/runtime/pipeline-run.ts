@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Subscription } from 'rxjs';
 import { Failure, messageOf } from '../core/errors.ts';
 import { plural } from '../core/names.ts';
+import type { Acknowledger } from '../core/source.ts';
 import type { Commit, PipelineName, TargetWriter } from '../core/target.ts';
 import type { Graph } from '../plan/graph.ts';
 import type { Checkpoints } from '../state/checkpoints.ts';
@@ -84,7 +85,7 @@ export class PipelineRun {
 
   /** Says whether the source ran to its end. */
   private async attempt(graph: Graph): Promise<boolean> {
-    const { database, name, id } = this.settings;
+    const { database, name, id, warn } = this.settings;
     const writer = await graph.target.acquire({
       database,
       name,
@@ -95,9 +96,11 @@ export class PipelineRun {
     try {
       const checkpoints = await this.settings.checkpointsOf(writer.pipelineId);
       await checkpoints.reconcile(writer.horizons);
+      const acknowledger = graph.source.acknowledger?.({ pipelineName: name, ledger: checkpoints, warn });
       try {
-        return await this.pump(graph, writer, checkpoints);
+        return await this.pump(graph, writer, checkpoints, acknowledger);
       } finally {
+        await acknowledger?.close();
         // Notes can be lost without harm, and the error that ended the run matters more.
         await checkpoints.save().catch(() => {});
       }
@@ -106,7 +109,12 @@ export class PipelineRun {
     }
   }
 
-  private async pump(graph: Graph, writer: TargetWriter, checkpoints: Checkpoints): Promise<boolean> {
+  private async pump(
+    graph: Graph,
+    writer: TargetWriter,
+    checkpoints: Checkpoints,
+    acknowledger: Acknowledger | undefined,
+  ): Promise<boolean> {
     const { name, resources, untilIdle, warn, count } = this.settings;
     const { signal } = this.stopping;
     const account = resources.openAccount();
@@ -118,7 +126,10 @@ export class PipelineRun {
       writer,
       checkpoints,
       tolerance: this.tolerance,
-      onCommitted: (commit) => this.onCommitted(commit),
+      onCommitted: (commit) => {
+        acknowledger?.advanced();
+        this.onCommitted(commit);
+      },
     });
     const subscription = new Subscription(() => batcher.end());
     const stop = (): void => subscription.unsubscribe();

@@ -52,7 +52,7 @@ export function advancesOf(batch: Batch, checkpoints: ReadonlyMap<string, Checkp
     const from = checkpoints.get(streamId)?.horizon;
     const place = last.part.placeBefore(last.to);
     // Until a file has given a record nothing of it is fixed, so it can still be replaced by a good one.
-    if (recordCount(counts) === 0 && (!from || place.position === from.place.position)) return [];
+    if (recordCount(counts) === 0 && (from ? place.position === from.place.position : !last.part.isAnchored)) return [];
     return [
       {
         streamId,

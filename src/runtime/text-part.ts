@@ -4,11 +4,7 @@ import type { Part } from '../core/part.ts';
 import type { ReadOutcome, StreamRead } from '../core/source.ts';
 import type { Place } from '../core/stream.ts';
 import { bytesOf, type Vector } from '../core/vector.ts';
-import { buffersOf, type Scanned } from './worker-messages.ts';
-
-/** What a part's objects cost besides their buffers. */
-const OVERHEAD_BYTES = 4096;
-const REJECTION_BYTES = 300;
+import { buffersOf, type Scanned, weightOf } from './worker-messages.ts';
 
 /** The records scanned from a run of a stream's bytes. */
 export class TextPart implements Part {
@@ -30,10 +26,7 @@ export class TextPart implements Part {
     this.bytes = scanned.bytes;
     this.outcome = outcome;
     this.buffers = buffersOf(scanned);
-    this.weight = this.buffers.reduce(
-      (sum, buffer) => sum + buffer.byteLength,
-      OVERHEAD_BYTES + scanned.records.rejections.size * REJECTION_BYTES,
-    );
+    this.weight = weightOf(scanned);
     this.end = this.placeAt(scanned.consumed, scanned.lines, scanned.state);
   }
 
@@ -55,7 +48,7 @@ export class TextPart implements Part {
     };
   }
 
-  metadata(key: string): Vector | string | null {
+  metadata(key: string): Vector | string | number | null {
     if (key !== 'line_number') return this.read.metadata(key);
     this.lineNumbers ??= {
       data: bytesOf(BigInt64Array.from({ length: this.records.count }, (_, row) => BigInt(this.recordNumber(row)))),

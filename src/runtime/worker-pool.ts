@@ -5,21 +5,27 @@ import { takeKept } from '../core/buffers.ts';
 import { Failure, messageOf } from '../core/errors.ts';
 import {
   buffersOf,
+  type Job,
+  type MessageJob,
   type Reply,
   type Request,
+  type Result,
   type ScanJob,
   type Scanned,
+  type ScannedMessages,
   type ScannerSpec,
+  type Unscanned,
 } from './worker-messages.ts';
 
 export interface RemoteScanner {
   scan(job: ScanJob): Promise<Scanned>;
+  scanMessages(job: MessageJob): Promise<ScannedMessages | Unscanned>;
   close(): void;
 }
 
 interface Member {
   readonly worker: Worker;
-  readonly waiting: { resolve(scanned: Scanned): void; reject(error: unknown): void }[];
+  readonly waiting: { resolve(result: Result): void; reject(error: unknown): void }[];
   readonly scanners: Set<number>;
   /** The sizes of the buffers that its last result came in, which the next is likely to need. */
   resultSizes: number[];
@@ -45,21 +51,23 @@ export class WorkerPool {
 
   open(spec: ScannerSpec): RemoteScanner {
     const scanner = ++this.lastScanner;
+    const send = (job: Job, input: ArrayBuffer): Promise<Result> => {
+      const member = this.leastBusy();
+      const spares = member.resultSizes.flatMap((capacity) => takeKept(capacity) ?? []);
+      const request: Request = {
+        kind: 'scan',
+        scanner,
+        spec: member.scanners.has(scanner) ? undefined : spec,
+        job,
+        spares,
+      };
+      member.scanners.add(scanner);
+      member.worker.postMessage(request, [input, ...spares]);
+      return new Promise((resolve, reject) => member.waiting.push({ resolve, reject }));
+    };
     return {
-      scan: (job) => {
-        const member = this.leastBusy();
-        const spares = member.resultSizes.flatMap((capacity) => takeKept(capacity) ?? []);
-        const request: Request = {
-          kind: 'scan',
-          scanner,
-          spec: member.scanners.has(scanner) ? undefined : spec,
-          job,
-          spares,
-        };
-        member.scanners.add(scanner);
-        member.worker.postMessage(request, [job.bytes.buffer, ...spares]);
-        return new Promise((resolve, reject) => member.waiting.push({ resolve, reject }));
-      },
+      scan: (job) => send(job, job.bytes.buffer) as Promise<Scanned>,
+      scanMessages: (job) => send(job, job.parcel.bytes.buffer) as Promise<ScannedMessages | Unscanned>,
       close: () => {
         for (const { worker, scanners } of this.members)
           if (scanners.delete(scanner)) worker.postMessage({ kind: 'forget', scanner } satisfies Request);
@@ -106,10 +114,10 @@ export class WorkerPool {
     worker.on('message', (reply: Reply) => {
       const next = member.waiting.shift();
       if ('error' in reply) return next?.reject(new Error(reply.error));
-      member.resultSizes = buffersOf(reply.scanned)
+      member.resultSizes = buffersOf(reply.result)
         .slice(1)
         .map(({ byteLength }) => byteLength);
-      next?.resolve(reply.scanned);
+      next?.resolve(reply.result);
     });
     worker.on('error', lose);
     worker.on('exit', (code) => lose(`exit code ${code}`));

@@ -2,6 +2,7 @@ import { EOF, type IToken } from 'chevrotain';
 import { StatementError } from '../core/errors.ts';
 import type { IntoBlock, Named, SelectItem } from '../core/expression.ts';
 import type { Json } from '../core/json.ts';
+import type { Seek } from '../core/message.ts';
 import { suggest } from '../core/names.ts';
 import { ExpressionParser } from './expression-parser.ts';
 import type { Component, Option, PipelineMode, PipelineSpec, PipelineStatement } from './statement.ts';
@@ -59,6 +60,7 @@ export class PipelineParser extends ExpressionParser {
         { ALT: () => this.SUBRULE(this.preview) },
         { ALT: () => this.SUBRULE(this.start) },
         { ALT: () => this.SUBRULE(this.drop) },
+        { ALT: () => this.SUBRULE(this.alter) },
         {
           ALT: () => {
             this.CONSUME(Keyword.STOP);
@@ -128,6 +130,29 @@ export class PipelineParser extends ExpressionParser {
     this.CONSUME(Keyword.PIPELINE);
     const ifExists = this.OPTION(() => this.CONSUME(Keyword.IF) && this.CONSUME(Keyword.EXISTS)) !== undefined;
     return { kind: 'drop-pipeline', pipelines: this.SUBRULE(this.names), ifExists };
+  });
+
+  private readonly alter = this.RULE('alter', (): PipelineStatement => {
+    this.CONSUME(Keyword.ALTER);
+    this.CONSUME(Keyword.PIPELINE);
+    const pipeline = this.SUBRULE(this.name);
+    this.CONSUME(Keyword.SET);
+    this.CONSUME(Keyword.OFFSETS);
+    const seek = this.OR<Seek>({
+      ERR_MSG: 'EARLIEST, LATEST, TIMESTAMP or a JSON object of offsets in single quotes',
+      DEF: [
+        {
+          GATE: () => /^timestamp$/i.test(this.LA(1).image),
+          ALT: () => this.CONSUME(Word) && { kind: 'timestamp', value: this.SUBRULE(this.text).value },
+        },
+        {
+          GATE: () => /^(earliest|latest)$/i.test(this.LA(1).image),
+          ALT: () => ({ kind: 'offsets', value: this.CONSUME1(Word).image }),
+        },
+        { ALT: () => ({ kind: 'offsets', value: this.SUBRULE1(this.text).value }) },
+      ],
+    });
+    return { kind: 'set-offsets', pipeline, seek };
   });
 
   private readonly names = this.RULE('names', (): Named[] => {

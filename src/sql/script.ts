@@ -7,7 +7,7 @@ import { endOf, locationOf, Semicolon, tokenize, Unclosed } from './tokens.ts';
 import { inspectWarehouseStatement } from './warehouse-statement.ts';
 
 const OURS =
-  /^(CREATE (OR REPLACE )?((?!TABLE|VIEW|SCHEMA|INDEX|MACRO|FUNCTION|TYPE|SEQUENCE|SECRET)\w+ )?PIPELINE|DROP PIPELINE|START (?!TRANSACTION)|STOP|PREVIEW|SHOW PIPELINE(S|_STATUS)?)\b/;
+  /^(CREATE (OR REPLACE )?((?!TABLE|VIEW|SCHEMA|INDEX|MACRO|FUNCTION|TYPE|SEQUENCE|SECRET)\w+ )?PIPELINE|(DROP|ALTER) PIPELINE|START (?!TRANSACTION)|STOP|PREVIEW|SHOW PIPELINE(S|_STATUS)?)\b/;
 const OUR_WORDS = [
   'CREATE',
   'PIPELINE',

@@ -1,6 +1,7 @@
 import type { Location } from '../core/errors.ts';
 import type { IntoBlock, Named } from '../core/expression.ts';
 import type { Json } from '../core/json.ts';
+import type { Seek } from '../core/message.ts';
 
 export interface Option extends Named {
   readonly value: Json;
@@ -68,6 +69,7 @@ export type PipelineStatement =
       readonly limit?: number;
     }
   | { readonly kind: 'start-pipeline'; readonly pipeline: Named; readonly errorLimit?: number }
+  | { readonly kind: 'set-offsets'; readonly pipeline: Named; readonly seek: Seek }
   | { readonly kind: 'stop-pipeline'; readonly pipeline: Named }
   | { readonly kind: 'drop-pipeline'; readonly pipelines: readonly Named[]; readonly ifExists: boolean }
   | { readonly kind: 'show'; readonly view: 'pipelines' | 'pipeline_status' };

@@ -1,4 +1,4 @@
-import type { PipelineName } from '../core/target.ts';
+import type { PipelineName, Reposition } from '../core/target.ts';
 import type { Store } from './store.ts';
 
 export type PipelineStatus = 'CREATED' | 'RUNNING' | 'STOPPED' | 'COMPLETED' | 'FAILED';
@@ -10,12 +10,16 @@ export interface CatalogEntry extends PipelineName {
   /** What its relative paths are resolved against. */
   readonly directory: string;
   readonly tables: readonly string[];
+  /** Its streams are partitions of messages, and not files. */
+  readonly hasPartitions: boolean;
   readonly createdAt: number;
   readonly status: PipelineStatus;
   readonly message?: string;
   readonly durationMs: number;
   /** A change that is begun in the targets, and that a restart completes. */
   readonly intent?: 'replace' | 'drop';
+  /** A move of its horizons that a restart likewise completes. */
+  readonly reposition?: Reposition;
 }
 
 const PREFIX = 'pipeline/';

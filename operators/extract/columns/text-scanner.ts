@@ -1,7 +1,8 @@
 import { isUtf8 } from 'node:buffer';
 import type { Field } from '../../../src/core/field.ts';
-import { MAX_RECORD_BYTES, type Scanner, type ScanResult } from '../../../src/core/format.ts';
+import { MAX_RECORD_BYTES, type Records, type Scanner, type ScanResult } from '../../../src/core/format.ts';
 import type { Json } from '../../../src/core/json.ts';
+import type { MessageScanner, Messages } from '../../../src/core/message.ts';
 import { Input } from './input.ts';
 import { RecordTable } from './record-table.ts';
 
@@ -10,13 +11,14 @@ export type ScanEnd = Omit<ScanResult, 'records'>;
 export const TOO_LONG = `the record is longer than ${MAX_RECORD_BYTES / 2 ** 20} MiB`;
 /** How much of an oversized record is kept as its raw text. */
 const KEPT_BYTES = 64 * 1024;
+const LONGEST_LOOPED_GAP = 48;
 const BYTE_ORDER_MARK = Buffer.from('\ufeff');
 
 /** A thread runs one scan at a time. */
 const input = new Input();
 
 /** What the text formats share: UTF-8, the limit on a record's size, and the table of rows. */
-export abstract class TextScanner<State extends Json> implements Scanner {
+export abstract class TextScanner<State extends Json> implements Scanner, MessageScanner {
   protected readonly input = input;
   protected readonly table: RecordTable;
   private isAllUtf8 = true;
@@ -24,6 +26,13 @@ export abstract class TextScanner<State extends Json> implements Scanner {
   constructor(fields: readonly Field[]) {
     this.table = new RecordTable(fields);
   }
+
+  get capacity(): number {
+    return this.table.capacity;
+  }
+
+  /** Adds one record for the message that starts at `start` and ends with the input. */
+  protected abstract readMessage(start: number, end: number): void;
 
   /** Scans the input from `start`, which is past any byte order mark. */
   protected abstract scanFrom(start: number, state: State | undefined, final: boolean): ScanEnd;
@@ -41,6 +50,25 @@ export abstract class TextScanner<State extends Json> implements Scanner {
       ? failed(refusal)
       : this.scanFrom(hasMark ? BYTE_ORDER_MARK.length : 0, state as State | undefined, final);
     return { ...end, records: this.table.pack() };
+  }
+
+  scanMessages({ bytes: values, count, starts, ends, tombstones }: Messages): Records {
+    const { bytes } = input.adopt(values);
+    // Values are read where they lie. Zeros between them stop every reader, and let one call check all their UTF-8.
+    let at = 0;
+    for (let row = 0; row < count; at = ends[row++]) {
+      const start = starts[row];
+      if (start - at > LONGEST_LOOPED_GAP) bytes.fill(0, at, start);
+      else for (; at < start; at++) bytes[at] = 0;
+    }
+    input.seal(at);
+    this.isAllUtf8 = isUtf8(bytes.subarray(0, at));
+    for (let row = 0; row < count; row++) {
+      input.length = ends[row];
+      if (tombstones[row] === 0) this.readMessage(starts[row], ends[row]);
+      else this.table.addFiltered(starts[row], ends[row], 0);
+    }
+    return this.table.pack();
   }
 
   /** Adds the record whose fields are in the table's columns. */

@@ -1,7 +1,13 @@
 import { isNested } from '../../../src/core/column-type.ts';
-import { selectorText } from '../../../src/core/field.ts';
+import { type Field, selectorText } from '../../../src/core/field.ts';
 import type { FormatDefinition } from '../../../src/core/format.ts';
 import { type DelimitedOptions, delimitedOptions } from './options.ts';
+import type { DelimitedScanner } from './scanner.ts';
+
+async function createScanner(options: DelimitedOptions, fields: readonly Field[]): Promise<DelimitedScanner> {
+  const { DelimitedScanner } = await import('./scanner.ts');
+  return new DelimitedScanner(options, fields);
+}
 
 export const delimited: FormatDefinition<DelimitedOptions> = {
   names: ['delimited', 'csv'],
@@ -39,8 +45,12 @@ export const delimited: FormatDefinition<DelimitedOptions> = {
     };
   },
 
-  async createScanner(options, fields) {
-    const { DelimitedScanner } = await import('./scanner.ts');
-    return new DelimitedScanner(options, fields);
+  async checkForMessages({ header, num_header_lines }) {
+    return header || num_header_lines > 0
+      ? 'HEADER and NUM_HEADER_LINES are for files: a message is one record.'
+      : undefined;
   },
+
+  createScanner,
+  createMessageScanner: createScanner,
 };

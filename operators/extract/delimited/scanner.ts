@@ -1,7 +1,7 @@
 import { PenstockError } from '../../../src/core/errors.ts';
 import type { Field } from '../../../src/core/field.ts';
 import { MAX_RECORD_BYTES } from '../../../src/core/format.ts';
-import { LINE_FEED, SPACE } from '../columns/bytes.ts';
+import { CARRIAGE_RETURN, LINE_FEED, SPACE } from '../columns/bytes.ts';
 import { failed, overrun, type ScanEnd, TextScanner } from '../columns/text-scanner.ts';
 import { detect } from './detect.ts';
 import { FieldCursor, UNCLOSED } from './field-cursor.ts';
@@ -27,6 +27,7 @@ export class DelimitedScanner extends TextScanner<State> {
   private readonly fields: readonly Field[];
   private readonly cursors = new Map<string, FieldCursor>();
   private readonly readers = new Map<string, RecordReader>();
+  private messageReader: RecordReader | undefined;
 
   constructor(options: DelimitedOptions, fields: readonly Field[]) {
     super(fields);
@@ -41,6 +42,25 @@ export class DelimitedScanner extends TextScanner<State> {
       if (error instanceof PenstockError) return { ...failed(error.message), state };
       throw error;
     }
+  }
+
+  /** Nothing is detected in messages, so that none depends on the others that it came with. */
+  protected readMessage(start: number, end: number): void {
+    const { input, table } = this;
+    this.messageReader ??= this.readerFor({ delimiter: ',' });
+    const reader = this.messageReader;
+    const { cursor } = reader;
+    const row = table.count;
+    // The fast readers look for a line's end.
+    if (!cursor.terminator && input.bytes[end - 1] !== CARRIAGE_RETURN) input.bytes[end] = LINE_FEED;
+    reader.refusal = undefined;
+    const result = reader.read(input, start, row);
+    if (result < 0) this.reject(start, end, 0, result === UNCLOSED ? UNCLOSED_MESSAGE : STRAY_MESSAGE);
+    else if (result + cursor.terminatorAt(result) < end)
+      this.reject(start, end, 0, 'a message holds one record, and this one has more lines');
+    else if (cursor.isDelimiter(start) && this.skipEmpty(cursor, start, result, 0)) return;
+    else if (reader.refusal === undefined) this.accept(start, end, 0);
+    else this.reject(start, end, 0, reader.refusal);
   }
 
   private begin(start: number, final: boolean): ScanEnd {

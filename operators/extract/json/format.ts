@@ -1,5 +1,7 @@
+import type { Field } from '../../../src/core/field.ts';
 import type { FormatDefinition, Splitter } from '../../../src/core/format.ts';
 import { type JsonOptions, jsonOptions } from './options.ts';
+import type { JsonScanner } from './scanner.ts';
 
 /** The indent of the first record, and its text to the end of its first key. */
 const FIRST_KEY = /^[^{]*?(\n[ \t]*)?(\{\s*"[^"\\]*")/;
@@ -20,14 +22,20 @@ function createSplitter(): Splitter {
   };
 }
 
+async function createScanner(options: JsonOptions, fields: readonly Field[]): Promise<JsonScanner> {
+  const { JsonScanner } = await import('./scanner.ts');
+  return new JsonScanner(options, fields);
+}
+
 export const json: FormatDefinition<JsonOptions> = {
   names: ['json'],
   options: jsonOptions,
   pointIsDecimal: true,
   createSplitter,
+  createScanner,
+  createMessageScanner: createScanner,
 
-  async createScanner(options, fields) {
-    const { JsonScanner } = await import('./scanner.ts');
-    return new JsonScanner(options, fields);
+  async checkForMessages({ unwrap_array }) {
+    return unwrap_array ? 'UNWRAP_ARRAY is for files: a message is one record.' : undefined;
   },
 };

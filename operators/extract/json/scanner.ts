@@ -72,6 +72,26 @@ export class JsonScanner extends TextScanner<State> {
     return { consumed: at, lines: this.lineFeeds(0, at), state: { ...plain, skipping: rest }, stop: 'end' };
   }
 
+  protected readMessage(start: number, end: number): void {
+    const { syntax, values } = this;
+    const first = syntax.skipBlanks(start);
+    const valueEnd = this.readRecord(first, false);
+    if (valueEnd < 0) {
+      const problem = first === end ? 'the message is empty' : this.syntaxProblem(start, end);
+      this.reject(start, end, 0, `not valid JSON: ${problem}`);
+    } else if (valueEnd < end && syntax.skipBlanks(valueEnd) < end)
+      this.reject(start, end, 0, 'a message holds one JSON value, and this one has more text after it');
+    else if (values.refusal === undefined) this.accept(start, end, 0);
+    else this.reject(start, end, 0, values.refusal);
+  }
+
+  private syntaxProblem(start: number, end: number): string {
+    const { brokenAt, reason } = this.syntax;
+    return brokenAt >= end
+      ? 'the record ends before it is complete'
+      : `${reason} at byte ${brokenAt - start + 1} of the record`;
+  }
+
   private scanRecords(from: number, initial: State, final: boolean, firstLine = 0): ScanEnd {
     const { input, table, syntax, values } = this;
     const { bytes, length } = input;
@@ -123,11 +143,7 @@ export class JsonScanner extends TextScanner<State> {
 
       const debris = findDebrisEnd(input, at, startDebris(at - start), inArray);
       if (debris.rest && mayWait) return { consumed: start, lines: line, state, stop: 'pending' };
-      const isCutShort = syntax.brokenAt >= debris.at;
-      const reason = isCutShort
-        ? 'the record ends before it is complete'
-        : `${syntax.reason} at byte ${syntax.brokenAt - at + 1} of the record`;
-      this.reject(start, debris.at, line, `not valid JSON: ${reason}`);
+      this.reject(start, debris.at, line, `not valid JSON: ${this.syntaxProblem(at, debris.at)}`);
       const lines = this.lineFeeds(at, debris.at);
       line += lines;
       if (debris.rest && !final)
