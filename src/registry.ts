@@ -1,9 +1,10 @@
 import { filesystem } from '../connectors/filesystem/definition.ts';
-import { kafka } from '../connectors/kafka/definition.ts';
+import { createKafkaUnpacker, kafka } from '../connectors/kafka/definition.ts';
 import { avro } from '../operators/extract/avro/format.ts';
 import { delimited } from '../operators/extract/delimited/format.ts';
 import { json } from '../operators/extract/json/format.ts';
 import type { MessageFormat } from './core/format.ts';
+import type { CreateUnpacker } from './core/message.ts';
 import type { SourceDefinition } from './core/source.ts';
 
 // A definition is light: it loads its implementation on first use. Its options are checked
@@ -11,9 +12,8 @@ import type { SourceDefinition } from './core/source.ts';
 export const sources = [filesystem, kafka] as unknown as readonly SourceDefinition[];
 export const formats = [delimited, json, avro] as unknown as readonly MessageFormat[];
 
-export function findSource(name: string): SourceDefinition | undefined {
-  return sources.find((source) => source.name === name);
-}
+/** By source. They are listed apart so that the workers' bundle holds no source. */
+export const unpackers: Readonly<Record<string, CreateUnpacker | undefined>> = { kafka: createKafkaUnpacker };
 
 export function findFormat(name: string): MessageFormat | undefined {
   return formats.find(({ names }) => names.includes(name));

@@ -1,4 +1,5 @@
 import { BIGINT, INTEGER, TEXT, TIMESTAMP } from '../../src/core/column-type.ts';
+import type { CreateUnpacker } from '../../src/core/message.ts';
 import type { SourceDefinition } from '../../src/core/source.ts';
 import { type KafkaOptions, kafkaOptions } from './options.ts';
 
@@ -6,6 +7,7 @@ export const kafka: SourceDefinition<KafkaOptions> = {
   name: 'kafka',
   options: kafkaOptions,
   defaultMode: 'continuous',
+  hasPartitions: true,
   endingOptions: ['end_offsets', 'end_timestamp'],
   metadata: {
     topic: TEXT,
@@ -23,9 +25,9 @@ export const kafka: SourceDefinition<KafkaOptions> = {
     const { createSource } = await import('./source.ts');
     return createSource(options, directory);
   },
+};
 
-  async createUnpacker(metadataKeys) {
-    const { unpack } = await import('./records/unpack.ts');
-    return (parcel, capacity) => unpack(parcel, capacity, metadataKeys);
-  },
+export const createKafkaUnpacker: CreateUnpacker = async (metadataKeys) => {
+  const { unpack } = await import('./records/unpack.ts');
+  return (parcel, capacity) => unpack(parcel, capacity, metadataKeys);
 };

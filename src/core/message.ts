@@ -42,6 +42,8 @@ export interface Unpacked {
 /** Gives `capacity` messages at most, and leaves the parcel's bytes as they are. It runs on a worker thread. */
 export type Unpacker = (parcel: Parcel, capacity: number) => Promise<Unpacked>;
 
+export type CreateUnpacker = (metadataKeys: readonly string[]) => Promise<Unpacker>;
+
 /** Makes exactly one record of each message. A tombstone's is filtered. */
 export interface MessageScanner {
   readonly capacity: number;

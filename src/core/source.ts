@@ -2,7 +2,7 @@ import type { Observable } from 'rxjs';
 import type { ColumnType } from './column-type.ts';
 import type { Splitter } from './format.ts';
 import type { Json, JsonObject } from './json.ts';
-import type { Parcel, Seek, Unpacker } from './message.ts';
+import type { Parcel, Seek } from './message.ts';
 import type { OptionsSchema } from './options.ts';
 import type { Checkpoint, Place, StreamNote } from './stream.ts';
 
@@ -120,12 +120,12 @@ export interface SourceDefinition<Options = JsonObject> {
   readonly name: string;
   readonly options: OptionsSchema;
   readonly defaultMode: 'batch' | 'continuous';
+  /** Its streams are partitions of messages, and the registry lists an unpacker under its name. */
+  readonly hasPartitions?: boolean;
   /** Options that give the source an end, and so make its pipeline a batch. */
   readonly endingOptions?: readonly string[];
   /** By key. A key that ends in a colon takes a name: `METADATA('k', 'n')` is asked for as `k:n`. */
   readonly metadata: Readonly<Record<string, ColumnType>>;
   /** `directory` is what relative paths are resolved against. */
   create(options: Options, directory: string): Promise<Source>;
-  /** Set on a source whose streams are partitions of messages. It runs on a worker thread. */
-  createUnpacker?(metadataKeys: readonly string[]): Promise<Unpacker>;
 }

@@ -9,7 +9,7 @@ import type { OptionsSchema } from '../core/options.ts';
 import type { SourceDefinition } from '../core/source.ts';
 import type { SqlEngine } from '../core/sql-engine.ts';
 import type { Target } from '../core/target.ts';
-import { findFormat, findSource, formats, sources } from '../registry.ts';
+import { findFormat, formats, sources } from '../registry.ts';
 import type { Component, Option, PipelineSpec } from '../sql/statement.ts';
 import { bindInto } from './bind-into.ts';
 import { bindOptions } from './bind-options.ts';
@@ -35,7 +35,7 @@ const extractSchemas = new Map<MessageFormat, OptionsSchema>(
 );
 
 function sourceOf({ name, at }: Component): SourceDefinition {
-  const source = findSource(name);
+  const source = sources.find((each) => each.name === name);
   if (source) return source;
   throw new StatementError(
     `There is no source ${name.toUpperCase()}.${suggest(
@@ -76,7 +76,7 @@ function metadataKeysOf(blocks: readonly IntoPlan[]): string[] {
 /** Binds a spec to its source, format and tables, and checks its types. */
 export async function plan({ name, spec, directory }: Definition, engine: SqlEngine, target: Target): Promise<Graph> {
   const sourceDefinition = sourceOf(spec.source);
-  const hasPartitions = sourceDefinition.createUnpacker !== undefined;
+  const hasPartitions = sourceDefinition.hasPartitions === true;
   const ending = endingOf(spec.source);
   if (ending && isContinuous(spec))
     throw new StatementError(`A pipeline with ${optionLabel(ending.name)} ends, so it is not CONTINUOUS.`, ending.at);

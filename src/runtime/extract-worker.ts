@@ -2,7 +2,7 @@ import { getPriority, setPriority } from 'node:os';
 import { type MessagePort, parentPort } from 'node:worker_threads';
 import { recycle } from '../core/buffers.ts';
 import type { FormatDefinition } from '../core/format.ts';
-import { findFormat, findSource } from '../registry.ts';
+import { findFormat, unpackers } from '../registry.ts';
 import { scanMessages } from './scan-messages.ts';
 import {
   buffersOf,
@@ -28,7 +28,7 @@ const scanners = new Map<number, Scan>();
 
 async function createScan({ format: name, options, fields, source, metadataKeys }: ScannerSpec): Promise<Scan> {
   const format = findFormat(name) as FormatDefinition;
-  const unpack = await findSource(source)?.createUnpacker?.(metadataKeys);
+  const unpack = await unpackers[source]?.(metadataKeys);
   if (unpack) {
     const scanner = await format.createMessageScanner(options, fields);
     return (job) => scanMessages(unpack, scanner, job as MessageJob);

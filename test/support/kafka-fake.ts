@@ -6,7 +6,7 @@ import { onTestFinished } from 'vitest';
 import { batchOf, markerOf, messageOf } from './kafka-batches.ts';
 import { serve } from './kafka-protocol.ts';
 
-/** A partition. Each entry is a batch: `{ offset, next, bytes, times }`. */
+/** A partition. Each entry is a batch: `{ offset, next, build, times }`. */
 class Log {
   entries = [];
   aborted = [];
@@ -87,10 +87,10 @@ export class FakeKafka extends EventEmitter {
     this.emit('change');
   }
 
-  /** Adds a batch whose bytes `build` makes from its offset. */
+  /** Adds a batch whose bytes `build` makes from its offset each time that it is fetched, so a backlog takes no memory. */
   append(topic, partition, span, build, times = []) {
     const log = this.log(topic, partition);
-    log.entries.push({ offset: log.end, next: log.end + span, bytes: build(log.end), times });
+    log.entries.push({ offset: log.end, next: log.end + span, build, times });
     log.end += span;
     this.emit('change');
   }

@@ -196,9 +196,11 @@ const HANDLERS = {
               ? UNKNOWN_TOPIC_ID
               : errorIn(session, log) || (offset < log.start || offset > log.end ? OUT_OF_RANGE : 0);
           const batches = [];
-          for (const { bytes } of error ? [] : log.entries.filter(({ next }) => next > offset && next <= endOf(log))) {
+          for (const entry of error ? [] : log.entries.filter(({ next }) => next > offset && next <= endOf(log))) {
+            if (room <= 0) break;
+            const bytes = entry.build(entry.offset);
             // An answer's first batch is whole, and its last is cut wherever the limit falls.
-            if (room > 0 || isFirst) batches.push(isFirst ? bytes : bytes.subarray(0, room));
+            batches.push(isFirst ? bytes : bytes.subarray(0, room));
             room -= bytes.length;
             isFirst = false;
           }
