@@ -1,5 +1,6 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
 import kafkajs, { type Admin, type Kafka, type Producer, type ProducerConfig } from 'kafkajs';
 
 /** librdkafka's mock makes a topic of this many partitions when one is first written to. */
@@ -31,7 +32,8 @@ export class KafkaCluster {
   }
 
   static async open(servers = process.env.KAFKA_BROKERS): Promise<KafkaCluster> {
-    const cluster = new this(...((servers ? ([servers] as const) : await startMock()) as [string, ChildProcess?]));
+    const [address, mock] = servers ? [servers] : await startMock();
+    const cluster = new this(address, mock);
     await Promise.all([cluster.admin.connect(), cluster.producer.connect()]);
     return cluster;
   }
@@ -47,14 +49,21 @@ export class KafkaCluster {
   ): Promise<string> {
     const configEntries = Object.entries(config).map(([name, value]) => ({ name, value }));
     if (this.mock) await this.admin.fetchTopicMetadata({ topics: [topic] });
-    else await this.admin.createTopics({ topics: [{ topic, numPartitions, configEntries }], waitForLeaders: false });
+    else {
+      const request = { topics: [{ topic, numPartitions, configEntries }], waitForLeaders: false };
+      // A topic of the same name may still be on its way out.
+      while (!(await this.admin.createTopics(request))) await sleep(50);
+      while (!(await this.admin.listTopics()).includes(topic)) await sleep(20);
+    }
     this.topics.add(topic);
     return topic;
   }
 
   async deleteTopic(topic: string): Promise<void> {
     this.topics.delete(topic);
-    if (!this.mock) await this.admin.deleteTopics({ topics: [topic] });
+    if (this.mock) return;
+    await this.admin.deleteTopics({ topics: [topic] });
+    while ((await this.admin.listTopics()).includes(topic)) await sleep(20);
   }
 
   /** Deletes the topics that it made. */

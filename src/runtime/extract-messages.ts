@@ -2,7 +2,7 @@ import { Failure } from '../core/errors.ts';
 import type { Json } from '../core/json.ts';
 import { type Parcel, type SchemaLookup, seekStatement } from '../core/message.ts';
 import type { Part } from '../core/part.ts';
-import type { Anchors, MessageSlice } from '../core/source.ts';
+import type { Anchors, MessageSlice, StreamRead } from '../core/source.ts';
 import type { Account } from './credits.ts';
 import { MessagePart } from './message-part.ts';
 import type { ScannedMessages } from './worker-messages.ts';
@@ -16,8 +16,11 @@ export interface MessageContext {
   readonly lookUpSchema: SchemaLookup | undefined;
 }
 
-/** Work that has begun, and that passes its parts on when its turn comes. */
-export type Turn = (emit: (part: Part) => void) => Promise<void>;
+export interface Turn {
+  /** Starts the work ahead of its turn. */
+  begin(): void;
+  complete(emit: (part: Part) => void): Promise<void>;
+}
 
 /** Turns slices of messages into parts. No message spans two slices, so all are scanned side by side. */
 export class MessageExtraction {
@@ -30,33 +33,47 @@ export class MessageExtraction {
     this.signal = signal;
   }
 
-  begin(event: MessageSlice | Anchors): Turn {
-    const { account, fieldCount, pipelineName } = this.context;
+  turnFor(event: MessageSlice | Anchors): Turn {
     if (event.kind === 'anchors') {
+      const { fieldCount } = this.context;
       // Given in one go, so that they fall into one commit.
-      return async (emit) => {
+      const complete: Turn['complete'] = async (emit) => {
         for (const read of event.reads) emit(this.charged(MessagePart.anchor(read, fieldCount), 0));
       };
+      return { begin: () => {}, complete };
     }
-    const { read, parcel } = event;
-    const { length } = parcel.bytes;
-    const first = this.scan(parcel);
-    first.catch(() => {});
-    return async (emit) => {
-      for (let scanned = await first, left = length; !this.signal.aborted; ) {
-        const { rest, damage, end } = scanned;
-        emit(this.charged(new MessagePart(read, scanned), left - (rest?.bytes.length ?? 0)));
-        if (damage) {
-          const skip = seekStatement(pipelineName, read.name, damage.resume);
-          throw new Failure('fatal', `${read.name}, offset ${end}: ${damage.message}. To pass over it, run ${skip}.`);
-        }
-        if (!rest) break;
-        left = rest.bytes.length;
-        await account.room();
-        if (!this.signal.aborted) scanned = await this.scan(rest);
-      }
-      account.scanned(length);
+    const { length } = event.parcel.bytes;
+    let first: Promise<ScannedMessages> | undefined;
+    const begin = (): Promise<ScannedMessages> => {
+      if (first) return first;
+      first = this.scan(event.parcel);
+      // Its failure is met when its turn comes.
+      first.catch(() => {});
+      return first;
     };
+    return { begin, complete: async (emit) => this.complete(event.read, await begin(), length, emit) };
+  }
+
+  private async complete(
+    read: StreamRead,
+    first: ScannedMessages,
+    length: number,
+    emit: (part: Part) => void,
+  ): Promise<void> {
+    const { account, pipelineName } = this.context;
+    for (let scanned = first, left = length; !this.signal.aborted; ) {
+      const { rest, damage, end } = scanned;
+      emit(this.charged(new MessagePart(read, scanned), left - (rest?.bytes.length ?? 0)));
+      if (damage) {
+        const skip = seekStatement(pipelineName, read.name, damage.resume);
+        throw new Failure('fatal', `${read.name}, offset ${end}: ${damage.message}. To pass over it, run ${skip}.`);
+      }
+      if (!rest) break;
+      left = rest.bytes.length;
+      await account.room();
+      if (!this.signal.aborted) scanned = await this.scan(rest);
+    }
+    account.scanned(length);
   }
 
   private charged(part: Part, read: number): Part {

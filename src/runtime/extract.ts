@@ -64,7 +64,7 @@ function lengthOf(pieces: readonly Uint8Array[]): number {
 class Sequencer {
   private readonly context: ExtractContext;
   private readonly subscriber: Subscriber<Extracted>;
-  private readonly queue: (Job | CaughtUp | { readonly turn: Turn })[] = [];
+  private readonly queue: (Job | CaughtUp | Turn)[] = [];
   private readonly messages: MessageExtraction;
   private readonly tracks = new WeakMap<StreamRead, Track>();
   private readonly wake = new Signal();
@@ -83,14 +83,14 @@ class Sequencer {
 
   add(event: SourceEvent): void {
     if (event.kind === 'caught-up') this.queue.push(event);
-    else if (event.kind !== 'slice') this.queue.push({ turn: this.messages.begin(event) });
+    else if (event.kind !== 'slice') this.queue.push(this.messages.turnFor(event));
     else {
       const known = this.tracks.get(event.read);
       const track = known ?? { place: event.read.from, carried: [], stuckAt: 0, isUnderWay: false };
       this.tracks.set(event.read, track);
       this.queue.push({ slice: event, length: event.bytes.length, track, isFirst: !known });
-      this.scanAhead();
     }
+    this.scanAhead();
     this.wake.raise();
   }
 
@@ -110,13 +110,17 @@ class Sequencer {
         await this.complete(next);
         this.context.account.scanned(next.length);
         this.scanAhead();
-      } else if ('turn' in next) await next.turn((part) => subscriber.next(part));
-      else subscriber.next(next);
+      } else if ('begin' in next) {
+        await next.complete((part) => subscriber.next(part));
+        this.scanAhead();
+      } else subscriber.next(next);
     }
   }
 
   private scanAhead(): void {
+    if (this.subscriber.closed) return;
     for (const job of this.queue.slice(0, this.context.window)) {
+      if ('begin' in job) job.begin();
       if (!('slice' in job) || job.early) continue;
       const { track, slice } = job;
       if (!job.isFirst && (!track.isUnderWay || track.stuckAt > 0 || track.problem)) continue;

@@ -129,8 +129,8 @@ test.each(['none', 'zstd'])(
     });
     const before = process.memoryUsage.rss();
     await p.sql('START PIPELINE p');
-    const fetches = () => kafka.requests.filter((name) => name === 'Fetch').length;
-    for (let seen = -1; seen !== fetches() || blocked.mock.calls.length === 0; await sleep(700)) seen = fetches();
+    for (let seen = -1; seen !== kafka.fetchedBytes || blocked.mock.calls.length === 0; await sleep(1000))
+      seen = kafka.fetchedBytes;
     expect(kafka.fetchedBytes).toBeLessThan(170e6);
     expect(process.memoryUsage.rss() - before).toBeLessThan(450e6);
     kafka.produce(topic, ['{"n":1}']);

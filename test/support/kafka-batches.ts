@@ -1,11 +1,13 @@
-// Builds record batches as producers and the log cleaner leave them. It shares no code with the reader.
+// Builds record batches as producers and the log cleaner leave them.
 import { gzipSync } from 'node:zlib';
 import * as zstd from '@bokuweb/zstd-wasm';
 import { crc32c } from '@node-rs/crc32';
 import * as lz4 from 'lz4-napi';
 import * as snappy from 'snappy';
+import { loadCodec } from '../../connectors/kafka/records/codecs.ts';
 
-await zstd.init();
+// The library must be initialised once in a process, so that is left to the reader.
+await loadCodec(4);
 
 const halves = (bytes) => [bytes.subarray(0, bytes.length >> 1), bytes.subarray(bytes.length >> 1)];
 const sized = (bytes) => Buffer.concat([int32(bytes.length), bytes]);

@@ -54,12 +54,21 @@ class Server extends KafkaCluster {
     return Number(partitions.find(({ partition }) => partition === 0).offset);
   }
 
-  /** A producer keeps what it knew of a topic, so it is connected afresh. */
   async #awaitPartitions(topic, count) {
     while ((await this.admin.fetchTopicOffsets(topic).catch(() => [])).length < count) await sleep(20);
-    await this.producer.disconnect();
-    this.producer = this.createProducer();
-    await this.producer.connect();
+    await this.#forgetTopics();
+  }
+
+  async deleteTopic(topic) {
+    await super.deleteTopic(topic);
+    await this.#forgetTopics();
+  }
+
+  /** A client keeps what it knew of a topic, and fails on one that is gone. */
+  async #forgetTopics() {
+    await Promise.all([this.producer.disconnect(), this.admin.disconnect()]);
+    Object.assign(this, { producer: this.createProducer(), admin: this.client.admin() });
+    await Promise.all([this.producer.connect(), this.admin.connect()]);
   }
 }
 

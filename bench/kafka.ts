@@ -1,0 +1,118 @@
+import { spawnSync } from 'node:child_process';
+import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { DuckDBInstance } from '@duckdb/node-api';
+import { grouped } from '../src/core/names.ts';
+import { quoteText } from '../src/core/sql-text.ts';
+import { CASES, type Case } from './cases.ts';
+import { KafkaCluster, MOCK_PARTITIONS } from './kafka-cluster.ts';
+import { latencies, MESSAGES_PER_SECOND } from './kafka-latency.ts';
+import { type Measure, measure, summarise } from './measure.ts';
+
+const here = (path: string): string => fileURLToPath(new URL(path, import.meta.url));
+
+const ORDERS = CASES.find(({ name }) => name === 'orders-json') as Case;
+const WORK = here('data/work');
+const SCRIPT = join(WORK, 'load.sql');
+const COMMAND = [here('../dist/penstock.cjs'), 'run', SCRIPT, '--data', WORK];
+/** About 170 KB a record batch. */
+const BATCH_MESSAGES = 1000;
+/** The mock keeps about 5 MB a partition, so on it the orders are spread over topics of this many. */
+const MOCK_TOPIC_MESSAGES = 24 * BATCH_MESSAGES * MOCK_PARTITIONS;
+const LATENCY_SECONDS = 10;
+
+function prepare({ servers }: KafkaCluster, topics: readonly string[]): void {
+  rmSync(WORK, { recursive: true, force: true });
+  mkdirSync(WORK, { recursive: true });
+  const source = `KAFKA BOOTSTRAP_SERVERS ${quoteText(servers)} TOPIC [${topics.map(quoteText)}]`;
+  writeFileSync(
+    SCRIPT,
+    `CREATE TABLE t (${ORDERS.columns});\nCREATE PIPELINE p SOURCE ${source} ${ORDERS.pipeline};\nSTART PIPELINE p;`,
+  );
+}
+
+/** Sends each line of a file as a message, and gives the topics. */
+async function fill(kafka: KafkaCluster, path: string): Promise<string[]> {
+  const content = readFileSync(path);
+  const topics: string[] = [];
+  for (let at = 0, sent = 0; at < content.length; sent += BATCH_MESSAGES) {
+    if (sent === 0 || (kafka.isMock && sent % MOCK_TOPIC_MESSAGES === 0)) topics.push(await kafka.createTopic());
+    const partition = (sent / BATCH_MESSAGES) % MOCK_PARTITIONS;
+    const messages = [];
+    for (let end = 0; messages.length < BATCH_MESSAGES && at < content.length; at = end + 1) {
+      end = content.indexOf('\n', at);
+      messages.push({ value: content.subarray(at, end), partition });
+    }
+    await kafka.producer.send({ topic: topics[topics.length - 1], messages });
+  }
+  return topics;
+}
+
+/** Whether the warehouse has the rows that DuckDB reads from the file, in any order. */
+async function holdsOrders(folder: string): Promise<boolean> {
+  const instance = await DuckDBInstance.create();
+  const connection = await instance.connect();
+  await connection.run(
+    `ATTACH ${quoteText(join(WORK, 'warehouse.duckdb'))} AS ours (READ_ONLY); CREATE TABLE theirs AS ${ORDERS.duckdb(folder)}`,
+  );
+  const result = await connection.runAndReadAll(
+    '(FROM ours.public.t EXCEPT ALL FROM theirs) UNION ALL (FROM theirs EXCEPT ALL FROM ours.public.t) LIMIT 1',
+  );
+  connection.closeSync();
+  instance.closeSync();
+  return result.currentRowCount === 0;
+}
+
+async function throughput(kafka: KafkaCluster, rows: number, runs: number): Promise<string> {
+  const input = here(`data/${ORDERS.name}-${rows}`);
+  const joinReport = join(WORK, 'join-ms');
+  ORDERS.generate(input, rows);
+  const topics = await fill(kafka, join(input, 'orders.json'));
+  const ours: Measure[] = [];
+  const theirs: Measure[] = [];
+  // The first round is not counted: it warms the broker.
+  for (let round = 0; round <= runs; round++) {
+    prepare(kafka, topics);
+    ours.push(measure([...COMMAND, '--until-idle']));
+    const peer = measure([here('kafka-peer.cjs'), kafka.servers, topics.join(), String(rows), joinReport]);
+    theirs.push({ ...peer, seconds: peer.seconds - Number(readFileSync(joinReport, 'utf8')) / 1000 });
+  }
+  if (!(await holdsOrders(input))) throw new Error('kafka-json: the table differs from the messages');
+  const [penstock, peer] = [summarise(ours.slice(1)), summarise(theirs.slice(1))];
+  const cells = [penstock, peer].map(
+    (each) => `${each.seconds.toFixed(2)} s, ${each.cpuSeconds.toFixed(2)} CPU s, ${each.peakMegabytes.toFixed(0)} MB`,
+  );
+  return `| kafka-json | ${grouped(rows)} | ${cells.join(' | ')} | ${(peer.seconds / penstock.seconds).toFixed(2)}× |`;
+}
+
+async function latency(kafka: KafkaCluster, seconds: number): Promise<string> {
+  const topic = await kafka.createTopic();
+  prepare(kafka, [topic]);
+  const waits = await latencies(kafka, topic, COMMAND, WORK, seconds);
+  const cells = [0.5, 0.99, 1].map((share) => `${waits[Math.ceil(waits.length * share) - 1].toFixed(0)} ms`);
+  return `| kafka-latency | ${grouped(MESSAGES_PER_SECOND)} | ${grouped(waits.length)} | ${cells.join(' | ')} |`;
+}
+
+/** Lines of Markdown: a table for throughput and one for latency, or a line that says what was skipped. */
+export async function benchKafka(runs: number, scale: number): Promise<string[]> {
+  if (!process.env.KAFKA_BROKERS && spawnSync('kcat', ['-V']).error)
+    return ['Skipped kafka-json and kafka-latency: set KAFKA_BROKERS, or install kcat (apt-get install kcat).'];
+  const kafka = await KafkaCluster.open();
+  try {
+    const broker = kafka.isMock ? "librdkafka's mock cluster" : 'the brokers in KAFKA_BROKERS';
+    return [
+      `Kafka, on ${broker}. The peer's time leaves out its wait to join its group.`,
+      '',
+      '| Case | Messages | Penstock, into the warehouse | kafkajs eachBatch, no work | Speed |',
+      '|---|--:|--:|--:|--:|',
+      await throughput(kafka, Math.ceil(ORDERS.rows * scale), runs),
+      '',
+      '| Case | Messages a second | Messages | Median, produced to queryable | p99 | Longest |',
+      '|---|--:|--:|--:|--:|--:|',
+      await latency(kafka, Math.max(1, Math.round(LATENCY_SECONDS * scale))),
+    ];
+  } finally {
+    await kafka.close();
+  }
+}
