@@ -45,7 +45,8 @@ class Server extends KafkaCluster {
     return topic;
   }
 
-  deleteBefore(topic, offset) {
+  async deleteBefore(topic, offset) {
+    await this.admin.fetchTopicOffsets(topic);
     return this.admin.deleteTopicRecords({ topic, partitions: [{ partition: 0, offset: String(offset) }] });
   }
 
