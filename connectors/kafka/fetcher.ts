@@ -23,7 +23,7 @@ export interface FetcherParts {
 
 const OFFSET_OUT_OF_RANGE = 1;
 /** What a source's fetchers ask for at a time, together and each at least. */
-const FETCH_BYTES = 8 * 1024 * 1024;
+const FETCH_BYTES = 4 * 1024 * 1024;
 const LEAST_FETCH_BYTES = 1024 * 1024;
 /** How long a broker may hold a fetch for want of messages. It doubles while none come. */
 const SHORTEST_WAIT_MS = 4;

@@ -39,7 +39,7 @@ export interface Unpacked {
   readonly damage?: { readonly message: string; readonly resume: number };
 }
 
-/** Gives `capacity` messages at most, and leaves the parcel's bytes as they are. It runs on a worker thread. */
+/** Gives `capacity` messages at most, and leaves the parcel's bytes as they are. Its `messages` last until its next call. */
 export type Unpacker = (parcel: Parcel, capacity: number) => Promise<Unpacked>;
 
 export type CreateUnpacker = (metadataKeys: readonly string[]) => Promise<Unpacker>;

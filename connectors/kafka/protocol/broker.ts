@@ -17,6 +17,9 @@ const SILENCE_MS = 30_000;
 /** Node's codes for a certificate that one side does not accept. Waiting does not mend these. */
 const UNTRUSTED = /CERT|UNABLE_TO_VERIFY|UNKNOWN_CA|ALERT_HANDSHAKE_FAILURE|WRONG_VERSION_NUMBER/;
 
+/** Every socket reads into this. A new buffer for each read would keep the collector busy. */
+const arriving = Buffer.allocUnsafeSlow(512 * 1024);
+
 /** The failure for an error code in an answer about `subject`. */
 export function refusal(code: number, subject: string): Failure {
   // Those that kafkajs does not know, and a reader can meet, are about topic ids, and pass with fresh metadata.
@@ -78,31 +81,26 @@ export class Broker {
     const tls = client.ssl && (await import('node:tls'));
     if (this.isEnded) throw new Error('the connection was closed');
     const frames = new Frames();
-    const link = new Link({
-      ...address,
-      clientId: client.clientId,
-      sasl: client.sasl,
-      connectionTimeout: CONNECT_TIMEOUT_MS,
-      openSocket: (onConnect) => {
-        const { host, port } = address;
-        const servername = isIP(host) ? undefined : host;
-        this.socket = tls
-          ? tls.connect({ host, port, servername, ...client.ssl }, onConnect)
-          : connect({ host, port }, onConnect);
-        // An idle connection is closed too, and its owner opens another.
-        return this.socket
-          .setNoDelay()
-          .setTimeout(SILENCE_MS, () => this.socket?.destroy(new Error('it does not answer')));
-      },
-      split: (chunk) => {
-        try {
-          return frames.add(chunk);
-        } catch (error) {
-          this.socket?.destroy(error as Error);
-          return [];
-        }
-      },
-    });
+    const callback = (length: number): boolean => {
+      try {
+        for (const answer of frames.add(arriving.subarray(0, length))) link.receive(answer);
+      } catch (error) {
+        this.socket?.destroy(error as Error);
+      }
+      return true;
+    };
+    const openSocket = (onConnect: () => void): Socket => {
+      const options = { host: address.host, port: address.port, onread: { buffer: arriving, callback } };
+      const servername = isIP(address.host) ? undefined : address.host;
+      const socket = tls
+        ? tls.connect({ ...options, ...client.ssl, servername }, onConnect)
+        : connect(options, onConnect);
+      this.socket = socket;
+      // An idle connection is closed too, and its owner opens another.
+      return socket.setNoDelay().setTimeout(SILENCE_MS, () => socket.destroy(new Error('it does not answer')));
+    };
+    const { clientId, sasl } = client;
+    const link = new Link({ ...address, clientId, sasl, connectionTimeout: CONNECT_TIMEOUT_MS, openSocket });
     await link.connect();
     this.versions = await this.exchange(link, apiVersions, 0);
     await link.logIn(this.versions);

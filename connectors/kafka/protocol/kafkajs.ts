@@ -10,7 +10,6 @@ interface Internal {
     scheduleCheckPendingRequests(): void;
     fulfillRequest(response: { correlationId: number; payload: Buffer; size: number }): void;
   };
-  processData(chunk: Buffer): void;
   connect(): Promise<unknown>;
   setVersions(versions: VersionRanges): void;
   setSupportAuthenticationProtocol(isSupported: boolean): void;
@@ -21,9 +20,8 @@ interface Internal {
 export interface LinkOptions extends Address, Pick<Security, 'sasl'> {
   readonly clientId: string;
   readonly connectionTimeout: number;
+  /** Gives a socket that emits no data: its answers go to `receive`. */
   openSocket(onConnect: () => void): Socket;
-  /** Takes what arrives, and gives each answer that it completes, without its length. */
-  split(chunk: Buffer): Iterable<Buffer>;
 }
 
 interface Internals {
@@ -65,7 +63,7 @@ export function isLoginRefusal(error: unknown): boolean {
 export class Link {
   private readonly connection: Internal;
 
-  constructor({ openSocket, split, sasl, ...options }: LinkOptions) {
+  constructor({ openSocket, sasl, ...options }: LinkOptions) {
     const connection = new (internals().Connection)({
       ...options,
       // It writes into this object.
@@ -79,16 +77,13 @@ export class Link {
     const schedule = queue.scheduleCheckPendingRequests.bind(queue);
     // Left alone, it re-arms a timer without end while nothing is pending.
     queue.scheduleCheckPendingRequests = () => queue.pending.length > 0 && schedule();
-    // Its own takes any length on trust, and leaves two copies of each answer to the collector.
-    connection.processData = (chunk) => {
-      for (const answer of split(chunk))
-        queue.fulfillRequest({
-          correlationId: answer.readInt32BE(0),
-          payload: answer.subarray(4),
-          size: answer.length,
-        });
-    };
     this.connection = connection;
+  }
+
+  /** Takes an answer, without its length. kafkajs's own reading takes any length on trust, and copies twice. */
+  receive(answer: Buffer): void {
+    const correlationId = answer.readInt32BE(0);
+    this.connection.requestQueue.fulfillRequest({ correlationId, payload: answer.subarray(4), size: answer.length });
   }
 
   async connect(): Promise<void> {

@@ -47,6 +47,9 @@ export async function unpack(parcel: Parcel, capacity: number, metadataKeys: rea
   return { messages: { bytes, count, starts, ends, tombstones }, offsets, metadata, refusals, end, rest, damage };
 }
 
+/** Holds the places of the values, which a thread is done with before it unpacks again. */
+let scratch = new ArrayBuffer(0);
+
 /** The messages found so far. */
 class Walk {
   readonly offsets: Float64Array<ArrayBuffer>;
@@ -60,13 +63,13 @@ class Walk {
   private readonly cursor: RecordCursor;
 
   constructor(parcel: Parcel, bytes: Uint8Array, rows: number, metadataKeys: readonly string[]) {
-    const { buffer } = allocate(rows * 17);
+    if (scratch.byteLength < rows * 9) scratch = new ArrayBuffer(rows * 9);
     this.parcel = parcel;
     this.cursor = new RecordCursor(new Uint8Array(bytes.buffer, bytes.byteOffset, bytes.length));
-    this.offsets = new Float64Array(buffer, 0, rows);
-    this.starts = new Uint32Array(buffer, rows * 8, rows);
-    this.ends = new Uint32Array(buffer, rows * 12, rows);
-    this.tombstones = new Uint8Array(buffer, rows * 16, rows);
+    this.offsets = new Float64Array(allocate(rows * 8).buffer, 0, rows);
+    this.starts = new Uint32Array(scratch, 0, rows);
+    this.ends = new Uint32Array(scratch, rows * 4, rows);
+    this.tombstones = new Uint8Array(scratch, rows * 8, rows);
     this.collectors = metadataKeys.flatMap((key) => {
       const collector = collectorFor(key, this.cursor, rows);
       return collector ? [[key, collector] as const] : [];

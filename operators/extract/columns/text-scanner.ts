@@ -11,7 +11,6 @@ export type ScanEnd = Omit<ScanResult, 'records'>;
 export const TOO_LONG = `the record is longer than ${MAX_RECORD_BYTES / 2 ** 20} MiB`;
 /** How much of an oversized record is kept as its raw text. */
 const KEPT_BYTES = 64 * 1024;
-const LONGEST_LOOPED_GAP = 48;
 const BYTE_ORDER_MARK = Buffer.from('\ufeff');
 
 /** A thread runs one scan at a time. */
@@ -52,17 +51,11 @@ export abstract class TextScanner<State extends Json> implements Scanner, Messag
     return { ...end, records: this.table.pack() };
   }
 
-  scanMessages({ bytes: values, count, starts, ends, tombstones }: Messages): Records {
-    const { bytes } = input.adopt(values);
+  scanMessages(messages: Messages): Records {
+    const { count, starts, ends, tombstones } = messages;
     // Values are read where they lie. Zeros between them stop every reader, and let one call check all their UTF-8.
-    let at = 0;
-    for (let row = 0; row < count; at = ends[row++]) {
-      const start = starts[row];
-      if (start - at > LONGEST_LOOPED_GAP) bytes.fill(0, at, start);
-      else for (; at < start; at++) bytes[at] = 0;
-    }
-    input.seal(at);
-    this.isAllUtf8 = isUtf8(bytes.subarray(0, at));
+    const end = zeroGaps(input.adopt(messages.bytes), messages);
+    this.isAllUtf8 = isUtf8(input.seal(end).bytes.subarray(0, end));
     for (let row = 0; row < count; row++) {
       input.length = ends[row];
       if (tombstones[row] === 0) this.readMessage(starts[row], ends[row]);
@@ -82,6 +75,18 @@ export abstract class TextScanner<State extends Json> implements Scanner, Messag
     if (end - start <= MAX_RECORD_BYTES) this.table.addRejected(start, end, line, message);
     else this.table.addRejected(start, start + KEPT_BYTES, line, TOO_LONG);
   }
+}
+
+/** Gives the end of the last value. A gap is a few bytes, so words are written, and the last overlaps the one before. */
+function zeroGaps({ bytes, view }: Input, { count, starts, ends }: Messages): number {
+  let at = 0;
+  for (let row = 0; row < count; at = ends[row++]) {
+    const start = starts[row];
+    if (start - at >= 4) view.setInt32(start - 4, 0, true);
+    else for (; at < start; at++) bytes[at] = 0;
+    for (; at < start - 4; at += 4) view.setInt32(at, 0, true);
+  }
+  return at;
 }
 
 function refusalOfHead(bytes: Buffer): string | undefined {
