@@ -29,7 +29,7 @@ const LEAST_FETCH_BYTES = 1024 * 1024;
 const SHORTEST_WAIT_MS = 4;
 const LONGEST_WAIT_MS = 500;
 /** At the end of a busy partition, fetching without pause would spend a core on a few messages at a time. */
-const LEAST_INTERVAL_MS = 4;
+const LEAST_INTERVAL_MS = 6;
 
 /** Fetches the partitions that one broker leads. It is one answer ahead of its credits, and no more. */
 export class Fetcher {

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../../src/core/errors.ts';
 import { splitPartitionName } from '../../src/core/message.ts';
 import { Signal } from '../../src/core/signal.ts';
@@ -13,7 +14,9 @@ const INTERVAL_MS = 1000;
 /** A broker forgets the offsets of a group with no members, after a week by default. */
 const RENEWAL_MS = 3_600_000;
 const LAST_ATTEMPT_MS = 1000;
-/** A cluster's first use of a group fails once or twice, while it makes its topic of offsets. */
+/** Error codes for a coordinator that is loading, is not yet chosen, or has moved. A cluster's first group meets them. */
+const COORDINATOR_PENDING = [14, 15, 16];
+const PENDING_MS = 100;
 const FAILURES_BEFORE_WARNING = 3;
 const UNKNOWN_TOPIC = 3;
 
@@ -28,6 +31,7 @@ export class GroupOffsets implements Acknowledger {
   private coordinator: Address | undefined;
   private isBehind = true;
   private isClosing = false;
+  private isCoordinatorPending = false;
   private failures = 0;
 
   constructor(settings: Settings, context: Context) {
@@ -49,6 +53,8 @@ export class GroupOffsets implements Acknowledger {
     const timer = setTimeout(() => this.cluster.close(), LAST_ATTEMPT_MS);
     await this.running;
     if (this.isBehind) await this.commit();
+    // The cluster is closed in the end, and then nothing is pending.
+    while (this.isCoordinatorPending) await sleep(PENDING_MS).then(() => this.commit());
     clearTimeout(timer);
     this.cluster.close();
   }
@@ -67,12 +73,13 @@ export class GroupOffsets implements Acknowledger {
       horizon ? [{ ...splitPartitionName(name), offset: horizon.place.position }] : [],
     );
     this.isBehind = false;
+    this.isCoordinatorPending = false;
     if (offsets.length === 0) return;
     try {
       this.coordinator ??= await this.findCoordinator();
       const answers = await cluster.broker(this.coordinator).send(offsetCommit(group, offsets));
       const refused = answers.find(({ error }) => error !== 0 && error !== UNKNOWN_TOPIC);
-      if (refused) throw refusal(refused.error, `group ${group}`);
+      if (refused) throw this.refused(refused.error);
       this.failures = 0;
     } catch (error) {
       this.coordinator = undefined;
@@ -84,9 +91,14 @@ export class GroupOffsets implements Acknowledger {
     }
   }
 
+  private refused(code: number): Error {
+    this.isCoordinatorPending = COORDINATOR_PENDING.includes(code);
+    return refusal(code, `group ${this.group}`);
+  }
+
   private async findCoordinator(): Promise<Address> {
     const { error, host, port } = await this.cluster.askAny(findCoordinator(this.group));
-    if (error !== 0) throw refusal(error, `group ${this.group}`);
+    if (error !== 0) throw this.refused(error);
     return { host, port };
   }
 }

@@ -139,6 +139,12 @@ export class Pipelines {
         );
       }
 
+      if (existing && existing.hasPartitions !== graph.hasPartitions)
+        throw new StatementError(
+          `A position in files means nothing in Kafka, nor the reverse. Run DROP PIPELINE ${existing.name} first.`,
+          spec.source.at,
+        );
+
       const entry: CatalogEntry = {
         ...(existing ?? {
           database,
@@ -162,7 +168,6 @@ export class Pipelines {
         definition: text,
         directory,
         tables: entry.tables,
-        hasPartitions: entry.hasPartitions,
       };
       await catalog.put({ ...replaced, intent: 'replace' });
       const registered = await this.register(replaced, graph, true).catch(async (error: unknown) => {

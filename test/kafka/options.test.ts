@@ -35,6 +35,8 @@ test('a mistake in a definition is refused, with no broker asked', async () => {
   await expect(workspace.sql(`${files('json')} ALTER PIPELINE f SET OFFSETS LATEST`)).rejects.toThrow(
     'have no offsets',
   );
+  const replacing = definition(nowhere, "TOPIC 'a'").replace('PIPELINE p', 'OR REPLACE PIPELINE f');
+  await expect(workspace.sql(replacing)).rejects.toThrow('Run DROP PIPELINE f first');
 });
 
 test('SET OFFSETS refuses what it cannot place, and then moves nothing', async () => {

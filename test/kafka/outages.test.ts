@@ -81,6 +81,17 @@ test('a group that cannot be written costs a warning and no rows, and WRITE_OFFS
   expect([...new Set(kafka.requests)].sort()).toEqual(['ApiVersions', 'Fetch', 'ListOffsets', 'Metadata']);
 });
 
+test('a short run waits a moment for a coordinator that is not yet chosen', async () => {
+  const { kafka, topic, p } = await setUp();
+  kafka.errors.FindCoordinator = 15;
+  kafka.produce(topic, numbered(0, 2));
+  const drained = p.drain();
+  await expect.poll(() => kafka.requests.filter((name) => name === 'FindCoordinator').length).toBeGreaterThan(1);
+  kafka.errors = {};
+  await drained;
+  expect(kafka.groupOffset('penstock-p', topic)).toBe(2);
+});
+
 test('a server that is not Kafka is named, and its answer is not taken for a length', async () => {
   const server = createServer();
   await once(server.listen(0, '127.0.0.1'), 'listening');
