@@ -1,7 +1,8 @@
 import { isUtf8 } from 'node:buffer';
 import type { Field } from '../../../src/core/field.ts';
-import { MAX_RECORD_BYTES, type Scanner, type ScanResult } from '../../../src/core/format.ts';
+import { MAX_RECORD_BYTES, type Records, type Scanner, type ScanResult } from '../../../src/core/format.ts';
 import type { Json } from '../../../src/core/json.ts';
+import type { MessageScanner, Messages } from '../../../src/core/message.ts';
 import { Input } from './input.ts';
 import { RecordTable } from './record-table.ts';
 
@@ -16,7 +17,7 @@ const BYTE_ORDER_MARK = Buffer.from('\ufeff');
 const input = new Input();
 
 /** What the text formats share: UTF-8, the limit on a record's size, and the table of rows. */
-export abstract class TextScanner<State extends Json> implements Scanner {
+export abstract class TextScanner<State extends Json> implements Scanner, MessageScanner {
   protected readonly input = input;
   protected readonly table: RecordTable;
   private isAllUtf8 = true;
@@ -24,6 +25,13 @@ export abstract class TextScanner<State extends Json> implements Scanner {
   constructor(fields: readonly Field[]) {
     this.table = new RecordTable(fields);
   }
+
+  get capacity(): number {
+    return this.table.capacity;
+  }
+
+  /** Adds one record for the message that starts at `start` and ends with the input. */
+  protected abstract readMessage(start: number, end: number): void;
 
   /** Scans the input from `start`, which is past any byte order mark. */
   protected abstract scanFrom(start: number, state: State | undefined, final: boolean): ScanEnd;
@@ -43,6 +51,19 @@ export abstract class TextScanner<State extends Json> implements Scanner {
     return { ...end, records: this.table.pack() };
   }
 
+  scanMessages(messages: Messages): Records {
+    const { count, starts, ends, tombstones } = messages;
+    // Values are read where they lie. Zeros between them stop every reader, and let one call check all their UTF-8.
+    const end = zeroGaps(input.adopt(messages.bytes), messages);
+    this.isAllUtf8 = isUtf8(input.seal(end).bytes.subarray(0, end));
+    for (let row = 0; row < count; row++) {
+      input.length = ends[row];
+      if (tombstones[row] === 0) this.readMessage(starts[row], ends[row]);
+      else this.table.addFiltered(starts[row], ends[row], 0);
+    }
+    return this.table.pack();
+  }
+
   /** Adds the record whose fields are in the table's columns. */
   protected accept(start: number, end: number, line: number): void {
     if (end - start > MAX_RECORD_BYTES) this.reject(start, end, line, TOO_LONG);
@@ -54,6 +75,18 @@ export abstract class TextScanner<State extends Json> implements Scanner {
     if (end - start <= MAX_RECORD_BYTES) this.table.addRejected(start, end, line, message);
     else this.table.addRejected(start, start + KEPT_BYTES, line, TOO_LONG);
   }
+}
+
+/** Gives the end of the last value. A gap is a few bytes, so words are written, and the last overlaps the one before. */
+function zeroGaps({ bytes, view }: Input, { count, starts, ends }: Messages): number {
+  let at = 0;
+  for (let row = 0; row < count; at = ends[row++]) {
+    const start = starts[row];
+    if (start - at >= 4) view.setInt32(start - 4, 0, true);
+    else for (; at < start; at++) bytes[at] = 0;
+    for (; at < start - 4; at += 4) view.setInt32(at, 0, true);
+  }
+  return at;
 }
 
 function refusalOfHead(bytes: Buffer): string | undefined {
