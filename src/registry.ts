@@ -1,5 +1,6 @@
 import { filesystem } from '../connectors/filesystem/definition.ts';
 import { createKafkaUnpacker, kafka } from '../connectors/kafka/definition.ts';
+import { s3 } from '../connectors/s3/definition.ts';
 import { avro } from '../operators/extract/avro/format.ts';
 import { delimited } from '../operators/extract/delimited/format.ts';
 import { json } from '../operators/extract/json/format.ts';
@@ -9,7 +10,7 @@ import type { SourceDefinition } from './core/source.ts';
 
 // A definition is light: it loads its implementation on first use. Its options are checked
 // against its schema before it is given them, which is what makes these casts sound.
-export const sources = [filesystem, kafka] as unknown as readonly SourceDefinition[];
+export const sources = [filesystem, s3, kafka] as unknown as readonly SourceDefinition[];
 export const formats = [delimited, json, avro] as unknown as readonly MessageFormat[];
 
 /** By source. They are listed apart so that the workers' bundle holds no source. */

@@ -50,6 +50,15 @@ export async function recordDefinition(connection: Connection, created: Created,
     INSERT INTO ${OWN}.definitions VALUES (${type}, ${name}, ${quoteText(definition)})`);
 }
 
+/** Whether any recorded definition has this word in it. */
+export async function isMentioned(connection: Connection, word: string): Promise<boolean> {
+  const found = await connection.rows(
+    `SELECT 1 FROM ${OWN}.definitions WHERE contains(lower(definition), $1) LIMIT 1`,
+    [word],
+  );
+  return found.length > 0;
+}
+
 /** Whether these columns and constraints would make the table that exists. */
 export async function isSameTable(
   connection: Connection,

@@ -87,6 +87,7 @@ export class DuckDbTarget implements Target {
     });
     const hold = {
       ...registered,
+      engine: warehouse,
       verifyTables,
       aside: (work: (connection: Connection) => Promise<void>) => warehouse.borrow(work),
     };

@@ -49,7 +49,7 @@ export function toColumnType(type: DuckDBType): ColumnType {
     case DuckDBTypeId.LIST:
       return listType(toColumnType(type.valueType));
     case DuckDBTypeId.ARRAY:
-      return Object.assign(listType(toColumnType(type.valueType)), { fixedLength: type.length });
+      return { ...listType(toColumnType(type.valueType)), fixedLength: type.length };
     case DuckDBTypeId.STRUCT:
       return structType(type.entryNames.map((name, index) => ({ name, type: toColumnType(type.entryTypes[index]) })));
     case DuckDBTypeId.MAP:

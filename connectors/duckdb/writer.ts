@@ -1,16 +1,16 @@
 import { concatMap, debounceTime, ignoreElements, type Observable } from 'rxjs';
 import { Failure, isRowFailure } from '../../src/core/errors.ts';
 import type { Rejection } from '../../src/core/format.ts';
+import type { SqlEngine } from '../../src/core/sql-engine.ts';
 import { quoteName } from '../../src/core/sql-text.ts';
 import { type Horizon, recordCount } from '../../src/core/stream.ts';
-import type { Advance, Commit, RejectedRecord, TableRows, TargetWriter } from '../../src/core/target.ts';
+import type { Advance, Commit, TableRows, TargetWriter } from '../../src/core/target.ts';
 import type { Connection } from './connection.ts';
 import { qualified } from './marks.ts';
 import { findRefused } from './refused.ts';
+import { stageRejects } from './rejects.ts';
 import { OWN } from './schema.ts';
 import type { SchemaChanges } from './schema-changes.ts';
-
-const REJECT_BYTES_AT_ONCE = 4 * 1024 * 1024;
 
 /** Many rows travel as one JSON parameter. */
 export const rowsOf = (fields: string): string =>
@@ -27,11 +27,9 @@ const UPDATE_HORIZONS = `
   FROM ${ADVANCES}
   WHERE stored.pipeline_id = $1 AND stored.stream_id = given.stream AND stored.epoch = given.old_epoch
     AND stored.position = given.old_position AND stored.loaded + stored.filtered + stored.rejected = given.old_records`;
-const INSERT_REJECTS = `
-  INSERT INTO ${OWN}.rejects SELECT $1, stream, source, number, position, "column", message, from_base64(raw), context, $3, CAST(now() AS TIMESTAMP)
-  FROM ${rowsOf('stream VARCHAR, source VARCHAR, number BIGINT, position BIGINT, "column" VARCHAR, message VARCHAR, raw VARCHAR, context VARCHAR')}`;
 
 export interface Hold {
+  readonly engine: SqlEngine;
   readonly pipelineId: string;
   readonly epoch: number;
   readonly horizons: ReadonlyMap<string, Horizon>;
@@ -71,6 +69,9 @@ export class DuckDbWriter implements TargetWriter {
 
   async commit({ rows, rejected, advances, blocker }: Commit): Promise<void> {
     const { connection, changes } = this;
+    const kept = blocker ? [blocker] : rejected;
+    const rejects =
+      kept.length > 0 ? await stageRejects(this.hold.engine, this.pipelineId, kept, blocker !== undefined) : undefined;
     const before = changes.version;
     try {
       await connection.transaction(async () => {
@@ -83,8 +84,7 @@ export class DuckDbWriter implements TargetWriter {
           const names = columns.map(quoteName).join(', ');
           await connection.run(`INSERT INTO ${qualified(table)} (${names}) SELECT ${names} FROM (${query})`);
         }
-        await this.keep(rejected, false);
-        if (blocker) await this.keep([blocker], true);
+        await rejects?.insert(connection);
       });
     } catch (error) {
       // The first horizon of a stream, inserted by two writers, shows as a key violation at COMMIT.
@@ -92,6 +92,8 @@ export class DuckDbWriter implements TargetWriter {
         advances.some(({ streamId }) => error.message.includes(`${this.pipelineId}, ${streamId}`))
         ? fenced()
         : error;
+    } finally {
+      rejects?.release();
     }
   }
 
@@ -111,8 +113,12 @@ export class DuckDbWriter implements TargetWriter {
       const given = advances
         .filter(({ from }) => (from === undefined) === isFirst)
         .map(({ streamId, from, to }) => ({
-          ...to,
           stream: streamId,
+          epoch: to.epoch,
+          loaded: to.loaded,
+          filtered: to.filtered,
+          rejected: to.rejected,
+          name: to.name,
           position: to.place.position,
           place: JSON.stringify(to.place),
           old_epoch: from?.epoch ?? null,
@@ -130,27 +136,6 @@ export class DuckDbWriter implements TargetWriter {
             : error;
         });
       if (changed !== given.length) throw fenced();
-    }
-  }
-
-  private async keep(records: readonly RejectedRecord[], blocking: boolean): Promise<void> {
-    for (let next = 0; next < records.length; ) {
-      const given = [];
-      for (let bytes = 0; next < records.length && bytes < REJECT_BYTES_AT_ONCE; next++) {
-        const { streamId, sourceName, recordNumber, position, column, message, raw, context } = records[next];
-        bytes += raw.length + message.length + sourceName.length + 200;
-        given.push({
-          stream: streamId,
-          source: sourceName,
-          number: recordNumber,
-          position,
-          column: column ?? null,
-          message: Buffer.from(message).toString(),
-          raw: Buffer.from(raw.buffer, raw.byteOffset, raw.length).toString('base64'),
-          context: context === undefined ? null : JSON.stringify(context),
-        });
-      }
-      await this.connection.run(INSERT_REJECTS, [this.pipelineId, JSON.stringify(given), blocking]);
     }
   }
 }

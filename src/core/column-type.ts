@@ -14,7 +14,7 @@ export type ColumnType = { readonly sql: string } & (
   | { readonly kind: 'decimal'; readonly precision: number; readonly scale: number }
   | { readonly kind: 'float'; readonly bits: 32 | 64 }
   | { readonly kind: 'timestamp'; readonly digits: FractionDigits; readonly zoned: boolean }
-  | { readonly kind: 'list'; readonly element: ColumnType }
+  | { readonly kind: 'list'; readonly element: ColumnType; readonly fixedLength?: number }
   | { readonly kind: 'struct'; readonly fields: readonly StructField[] }
   | { readonly kind: 'map'; readonly key: ColumnType; readonly value: ColumnType }
   | { readonly kind: 'boolean' | 'date' | 'time' | 'json' | 'blob' | 'null' | 'other' }

@@ -51,7 +51,7 @@ export interface Commit {
   readonly rows: readonly TableRows[];
   readonly rejected: readonly RejectedRecord[];
   readonly advances: readonly Advance[];
-  /** The bad record that the pipeline fails at. No horizon covers it; the next run reads it again. */
+  /** The bad record that the pipeline fails at. No horizon covers it; the next run reads it again. It is committed alone. */
   readonly blocker?: RejectedRecord;
 }
 

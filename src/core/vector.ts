@@ -21,6 +21,7 @@ export interface FieldVectors {
 export function widthOf(storage: ColumnType): number {
   switch (storage.kind) {
     case 'text':
+    case 'blob':
       return TEXT_SLOT_BYTES;
     case 'boolean':
       return 1;

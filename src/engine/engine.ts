@@ -1,3 +1,4 @@
+import { isMentioned } from '../../connectors/duckdb/definitions.ts';
 import { DATABASE } from '../../connectors/duckdb/schema.ts';
 import { createSystemTables } from '../../connectors/duckdb/system-tables.ts';
 import { DuckDbTarget } from '../../connectors/duckdb/target.ts';
@@ -7,6 +8,7 @@ import { optionNames } from '../plan/option-names.ts';
 import { Resources } from '../runtime/flow.ts';
 import type { WorkerPool } from '../runtime/worker-pool.ts';
 import { ScriptParser } from '../sql/script.ts';
+import type { StatementOfKind } from '../sql/statement.ts';
 import { Catalog } from '../state/catalog.ts';
 import type { Store } from '../state/store.ts';
 import { Pipelines } from './pipelines.ts';
@@ -78,6 +80,12 @@ export class Engine {
   /** With `hearsAll`, the sink also gets the logs of pipelines that other sessions started. */
   async connect(sink: Sink, hearsAll = false): Promise<Client> {
     return new Session(this, new WarehouseSession(this.warehouse, await this.warehouse.connect()), sink, hearsAll);
+  }
+
+  /** Whether a statement names `sys`, or could reach it through a view or macro, or from inside a transaction. */
+  async mayReadSystemTables({ text, effect }: StatementOfKind<'warehouse'>): Promise<boolean> {
+    if (effect === 'begin' || /\bsys\b/i.test(text)) return true;
+    return effect !== 'other' && (await this.warehouse.borrow((connection) => isMentioned(connection, 'sys')));
   }
 
   /** Makes `sys` ready to be read. A script that only loads never pays for it. */

@@ -100,7 +100,12 @@ export class Pipelines {
   /** Binds a stored definition. A mistake in it is not at any place in the statement at hand. */
   async planStored(entry: CatalogEntry): Promise<Graph> {
     try {
-      return await this.plan(this.definitionOf(entry));
+      const { spec, ...rest } = this.definitionOf(entry);
+      const into = spec.into.map((block, index) => ({
+        ...block,
+        columns: entry.columns[index].map((name) => ({ name, at: block.at })),
+      }));
+      return await this.plan({ ...rest, spec: { ...spec, into } });
     } catch (error) {
       if (!(error instanceof StatementError)) throw error;
       const advice = `Change it with CREATE OR REPLACE PIPELINE, or reset it with DROP PIPELINE ${entry.name}.`;
@@ -128,9 +133,10 @@ export class Pipelines {
       const { database, catalog } = this.parts;
       const existing = this.find(pipeline.name);
       if (existing && ifNotExists) return;
-      const graph = await this.plan({ name: pipeline.name, spec, directory });
-      const isSame = existing && (await this.isSame(existing, { name: pipeline.name, spec, directory }, graph));
+      const wanted = { name: pipeline.name, spec, directory };
+      const isSame = existing && (await this.isSame(existing, wanted));
       if (isSame && (repeatable || orReplace)) return;
+      const graph = await this.plan(wanted);
       if (existing && !orReplace) {
         const how = isSame ? 'already exists' : 'exists with another definition';
         throw new StatementError(
@@ -157,6 +163,7 @@ export class Pipelines {
         definition: text,
         directory,
         tables: [...new Set(graph.tables.map(tableLabel))],
+        columns: graph.columns,
         hasPartitions: graph.hasPartitions,
       };
       if (!existing) return void (await this.register(entry, graph, orReplace));
@@ -168,6 +175,7 @@ export class Pipelines {
         definition: text,
         directory,
         tables: entry.tables,
+        columns: entry.columns,
       };
       await catalog.put({ ...replaced, intent: 'replace' });
       const registered = await this.register(replaced, graph, true).catch(async (error: unknown) => {
@@ -240,12 +248,15 @@ export class Pipelines {
     }
   }
 
-  private async isSame(existing: CatalogEntry, wanted: Definition, graph: Graph): Promise<boolean> {
+  private async isSame(existing: CatalogEntry, wanted: Definition): Promise<boolean> {
     const stored = this.definitionOf(existing);
     const withMode = ({ spec }: Definition): unknown => ({ ...spec, mode: isContinuous(spec) });
     if (!isSameSyntax(withMode(stored), withMode(wanted))) return false;
+    if (stored.directory === wanted.directory) return true;
+    const here = await this.planStored(existing);
     return (
-      stored.directory === wanted.directory || (await this.plan(stored)).source.fingerprint === graph.source.fingerprint
+      here.source.fingerprint ===
+      (await this.planStored({ ...existing, directory: wanted.directory })).source.fingerprint
     );
   }
 

@@ -108,7 +108,7 @@ export class Session implements Client {
     const { engine } = this;
     const { pipelines } = engine;
     if (statement.kind === 'warehouse') {
-      if (/\bsys\b/i.test(statement.text)) await engine.prepareSystemTables();
+      if (await engine.mayReadSystemTables(statement)) await engine.prepareSystemTables();
       return this.show(await this.warehouse.execute(statement, script));
     }
     if (statement.kind === 'show') {
@@ -117,6 +117,7 @@ export class Session implements Client {
     }
     if (this.warehouse.transaction)
       throw new PenstockError('A statement about pipelines cannot be part of a transaction. COMMIT first.');
+    if ('spec' in statement) await this.warehouse.checkDefaultSchema(statement.spec?.into ?? []);
     switch (statement.kind) {
       case 'create-pipeline':
         return pipelines.create(statement, script.directory, script.repeatable === true);

@@ -10,9 +10,11 @@ import {
 } from '../../connectors/duckdb/definitions.ts';
 import { DuckDbFailure } from '../../connectors/duckdb/failures.ts';
 import { markIn } from '../../connectors/duckdb/marks.ts';
+import { DEFAULT_SCHEMA } from '../../connectors/duckdb/schema.ts';
 import { findTable } from '../../connectors/duckdb/tables.ts';
 import type { Warehouse } from '../../connectors/duckdb/warehouse.ts';
 import { type Location, PenstockError, StatementError } from '../core/errors.ts';
+import type { IntoBlock } from '../core/expression.ts';
 import { quoteText } from '../core/sql-text.ts';
 import { suggestKeyword } from '../sql/script.ts';
 import type { Creation, StatementOfKind } from '../sql/statement.ts';
@@ -26,6 +28,7 @@ export class WarehouseSession {
   private readonly warehouse: Warehouse;
   private readonly connection: Connection;
   private directory: string | undefined;
+  private mayHaveMoved = false;
 
   constructor(warehouse: Warehouse, connection: Connection) {
     this.warehouse = warehouse;
@@ -39,6 +42,7 @@ export class WarehouseSession {
       await this.connection.run(`SET SESSION file_search_path = ${quoteText(script.directory)}`);
       this.directory = script.directory;
     }
+    this.mayHaveMoved ||= effect === 'other' && !statement.creation;
     if (effect === 'commit' || effect === 'rollback') this.transaction = undefined;
     try {
       const run = (): Promise<QueryResult | undefined> => this.run(statement, script);
@@ -53,6 +57,16 @@ export class WarehouseSession {
       if (this.transaction) this.transaction = 'aborted';
       throw placed(error, statement);
     }
+  }
+
+  /** A pipeline outlives its session, so it does not follow USE. A bare table name must then not seem to. */
+  async checkDefaultSchema(blocks: readonly IntoBlock[]): Promise<void> {
+    const bare = blocks.find(({ table }) => table.length === 1);
+    if (!bare || !this.mayHaveMoved || (await resolveName(this.connection, bare.table))?.[0] === DEFAULT_SCHEMA) return;
+    throw new StatementError(
+      `The current schema is not ${DEFAULT_SCHEMA}, so name this table with its schema.`,
+      bare.at,
+    );
   }
 
   query(sql: string): Promise<QueryResult> {

@@ -19,4 +19,6 @@ export interface Graph {
   readonly transform: Transform;
   readonly target: Target;
   readonly tables: readonly Table[];
+  /** The columns that each INTO block loads. */
+  readonly columns: readonly (readonly string[])[];
 }

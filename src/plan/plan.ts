@@ -118,5 +118,6 @@ export async function plan({ name, spec, directory }: Definition, engine: SqlEng
     transform: new SelectTransform(engine, blocks),
     target,
     tables: blocks.map(({ table }) => table),
+    columns: blocks.map((block) => block.columns.map(({ column }) => column.name)),
   };
 }

@@ -21,14 +21,20 @@ export interface CommitterParts {
   readonly writer: TargetWriter;
   readonly checkpoints: Checkpoints;
   readonly tolerance: Tolerance;
+  /** A stop does not wait for the search for a refused row, which may be long. */
+  readonly stopping: AbortSignal;
   onCommitted(commit: Commit): void;
 }
+
+/** A rejected record takes far more memory than its credits paid for. */
+const MOST_REJECTS_AT_ONCE = 20_000;
 
 /** The commit protocol, for every source and target. */
 export class Committer {
   private readonly parts: CommitterParts;
   /** The last batch had rows that only a thorough look finds, so the next one likely has too. */
   private expectsRefusals = false;
+  private rejectedShare = 0;
 
   constructor(parts: CommitterParts) {
     this.parts = parts;
@@ -49,7 +55,8 @@ export class Committer {
   private async settle(batch: Batch, thorough: boolean): Promise<void> {
     let cut: number | undefined;
     try {
-      cut = await this.attempt(batch, thorough);
+      const isTooLarge = batch.rowCount * this.rejectedShare > MOST_REJECTS_AT_ONCE;
+      cut = isTooLarge ? batch.rowCount >>> 1 : await this.attempt(batch, thorough);
     } catch (error) {
       if (!isRowFailure(error) || batch.verdicts.every((verdict) => verdict !== Verdict.load)) throw error;
       if (!thorough) return this.settle(new Batch(batch.spans), true);
@@ -58,6 +65,7 @@ export class Committer {
         batch.reject(0, { message: error.message });
         return this.settle(batch, false);
       }
+      this.parts.stopping.throwIfAborted();
       // Nobody can name the row, as when it is refused at COMMIT, so halving finds it.
       cut = batch.rowCount >>> 1;
     }
@@ -72,6 +80,8 @@ export class Committer {
     try {
       if (staged) await this.screen(batch, staged, thorough);
       const rejectedRows = batch.rejectedRows();
+      this.rejectedShare = rejectedRows.length / Math.max(batch.rowCount, 1);
+      if (rejectedRows.length > MOST_REJECTS_AT_ONCE * 2) return batch.rowCount >>> 1;
       const firstTooMany = rejectedRows[tolerance.limit - tolerance.used];
       if (firstTooMany === 0) await this.failAt(rejectedRecord(batch, 0));
       if (firstTooMany !== undefined) return firstTooMany;

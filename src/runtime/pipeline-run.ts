@@ -70,6 +70,7 @@ export class PipelineRun {
         graph ??= await this.settings.plan();
         if (await this.attempt(graph)) return { status: graph.continuous ? 'STOPPED' : 'COMPLETED' };
       } catch (error) {
+        if (signal.aborted && error === signal.reason) break;
         if (!(error instanceof Failure) || error.kind === 'fatal' || error.kind === 'row')
           return { status: 'FAILED', message: messageOf(error) };
         if (this.outage !== error.message) this.settings.warn(`${error.message}; retrying`);
@@ -126,6 +127,7 @@ export class PipelineRun {
       writer,
       checkpoints,
       tolerance: this.tolerance,
+      stopping: signal,
       onCommitted: (commit) => {
         acknowledger?.advanced();
         this.onCommitted(commit);

@@ -6,14 +6,10 @@ import type { Advance, RejectedRecord } from '../core/target.ts';
 
 export function rejectedRecord(batch: Batch, batchRow: number): RejectedRecord {
   const { part, row } = batch.locate(batchRow);
-  const { streamId, name } = part.read;
-  return {
-    ...(batch.rejections.get(batchRow) as Rejection),
-    ...part.original(row),
-    streamId,
-    sourceName: name,
-    recordNumber: part.recordNumber(row),
-  };
+  const { streamId, name: sourceName } = part.read;
+  const { column, message } = batch.rejections.get(batchRow) as Rejection;
+  const { raw, position, context } = part.original(row);
+  return { streamId, sourceName, recordNumber: part.recordNumber(row), column, message, raw, position, context };
 }
 
 export function describeRejected({ sourceName, recordNumber, column, message }: RejectedRecord): string {
@@ -53,12 +49,9 @@ export function advancesOf(batch: Batch, checkpoints: ReadonlyMap<string, Checkp
     const place = last.part.placeBefore(last.to);
     // Until a file has given a record nothing of it is fixed, so it can still be replaced by a good one.
     if (recordCount(counts) === 0 && (from ? place.position === from.place.position : !last.part.isAnchored)) return [];
-    return [
-      {
-        streamId,
-        from,
-        to: { ...addCounts(from ?? NO_RECORDS, counts), epoch: from?.epoch ?? epoch, name: last.part.read.name, place },
-      },
-    ];
+    // A spread would give each horizon a hidden class of its own, and the ledger keeps one for every file.
+    const { loaded, filtered, rejected } = addCounts(from ?? NO_RECORDS, counts);
+    const to = { loaded, filtered, rejected, epoch: from?.epoch ?? epoch, name: last.part.read.name, place };
+    return [{ streamId, from, to }];
   });
 }

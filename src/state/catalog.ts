@@ -10,6 +10,8 @@ export interface CatalogEntry extends PipelineName {
   /** What its relative paths are resolved against. */
   readonly directory: string;
   readonly tables: readonly string[];
+  /** The columns that each INTO block was bound to, which a later ALTER TABLE must not shuffle. */
+  readonly columns: readonly (readonly string[])[];
   /** Its streams are partitions of messages, and not files. */
   readonly hasPartitions: boolean;
   readonly createdAt: number;

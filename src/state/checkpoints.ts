@@ -1,9 +1,12 @@
 import type { Ledger } from '../core/source.ts';
 import type { Checkpoint, Horizon, StreamNote } from '../core/stream.ts';
 import type { Advance } from '../core/target.ts';
+import { restrainHeap } from './heap.ts';
 import type { Store } from './store.ts';
 
 const NOTE_DELAY_MS = 250;
+/** LevelDB holds a batch in memory several times over. */
+const CHANGES_AT_ONCE = 2000;
 
 function prefixOf(pipelineId: string): string {
   return `stream/${pipelineId}/`;
@@ -44,7 +47,10 @@ export class Checkpoints implements Ledger {
   reconcile(horizons: ReadonlyMap<string, Horizon>): Promise<void> {
     for (const streamId of new Set([...this.checkpoints.keys(), ...horizons.keys()])) {
       const horizon = horizons.get(streamId);
-      if (!isSameHorizon(horizon, this.checkpoints.get(streamId)?.horizon)) this.change(streamId, { horizon });
+      const known = this.checkpoints.get(streamId);
+      if (!isSameHorizon(horizon, known?.horizon)) this.change(streamId, { horizon });
+      // The writer keeps its horizons, so sharing them saves a copy of each.
+      else this.checkpoints.set(streamId, { horizon, note: known?.note });
     }
     return this.save();
   }
@@ -69,12 +75,20 @@ export class Checkpoints implements Ledger {
       (streamId) => [this.prefix + streamId, this.checkpoints.get(streamId)] as const,
     );
     this.unsaved.clear();
-    if (changes.length > 0) this.saving = this.saving.catch(() => {}).then(() => this.store.write(changes, false));
+    for (let start = 0; start < changes.length; start += CHANGES_AT_ONCE) {
+      const earlier = start === 0 ? this.saving.catch(() => {}) : this.saving;
+      this.saving = earlier.then(() => this.store.write(changes.slice(start, start + CHANGES_AT_ONCE), false));
+    }
     return this.saving;
   }
 
   private change(streamId: string, change: Checkpoint): void {
-    this.checkpoints.set(streamId, { ...this.checkpoints.get(streamId), ...change });
+    const { horizon, note } = this.checkpoints.get(streamId) ?? {};
+    this.checkpoints.set(streamId, {
+      horizon: 'horizon' in change ? change.horizon : horizon,
+      note: change.note ?? note,
+    });
     this.unsaved.add(streamId);
+    restrainHeap(this.checkpoints.size);
   }
 }

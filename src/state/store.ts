@@ -2,6 +2,7 @@ import { chmod, mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Level } from 'level';
 import { codeOf, diskFull, Failure, messageOf, PenstockError } from '../core/errors.ts';
+import { restrainHeap } from './heap.ts';
 
 const FORMAT_VERSION = 1;
 const FORMAT_KEY = 'format';
@@ -49,16 +50,17 @@ export class Store {
 
   /** The values whose keys start with `prefix`, by the rest of their keys. */
   async read<Value>(prefix: string): Promise<Map<string, Value>> {
-    const entries = await this.level.iterator({ ...rangeOf(prefix), highWaterMarkBytes: 1024 * 1024 }).all();
-    return new Map(entries.map(([key, value]) => [key.slice(prefix.length), value as Value]));
+    const values = new Map<string, Value>();
+    for await (const [key, value] of this.level.iterator({ ...rangeOf(prefix), highWaterMarkBytes: 1024 * 1024 }))
+      restrainHeap(values.set(key.slice(prefix.length), value as Value).size);
+    return values;
   }
 
   /** Applies all of the changes or none. An undefined value deletes. LevelDB syncs only when asked. */
   async write(changes: readonly Change[], sync: boolean): Promise<void> {
-    const operations = changes.map(([key, value]) =>
-      value === undefined ? { type: 'del' as const, key } : { type: 'put' as const, key, value },
-    );
-    await this.level.batch<string, unknown>(operations, { sync }).catch((error: unknown) => {
+    const batch = this.level.batch();
+    for (const [key, value] of changes) value === undefined ? batch.del(key) : batch.put(key, value);
+    await batch.write({ sync }).catch((error: unknown) => {
       throw failureOf(error);
     });
   }

@@ -149,3 +149,15 @@ test('a chain of rows that share two keys is settled in one pass', async () => {
   const { rows } = await load({ ...pairs, columns: 'a INT UNIQUE, b INT UNIQUE', content });
   expect(rows).toEqual(Array.from({ length: 2000 }, (_, n) => [n, n]));
 });
+
+test('a stop does not wait for every refused row to be found', async () => {
+  const workspace = await Workspace.open();
+  // DuckDB refuses a reference to a row of the same statement, so these load one at a time.
+  workspace.write('in/a.csv', Array.from({ length: 20_000 }, (_, n) => `${n},${n > 0 ? n - 1 : ''}\n`).join(''));
+  await workspace.sql(`CREATE TABLE t (id INT PRIMARY KEY, parent INT REFERENCES t (id));
+    CREATE CONTINUOUS PIPELINE p SOURCE FILESYSTEM PREFIX 'in' EXTRACT FORMAT csv INTO t SELECT $1, $2; START PIPELINE p`);
+  await expect.poll(async () => (await workspace.status()).records_loaded).toBeGreaterThan(0);
+  await workspace.sql('STOP PIPELINE p');
+  const [count] = await workspace.column('SELECT count(*) FROM t');
+  expect(await workspace.status()).toMatchObject({ status: 'STOPPED', records_loaded: count, records_failed: 0 });
+});

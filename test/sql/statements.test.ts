@@ -114,6 +114,16 @@ describe('a running pipeline', () => {
       .toMatchObject({ status: 'FAILED', status_message: expect.stringContaining('DROP PIPELINE p') });
   });
 
+  test('keeps the columns that it was bound to by position', async () => {
+    const workspace = await Workspace.open();
+    const script = `CREATE TABLE t (a INT, b VARCHAR); ${define('$1, $2')} START PIPELINE p`;
+    await workspace.run(script);
+    await workspace.sql('ALTER TABLE t DROP a; ALTER TABLE t ADD a INT; ALTER TABLE t ADD c INT');
+    workspace.write('in/a.csv', '5,7\n');
+    await workspace.run(script);
+    expect(await workspace.sql('FROM t')).toEqual([{ a: 5, b: '7', c: null }]);
+  });
+
   test("converts to a column's new type, and does not let the table round", async () => {
     const workspace = await running();
     await workspace.sql('ALTER TABLE t ALTER v TYPE TINYINT; ALTER TABLE t ADD COLUMN w INT');
@@ -188,6 +198,20 @@ describe('other SQL', () => {
     await expect(workspace.sql(`${TABLE} BEGIN; INSERT INTO t VALUES (1); SELECT nope`)).rejects.toThrow('nope');
     await expect(workspace.sql('COMMIT')).rejects.toThrow('rolled back');
     expect(await workspace.sql('FROM t')).toEqual([]);
+  });
+
+  test('after USE, a pipeline must name the schema of its table', async () => {
+    const workspace = await Workspace.open();
+    await expect(workspace.sql(`${TABLE} CREATE SCHEMA z; USE z; ${TABLE} ${define('$1')}`)).rejects.toThrow(
+      /name this table with its schema/,
+    );
+  });
+
+  test('a view over a system table works in a later process', async () => {
+    const workspace = await loaded();
+    await workspace.sql('CREATE VIEW mine AS SELECT records_loaded FROM sys.pipeline_status');
+    await workspace.reopen();
+    expect(await workspace.column('FROM mine')).toEqual([2]);
   });
 
   test('extensions are not downloaded', async () => {

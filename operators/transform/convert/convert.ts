@@ -120,7 +120,7 @@ function convertList(list: string, element: ColumnType, to: TypeOfKind<'list'>, 
   const item = freshVariable();
   const { value, fault } = convert(item, element, to.element, rules);
   const each = (body: string): string => `list_transform(${list}, lambda ${item}: ${body})`;
-  const length = 'fixedLength' in to ? to.fixedLength : undefined;
+  const length = to.fixedLength;
   const wrongLength =
     length === undefined
       ? undefined

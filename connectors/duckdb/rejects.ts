@@ -1,0 +1,96 @@
+import { BIGINT, type ColumnType, TEXT } from '../../src/core/column-type.ts';
+import { Failure } from '../../src/core/errors.ts';
+import type { SqlEngine, StagedColumn } from '../../src/core/sql-engine.ts';
+import { quoteText } from '../../src/core/sql-text.ts';
+import type { RejectedRecord } from '../../src/core/target.ts';
+import { INLINE_TEXT_BYTES, TEXT_SLOT_BYTES } from '../../src/core/text-slot.ts';
+import { bytesOf, type Vector } from '../../src/core/vector.ts';
+import type { Connection } from './connection.ts';
+import { OWN } from './schema.ts';
+
+export interface StagedRejects {
+  insert(connection: Connection): Promise<void>;
+  release(): void;
+}
+
+const BLOB: ColumnType = { kind: 'blob', sql: 'BLOB' };
+
+function textVector(values: readonly (string | Uint8Array | undefined)[]): Vector {
+  const lengths = values.map((value) => (typeof value === 'string' ? Buffer.byteLength(value) : (value?.length ?? 0)));
+  const data = Buffer.from(new ArrayBuffer(values.length * TEXT_SLOT_BYTES));
+  const heap = Buffer.allocUnsafeSlow(
+    lengths.reduce((sum, length) => sum + (length > INLINE_TEXT_BYTES ? length : 0), 0),
+  );
+  let used = 0;
+  values.forEach((value = '', row) => {
+    const slot = row * TEXT_SLOT_BYTES;
+    const isLong = lengths[row] > INLINE_TEXT_BYTES;
+    const [into, at] = isLong ? [heap, used] : [data, slot + 4];
+    if (typeof value === 'string') into.write(value, at);
+    else into.set(value, at);
+    data.writeUInt32LE(lengths[row], slot);
+    if (!isLong) return;
+    data.writeUInt32LE(heap.readUInt32LE(used), slot + 4);
+    data.writeUInt32LE(used, slot + 8);
+    used += lengths[row];
+  });
+  return { data, heap, nulls: Uint8Array.from(values, (value) => Number(value === undefined)) };
+}
+
+/** Readies rejected records for a transaction, which must begin afterwards: it would not see what is staged later. */
+export async function stageRejects(
+  engine: SqlEngine,
+  pipelineId: string,
+  records: readonly RejectedRecord[],
+  blocking: boolean,
+): Promise<StagedRejects> {
+  // Neighbours mostly share their stream and their context, which are then given once.
+  const firstRows = records.flatMap(({ streamId, sourceName, context }, row) => {
+    const previous = records[row - 1] as RejectedRecord | undefined;
+    return previous?.streamId === streamId && previous.sourceName === sourceName && previous.context === context
+      ? []
+      : [row];
+  });
+  const shared = (name: string, pick: (record: RejectedRecord) => string | null): StagedColumn => ({
+    name,
+    storage: TEXT,
+    values: (run) => [pick(records[firstRows[run]]), 0],
+  });
+  const each = (name: string, storage: ColumnType, vector: Vector): StagedColumn => ({
+    name,
+    storage,
+    values: (run) => [vector, firstRows[run]],
+  });
+  const numbers = (pick: (record: RejectedRecord) => number): Vector => ({
+    data: bytesOf(BigInt64Array.from(records, (record) => BigInt(pick(record)))),
+  });
+  const columns = [
+    shared('stream_id', ({ streamId }) => streamId),
+    shared('source_name', ({ sourceName }) => sourceName),
+    shared('context', ({ context }) => (context === undefined ? null : JSON.stringify(context))),
+    each(
+      'record_number',
+      BIGINT,
+      numbers(({ recordNumber }) => recordNumber),
+    ),
+    each(
+      'position',
+      BIGINT,
+      numbers(({ position }) => position),
+    ),
+    each('column_name', TEXT, textVector(records.map(({ column }) => column))),
+    each('error_message', TEXT, textVector(records.map(({ message }) => message))),
+    each('raw', BLOB, textVector(records.map(({ raw }) => raw))),
+  ];
+  const staged = await engine.stage(columns, [...firstRows, records.length]);
+  const names = columns.map(({ name }) => name).join(', ');
+  return {
+    async insert(connection) {
+      const count = await connection.run(`INSERT INTO ${OWN}.rejects (pipeline_id, blocking, created_at, ${names})
+        SELECT ${quoteText(pipelineId)}, ${blocking}, CAST(now() AS TIMESTAMP), ${names} FROM ${staged.relation}`);
+      if (count !== records.length)
+        throw new Failure('fatal', `${count} of ${records.length} rejected records could be kept`);
+    },
+    release: () => staged.release(),
+  };
+}
