@@ -21,6 +21,14 @@ const BATCH_MESSAGES = 1000;
 /** The mock keeps about 5 MB a partition, so on it the orders are spread over topics of this many. */
 const MOCK_TOPIC_MESSAGES = 24 * BATCH_MESSAGES * MOCK_PARTITIONS;
 const LATENCY_SECONDS = 10;
+const WARM_UP_SECONDS = 2;
+
+/** Gives the folder of a file of this many orders. */
+function generate(rows: number): string {
+  const folder = here(`data/${ORDERS.name}-${rows}`);
+  ORDERS.generate(folder, rows);
+  return folder;
+}
 
 function prepare({ servers }: KafkaCluster, topics: readonly string[]): void {
   rmSync(WORK, { recursive: true, force: true });
@@ -49,8 +57,8 @@ async function fill(kafka: KafkaCluster, path: string): Promise<string[]> {
   return topics;
 }
 
-/** Whether the warehouse has the rows that DuckDB reads from the file, in any order. */
-async function holdsOrders(folder: string): Promise<boolean> {
+/** Throws unless the warehouse has the rows that DuckDB reads from the file, in any order. */
+async function checkOrders(folder: string): Promise<void> {
   const instance = await DuckDBInstance.create();
   const connection = await instance.connect();
   await connection.run(
@@ -61,13 +69,12 @@ async function holdsOrders(folder: string): Promise<boolean> {
   );
   connection.closeSync();
   instance.closeSync();
-  return result.currentRowCount === 0;
+  if (result.currentRowCount > 0) throw new Error('The table differs from the messages');
 }
 
 async function throughput(kafka: KafkaCluster, rows: number, runs: number): Promise<string> {
-  const input = here(`data/${ORDERS.name}-${rows}`);
+  const input = generate(rows);
   const joinReport = join(WORK, 'join-ms');
-  ORDERS.generate(input, rows);
   const topics = await fill(kafka, join(input, 'orders.json'));
   const ours: Measure[] = [];
   const theirs: Measure[] = [];
@@ -78,7 +85,7 @@ async function throughput(kafka: KafkaCluster, rows: number, runs: number): Prom
     const peer = measure([here('kafka-peer.cjs'), kafka.servers, topics.join(), String(rows), joinReport]);
     theirs.push({ ...peer, seconds: peer.seconds - Number(readFileSync(joinReport, 'utf8')) / 1000 });
   }
-  if (!(await holdsOrders(input))) throw new Error('kafka-json: the table differs from the messages');
+  await checkOrders(input);
   const [penstock, peer] = [summarise(ours.slice(1)), summarise(theirs.slice(1))];
   const cells = [penstock, peer].map(
     (each) => `${each.seconds.toFixed(2)} s, ${each.cpuSeconds.toFixed(2)} CPU s, ${each.peakMegabytes.toFixed(0)} MB`,
@@ -87,9 +94,13 @@ async function throughput(kafka: KafkaCluster, rows: number, runs: number): Prom
 }
 
 async function latency(kafka: KafkaCluster, seconds: number): Promise<string> {
+  const warmUp = WARM_UP_SECONDS * MESSAGES_PER_SECOND;
+  const input = generate(warmUp + seconds * MESSAGES_PER_SECOND);
+  const values = readFileSync(join(input, 'orders.json'), 'utf8').trimEnd().split('\n');
   const topic = await kafka.createTopic();
   prepare(kafka, [topic]);
-  const waits = await latencies(kafka, topic, COMMAND, WORK, seconds);
+  const waits = (await latencies(kafka, topic, values, COMMAND)).subarray(warmUp).sort();
+  await checkOrders(input);
   const cells = [0.5, 0.99, 1].map((share) => `${waits[Math.ceil(waits.length * share) - 1].toFixed(0)} ms`);
   return `| kafka-latency | ${grouped(MESSAGES_PER_SECOND)} | ${grouped(waits.length)} | ${cells.join(' | ')} |`;
 }
@@ -108,7 +119,7 @@ export async function benchKafka(runs: number, scale: number): Promise<string[]>
       '|---|--:|--:|--:|--:|',
       await throughput(kafka, Math.ceil(ORDERS.rows * scale), runs),
       '',
-      '| Case | Messages a second | Messages | Median, produced to queryable | p99 | Longest |',
+      '| Case | Messages a second | Messages | Median, sent to committed | p99 | Longest |',
       '|---|--:|--:|--:|--:|--:|',
       await latency(kafka, Math.max(1, Math.round(LATENCY_SECONDS * scale))),
     ];

@@ -1,4 +1,5 @@
 import { channel } from 'node:diagnostics_channel';
+import type { Advance } from '../core/target.ts';
 
 /** `intended` and `repositioned` are the steps of SET OFFSETS. */
 export type CommitStep = 'intended' | 'repositioned' | 'gathered' | 'committed' | 'checkpointed' | 'acknowledged';
@@ -6,6 +7,6 @@ export type CommitStep = 'intended' | 'repositioned' | 'gathered' | 'committed' 
 const steps = channel('penstock:commit');
 
 /** Announces a step of the commit protocol on a diagnostics channel, for tracing and for crash tests. */
-export function announce(pipeline: string, step: CommitStep): void {
-  if (steps.hasSubscribers) steps.publish({ pipeline, step });
+export function announce(pipeline: string, step: CommitStep, advances?: readonly Advance[]): void {
+  if (steps.hasSubscribers) steps.publish({ pipeline, step, advances });
 }

@@ -102,7 +102,7 @@ export class Committer {
   private async write(commit: Commit): Promise<void> {
     const { pipeline, writer, checkpoints, tolerance, onCommitted } = this.parts;
     await writer.commit(commit);
-    announce(pipeline, 'committed');
+    announce(pipeline, 'committed', commit.advances);
     tolerance.used += commit.rejected.length;
     await checkpoints.record(commit.advances);
     announce(pipeline, 'checkpointed');
