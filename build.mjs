@@ -25,9 +25,19 @@ await build({
   mainFields: ['module', 'main'],
   external: [
     // These load native code or WebAssembly from their own folders.
-    ...['@duckdb/node-bindings', 'level', '@node-rs/crc32', 'snappy', 'lz4-napi', '@bokuweb/zstd-wasm'],
+    ...['@duckdb/node-bindings', '@node-rs/crc32', 'snappy', 'lz4-napi', '@bokuweb/zstd-wasm'],
     // Most runs never use these, and should not have to read them.
     ...['kafkajs', 'avsc', '@aws-sdk/client-s3'],
+  ],
+  plugins: [
+    {
+      // All of LevelDB's JavaScript is bundled, but for the file that finds its native code.
+      name: 'classic-level',
+      setup: ({ onResolve }) =>
+        onResolve({ filter: /^\.\/binding$/ }, ({ importer }) =>
+          importer.includes('classic-level') ? { path: 'classic-level/binding.js', external: true } : undefined,
+        ),
+    },
   ],
   supported: { 'dynamic-import': false },
   define: { 'import.meta.url': '__filename' },

@@ -2,13 +2,13 @@ import { spawnSync } from 'node:child_process';
 import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { DuckDBInstance } from '@duckdb/node-api';
 import { grouped } from '../src/core/names.ts';
 import { quoteText } from '../src/core/sql-text.ts';
 import { CASES, type Case } from './cases.ts';
 import { KafkaCluster, MOCK_PARTITIONS } from './kafka-cluster.ts';
 import { latencies, MESSAGES_PER_SECOND } from './kafka-latency.ts';
-import { type Measure, measure, summarise } from './measure.ts';
+import { type Measure, measure } from './measure.ts';
+import { checkRows, comparison, heading } from './table.ts';
 
 const here = (path: string): string => fileURLToPath(new URL(path, import.meta.url));
 
@@ -57,19 +57,8 @@ async function fill(kafka: KafkaCluster, path: string): Promise<string[]> {
   return topics;
 }
 
-/** Throws unless the warehouse has the rows that DuckDB reads from the file, in any order. */
-async function checkOrders(folder: string): Promise<void> {
-  const instance = await DuckDBInstance.create();
-  const connection = await instance.connect();
-  await connection.run(
-    `ATTACH ${quoteText(join(WORK, 'warehouse.duckdb'))} AS ours (READ_ONLY); CREATE TABLE theirs AS ${ORDERS.duckdb(folder)}`,
-  );
-  const result = await connection.runAndReadAll(
-    '(FROM ours.public.t EXCEPT ALL FROM theirs) UNION ALL (FROM theirs EXCEPT ALL FROM ours.public.t) LIMIT 1',
-  );
-  connection.closeSync();
-  instance.closeSync();
-  if (result.currentRowCount > 0) throw new Error('The table differs from the messages');
+function checkOrders(folder: string): Promise<void> {
+  return checkRows('kafka', join(WORK, 'warehouse.duckdb'), ORDERS.duckdb(folder), false);
 }
 
 async function throughput(kafka: KafkaCluster, rows: number, runs: number): Promise<string> {
@@ -78,7 +67,6 @@ async function throughput(kafka: KafkaCluster, rows: number, runs: number): Prom
   const topics = await fill(kafka, join(input, 'orders.json'));
   const ours: Measure[] = [];
   const theirs: Measure[] = [];
-  // The first round is not counted: it warms the broker.
   for (let round = 0; round <= runs; round++) {
     prepare(kafka, topics);
     ours.push(measure([...COMMAND, '--until-idle']));
@@ -86,11 +74,7 @@ async function throughput(kafka: KafkaCluster, rows: number, runs: number): Prom
     theirs.push({ ...peer, seconds: peer.seconds - Number(readFileSync(joinReport, 'utf8')) / 1000 });
   }
   await checkOrders(input);
-  const [penstock, peer] = [summarise(ours.slice(1)), summarise(theirs.slice(1))];
-  const cells = [penstock, peer].map(
-    (each) => `${each.seconds.toFixed(2)} s, ${each.cpuSeconds.toFixed(2)} CPU s, ${each.peakMegabytes.toFixed(0)} MB`,
-  );
-  return `| kafka-json | ${grouped(rows)} | ${cells.join(' | ')} | ${(peer.seconds / penstock.seconds).toFixed(2)}× |`;
+  return comparison('kafka-json', rows, ours, theirs);
 }
 
 async function latency(kafka: KafkaCluster, seconds: number): Promise<string> {
@@ -115,8 +99,7 @@ export async function benchKafka(runs: number, scale: number): Promise<string[]>
     return [
       `Kafka, on ${broker}. The peer's time leaves out its wait to join its group.`,
       '',
-      '| Case | Messages | Penstock, into the warehouse | kafkajs eachBatch, no work | Speed |',
-      '|---|--:|--:|--:|--:|',
+      heading('Messages', 'kafkajs eachBatch, no work'),
       await throughput(kafka, Math.ceil(ORDERS.rows * scale), runs),
       '',
       '| Case | Messages a second | Messages | Median, sent to committed | p99 | Longest |',

@@ -2,11 +2,12 @@ import { spawnSync } from 'node:child_process';
 import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { DuckDBInstance } from '@duckdb/node-api';
 import { concurrently } from '../connectors/files/concurrently.ts';
+import { grouped } from '../src/core/names.ts';
 import { CASES, type Case } from './cases.ts';
-import { type Measure, measure, summarise } from './measure.ts';
+import { measure } from './measure.ts';
 import { KEY_ID, S3_PROGRAMS, S3Server, SECRET } from './s3-server.ts';
+import { checkRows, comparison, heading } from './table.ts';
 
 const beside = (path: string): string => fileURLToPath(new URL(path, import.meta.url));
 const ORDERS = CASES.find(({ name }) => name === 'orders-json') as Case;
@@ -27,18 +28,6 @@ async function upload(server: S3Server, bucket: string, file: Buffer, objects: n
   );
 }
 
-/** How many rows of the table are not those that DuckDB reads from the local file, at the same place. */
-async function wrongRows(warehouse: string, input: string): Promise<number> {
-  const instance = await DuckDBInstance.create(warehouse, { access_mode: 'READ_ONLY' });
-  const connection = await instance.connect();
-  const result = await connection.runAndReadAll(
-    `SELECT count(*) FILTER (a IS DISTINCT FROM b) FROM public.t AS a POSITIONAL JOIN (${ORDERS.duckdb(input)}) AS b`,
-  );
-  connection.closeSync();
-  instance.closeSync();
-  return Number(result.getRows()[0][0]);
-}
-
 async function compare(server: S3Server, name: string, objects: number, rows: number, runs: number): Promise<string> {
   const input = beside(`data/${ORDERS.name}-${rows}`);
   const work = beside('data/work');
@@ -48,7 +37,7 @@ async function compare(server: S3Server, name: string, objects: number, rows: nu
   await upload(server, bucket, file, objects, rows);
   const script = `CREATE TABLE t (${ORDERS.columns});
     CREATE PIPELINE p SOURCE ${server.source(bucket)} ${ORDERS.pipeline}; START PIPELINE p;`;
-  const rounds = Array.from({ length: runs }, () => {
+  const rounds = Array.from({ length: runs + 1 }, () => {
     rmSync(work, { recursive: true, force: true });
     mkdirSync(work);
     writeFileSync(join(work, 'load.sql'), script);
@@ -57,17 +46,14 @@ async function compare(server: S3Server, name: string, objects: number, rows: nu
       measure([beside('s3-peer.mjs'), server.endpoint, bucket, KEY_ID, SECRET, String(file.length)]),
     ];
   });
-  if ((await wrongRows(join(work, 'warehouse.duckdb'), input)) > 0) throw new Error(`${name}: the table is wrong`);
-  const [ours, peer] = [0, 1].map((side) => summarise(rounds.map((round) => round[side])));
-  const cell = (each: Measure): string =>
-    [
-      `${each.seconds.toFixed(2)} s`,
-      `${each.cpuSeconds.toFixed(2)} CPU s`,
-      `${Math.round(each.peakMegabytes)} MB`,
-    ].join(', ');
-  const label = `${name} (${objects.toLocaleString('en-US')} × ${Math.round(file.length / objects / 1000).toLocaleString('en-US')} kB)`;
-  const speed = `${(peer.seconds / ours.seconds).toFixed(2)}×`;
-  return `| ${[label, rows.toLocaleString('en-US'), cell(ours), cell(peer), speed].join(' | ')} |`;
+  await checkRows(name, join(work, 'warehouse.duckdb'), ORDERS.duckdb(input), true);
+  const label = `${name} (${grouped(objects)} × ${grouped(file.length / objects / 1000)} kB)`;
+  return comparison(
+    label,
+    rows,
+    rounds.map(([ours]) => ours),
+    rounds.map(([, theirs]) => theirs),
+  );
 }
 
 /** A Markdown table's lines: JSON from S3 into the warehouse, beside a download of the same objects. */
@@ -80,7 +66,7 @@ export async function* benchS3(runs: number, scale = 1, only: readonly string[] 
   }
   const server = await S3Server.start();
   try {
-    yield '| Case | Rows | Penstock | Download alone | Speed |\n|---|--:|--:|--:|--:|';
+    yield `\n${heading('Rows', 'Download alone')}`;
     for (const { name, objects, rows } of layouts)
       yield await compare(server, name, Math.ceil(objects * scale), Math.ceil(rows * scale), runs);
   } finally {

@@ -3,7 +3,7 @@ import { Failure } from '../../src/core/errors.ts';
 import type { SqlEngine, StagedColumn } from '../../src/core/sql-engine.ts';
 import { quoteText } from '../../src/core/sql-text.ts';
 import type { RejectedRecord } from '../../src/core/target.ts';
-import { INLINE_TEXT_BYTES, TEXT_SLOT_BYTES } from '../../src/core/text-slot.ts';
+import { TextVector } from '../../src/core/text-vector.ts';
 import { bytesOf, type Vector } from '../../src/core/vector.ts';
 import type { Connection } from './connection.ts';
 import { OWN } from './schema.ts';
@@ -16,25 +16,14 @@ export interface StagedRejects {
 const BLOB: ColumnType = { kind: 'blob', sql: 'BLOB' };
 
 function textVector(values: readonly (string | Uint8Array | undefined)[]): Vector {
-  const lengths = values.map((value) => (typeof value === 'string' ? Buffer.byteLength(value) : (value?.length ?? 0)));
-  const data = Buffer.from(new ArrayBuffer(values.length * TEXT_SLOT_BYTES));
-  const heap = Buffer.allocUnsafeSlow(
-    lengths.reduce((sum, length) => sum + (length > INLINE_TEXT_BYTES ? length : 0), 0),
-  );
-  let used = 0;
-  values.forEach((value = '', row) => {
-    const slot = row * TEXT_SLOT_BYTES;
-    const isLong = lengths[row] > INLINE_TEXT_BYTES;
-    const [into, at] = isLong ? [heap, used] : [data, slot + 4];
-    if (typeof value === 'string') into.write(value, at);
-    else into.set(value, at);
-    data.writeUInt32LE(lengths[row], slot);
-    if (!isLong) return;
-    data.writeUInt32LE(heap.readUInt32LE(used), slot + 4);
-    data.writeUInt32LE(used, slot + 8);
-    used += lengths[row];
+  const vector = new TextVector(values.length);
+  let bytes: Uint8Array = new Uint8Array(0);
+  values.forEach((value, row) => {
+    if (value === undefined) return;
+    if (value !== values[row - 1]) bytes = typeof value === 'string' ? Buffer.from(value) : value;
+    vector.set(row, bytes, 0, bytes.length);
   });
-  return { data, heap, nulls: Uint8Array.from(values, (value) => Number(value === undefined)) };
+  return vector.finish();
 }
 
 /** Readies rejected records for a transaction, which must begin afterwards: it would not see what is staged later. */

@@ -33,6 +33,15 @@ export class Staging {
     this.connection = connection;
   }
 
+  get idle(): Promise<unknown> {
+    return this.turn;
+  }
+
+  /** Numbers rows ahead of need, while the first batch is still being read. */
+  expect(rowCount: number): void {
+    this.turn = this.turn.then(() => this.numberRows(rowCount)).catch(() => {});
+  }
+
   async stage(columns: readonly StagedColumn[], firstRows: readonly number[]): Promise<Staged> {
     const rowCount = firstRows[firstRows.length - 1];
     const signature = columns.map(({ storage }) => `CAST(NULL AS ${storage.sql})`).join(', ');
@@ -51,17 +60,17 @@ export class Staging {
     };
   }
 
+  private async numberRows(rowCount: number): Promise<void> {
+    if (rowCount <= this.numberedRows) return;
+    const wanted = Math.max(Math.ceil(rowCount * 1.5), 4096);
+    await this.connection.run(`CREATE SCHEMA IF NOT EXISTS sys._staging; CREATE TABLE IF NOT EXISTS ${ROW_NUMBERS} (unused BOOLEAN);
+      INSERT INTO ${ROW_NUMBERS} SELECT NULL FROM range(${wanted - this.numberedRows})`);
+    this.numberedRows = wanted;
+  }
+
   private async prepare(signature: string, rowCount: number): Promise<void> {
     const { connection } = this;
-    if (rowCount > this.numberedRows) {
-      const wanted = Math.max(Math.ceil(rowCount * 1.25), 4096);
-      if (this.numberedRows === 0)
-        await connection.run(
-          `CREATE SCHEMA IF NOT EXISTS sys._staging; CREATE TABLE IF NOT EXISTS ${ROW_NUMBERS} (unused BOOLEAN)`,
-        );
-      await connection.run(`INSERT INTO ${ROW_NUMBERS} SELECT NULL FROM range(${wanted - this.numberedRows})`);
-      this.numberedRows = wanted;
-    }
+    await this.numberRows(rowCount);
     if (this.functions.has(signature)) return;
     const statement = await connection.raw.prepare(`SELECT ${signature}`);
     const types = Array.from({ length: statement.columnCount }, (_, index): [string, DuckDBType] => [

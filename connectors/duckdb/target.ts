@@ -91,7 +91,9 @@ export class DuckDbTarget implements Target {
       verifyTables,
       aside: (work: (connection: Connection) => Promise<void>) => warehouse.borrow(work),
     };
-    return new DuckDbWriter(await warehouse.connect(), hold, warehouse.changes, verifiedAt);
+    const writer = new DuckDbWriter(await warehouse.connect(), hold, warehouse.changes, verifiedAt);
+    warehouse.staging.expect(writer.groupRows * 2);
+    return writer;
   }
 
   reposition(pipelineId: string, move: Reposition): Promise<Map<string, Horizon>> {

@@ -1,3 +1,4 @@
+import { rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { DuckDBInstance } from '@duckdb/node-api';
 import type { ColumnType } from '../../src/core/column-type.ts';
@@ -11,13 +12,14 @@ import { Staging } from './staging.ts';
 
 const SETTINGS = { autoinstall_known_extensions: 'false', autoload_known_extensions: 'false' };
 const IDLE_CONNECTIONS = 4;
+const HEADER_BYTES = 3 * 4096;
 
 /** The embedded DuckDB database, which is also the engine that transforms run on. */
 export class Warehouse implements SqlEngine {
   readonly changes = new SchemaChanges();
   private readonly instance: DuckDBInstance;
   private readonly own: Connection;
-  private readonly staging: Staging;
+  readonly staging: Staging;
   private readonly idle: Connection[] = [];
   private readonly borrowed = new Set<Promise<unknown>>();
 
@@ -29,6 +31,8 @@ export class Warehouse implements SqlEngine {
 
   static async open(dataDirectory: string): Promise<Warehouse> {
     const path = join(dataDirectory, `${DATABASE}.duckdb`);
+    // A process killed as it made the file leaves less than its headers, which DuckDB will not open.
+    if ((statSync(path, { throwIfNoEntry: false })?.size ?? HEADER_BYTES) < HEADER_BYTES) rmSync(path);
     const instance = await DuckDBInstance.create(path, SETTINGS).catch((error: unknown) => {
       throw toFailure(error);
     });
@@ -90,7 +94,7 @@ export class Warehouse implements SqlEngine {
   }
 
   async close(): Promise<void> {
-    await Promise.all(this.borrowed);
+    await Promise.all([...this.borrowed, this.staging.idle]);
     for (const connection of [...this.idle, this.own]) connection.close();
     this.instance.closeSync();
   }

@@ -1,4 +1,3 @@
-import { clearScreenDown, moveCursor } from 'node:readline';
 import type { Client, Output } from '../engine/protocol.ts';
 import { PRINTERS, type Printer, printable } from './printers.ts';
 import { ProgressLines } from './progress.ts';
@@ -59,8 +58,8 @@ export class Terminal {
 
   private clearProgress(): void {
     if (this.progressHeight === 0) return;
-    moveCursor(process.stderr, 0, -this.progressHeight);
-    clearScreenDown(process.stderr);
+    process.stderr.moveCursor(0, -this.progressHeight);
+    process.stderr.clearScreenDown();
     this.progressHeight = 0;
   }
 }

@@ -4,7 +4,7 @@ import type { Credits } from '../core/source.ts';
 const SLICE_OVERHEAD_BYTES = 16 * 1024;
 
 /** Each part has a fixed cost, and large ones leave the cache and unsettle the collector. */
-const PART_BYTES = 3 * 1024 * 1024;
+const PART_BYTES = 3500 * 1024;
 const SLICE_SIZES = [2048, 1024, 512, 320].map((kibibytes) => (kibibytes - 24) * 1024);
 
 /** The memory that all pipelines together may hold between reading and committing. */
@@ -76,7 +76,7 @@ export class Account implements Credits {
   hold(weight: number, read: number): void {
     const smallest = SLICE_SIZES[SLICE_SIZES.length - 1];
     if (read * 2 > smallest)
-      this.sliceBytes = SLICE_SIZES.find((size) => (size * weight) / read <= PART_BYTES * 1.5) ?? smallest;
+      this.sliceBytes = SLICE_SIZES.find((size) => (size * weight) / read <= PART_BYTES) ?? smallest;
     this.adjust(0, weight);
   }
 

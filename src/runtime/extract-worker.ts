@@ -17,7 +17,7 @@ import {
 
 type Scan = (job: Job) => Result | Promise<Result>;
 
-const NICENESS = 5;
+const NICENESS = 10;
 
 // The target's threads wait for each other by spinning, so they should not wait behind a scan. Only
 // on Linux is a priority the thread's own, and not the whole process's.

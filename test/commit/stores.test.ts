@@ -1,3 +1,4 @@
+import { truncateSync } from 'node:fs';
 import { DuckDBInstance } from '@duckdb/node-api';
 import { Level } from 'level';
 import { expect, test } from 'vitest';
@@ -17,6 +18,14 @@ test('a state store of a later format is refused', async () => {
   await expect(workspace.reopen(() => editStore(workspace, (level) => level.put('format', 99)))).rejects.toThrow(
     /state has format version 99/,
   );
+});
+
+test.each([0, 4096])('a warehouse whose making was cut short at %i bytes is made again', async (length) => {
+  const workspace = await Workspace.open();
+  await workspace.reopen(() => truncateSync(workspace.path('data/warehouse.duckdb'), length));
+  workspace.write('in/a.csv', '1\n');
+  await workspace.run(script());
+  expect(await workspace.column('FROM t')).toEqual([1]);
 });
 
 test('a warehouse of a later format is refused', async () => {

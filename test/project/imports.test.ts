@@ -28,7 +28,7 @@ const files = ['src', 'operators', 'connectors'].flatMap((folder) =>
 
 function importsOf(file) {
   return Array.from(
-    readFileSync(join(ROOT, file), 'utf8').matchAll(/(?:from |import\(|import )'([^']+)'/g),
+    readFileSync(join(ROOT, file), 'utf8').matchAll(/(?:from |import\(|import |load\()'([^']+)'/g),
     ([, path]) => (path.startsWith('.') ? join(dirname(file), path) : `npm:${path}`),
   );
 }
@@ -49,6 +49,8 @@ test.each([
   ['@duckdb/', 'connectors/duckdb/'],
   ['level', 'src/state/store.ts'],
   ['chevrotain', 'src/sql/'],
+  ['kafkajs', 'connectors/kafka/protocol/kafkajs.ts'],
+  ['@aws-sdk/', 'connectors/s3/'],
   ['chokidar', 'connectors/filesystem/'],
 ])('%s is used only in %s', (library, home) => {
   const users = files.filter((file) => importsOf(file).some((path) => path.startsWith(`npm:${library}`)));

@@ -1,7 +1,7 @@
 import { isUtf8 } from 'node:buffer';
+import { TextVector } from '../../../src/core/text-vector.ts';
 import { bytesOf, type Vector } from '../../../src/core/vector.ts';
 import type { Extent, RecordCursor } from './record-cursor.ts';
-import { TextVector } from './text-vector.ts';
 
 /** Collects one `METADATA()` key's values. */
 export interface Collector {

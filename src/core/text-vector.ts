@@ -1,9 +1,9 @@
-import { INLINE_TEXT_BYTES, TEXT_SLOT_BYTES } from '../../../src/core/text-slot.ts';
-import type { Vector } from '../../../src/core/vector.ts';
+import { INLINE_TEXT_BYTES, TEXT_SLOT_BYTES } from './text-slot.ts';
+import type { Vector } from './vector.ts';
 
 const PREFIX_BYTES = 4;
 
-/** Collects short texts, such as keys, in row order. A row that is never set is NULL. */
+/** Collects texts that no scanner writes, in row order. A row that is never set is NULL. */
 export class TextVector {
   private readonly data: Uint8Array<ArrayBuffer>;
   private readonly words: Uint32Array;
