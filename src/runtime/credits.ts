@@ -1,10 +1,11 @@
+import { loosenHeap } from '../core/heap.ts';
 import type { Credits } from '../core/source.ts';
 
 /** What a slice costs besides its bytes, so that tiny files are bounded too. */
 const SLICE_OVERHEAD_BYTES = 16 * 1024;
 
 /** Each part has a fixed cost, and large ones leave the cache and unsettle the collector. */
-const PART_BYTES = 3500 * 1024;
+const PART_BYTES = 5000 * 1024;
 const SLICE_SIZES = [2048, 1024, 512, 320].map((kibibytes) => (kibibytes - 24) * 1024);
 
 /** The memory that all pipelines together may hold between reading and committing. */
@@ -74,6 +75,7 @@ export class Account implements Credits {
 
   /** Charges a part of `weight` bytes, made from `read` bytes of a stream. */
   hold(weight: number, read: number): void {
+    if (weight * 2 > PART_BYTES) loosenHeap();
     const smallest = SLICE_SIZES[SLICE_SIZES.length - 1];
     if (read * 2 > smallest)
       this.sliceBytes = SLICE_SIZES.find((size) => (size * weight) / read <= PART_BYTES) ?? smallest;

@@ -6,7 +6,7 @@ import { Account, Budget } from './credits.ts';
 import { type Extracted, extract } from './extract.ts';
 import type { WorkerPool } from './worker-pool.ts';
 
-const BUDGET_BYTES = 112 * 1024 * 1024;
+const BUDGET_BYTES = 128 * 1024 * 1024;
 const SLICES_PER_WORKER = 2;
 const SCANS_PER_WORKER = 16;
 

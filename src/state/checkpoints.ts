@@ -1,7 +1,7 @@
+import { restrainHeap } from '../core/heap.ts';
 import type { Ledger } from '../core/source.ts';
 import type { Checkpoint, Horizon, StreamNote } from '../core/stream.ts';
 import type { Advance } from '../core/target.ts';
-import { restrainHeap } from './heap.ts';
 import type { Store } from './store.ts';
 
 const NOTE_DELAY_MS = 250;

@@ -2,7 +2,7 @@ import { chmod, mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Level } from 'level';
 import { codeOf, diskFull, Failure, messageOf, PenstockError } from '../core/errors.ts';
-import { restrainHeap } from './heap.ts';
+import { restrainHeap } from '../core/heap.ts';
 
 const FORMAT_VERSION = 1;
 const FORMAT_KEY = 'format';
