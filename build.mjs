@@ -61,7 +61,7 @@ try {
   execFileSync(
     process.execPath,
     ['-e', training, 'run', 'examples/weather/weather.sql', '--until-idle', '--data', data],
-    { stdio: 'pipe' },
+    { stdio: 'pipe', timeout: 120_000 },
   );
 } finally {
   rmSync(data, { recursive: true });
