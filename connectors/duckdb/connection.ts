@@ -41,6 +41,12 @@ export class Connection {
     return this.using(sql, parameters, (result) => result.convertRows(toJson)) as Promise<unknown> as Promise<Row[]>;
   }
 
+  async prepare(sql: string): Promise<DuckDBPreparedStatement> {
+    const statement = this.prepared.get(sql) ?? (await this.raw.prepare(sql));
+    this.prepared.set(sql, statement);
+    return statement;
+  }
+
   async describe(query: string): Promise<ColumnType[]> {
     const statement = await this.raw.prepare(query).catch(rethrow);
     const types = Array.from({ length: statement.columnCount }, (_, index) =>
@@ -96,8 +102,7 @@ export class Connection {
   }
 
   private async runPrepared(sql: string, parameters: Parameters): Promise<DuckDBResult> {
-    const statement = this.prepared.get(sql) ?? (await this.raw.prepare(sql));
-    this.prepared.set(sql, statement);
+    const statement = await this.prepare(sql);
     statement.bind([...parameters]);
     return statement.run();
   }

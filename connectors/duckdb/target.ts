@@ -85,12 +85,7 @@ export class DuckDbTarget implements Target {
         await verifyTables(connection);
       await connection.run(`DELETE FROM ${OWN}.rejects WHERE blocking AND pipeline_id = $1`, [registered.pipelineId]);
     });
-    const hold = {
-      ...registered,
-      engine: warehouse,
-      verifyTables,
-      aside: (work: (connection: Connection) => Promise<void>) => warehouse.borrow(work),
-    };
+    const hold = { ...registered, warehouse, verifyTables };
     const writer = new DuckDbWriter(await warehouse.connect(), hold, warehouse.changes, verifiedAt);
     warehouse.staging.expect(writer.groupRows * 2);
     return writer;

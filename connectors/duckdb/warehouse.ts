@@ -21,7 +21,7 @@ export class Warehouse implements SqlEngine {
   private readonly own: Connection;
   readonly staging: Staging;
   private readonly idle: Connection[] = [];
-  private readonly borrowed = new Set<Promise<unknown>>();
+  private readonly underWay = new Set<Promise<unknown>>();
 
   private constructor(instance: DuckDBInstance, own: Connection) {
     this.instance = instance;
@@ -69,9 +69,14 @@ export class Warehouse implements SqlEngine {
         else connection.close();
       }
     })();
-    const settled: Promise<unknown> = result.catch(() => {}).then(() => this.borrowed.delete(settled));
-    this.borrowed.add(settled);
+    this.closeAfter(result);
     return result;
+  }
+
+  /** Keeps the warehouse open until some work on a connection has ended. */
+  closeAfter(work: Promise<unknown>): void {
+    const settled: Promise<unknown> = work.catch(() => {}).then(() => this.underWay.delete(settled));
+    this.underWay.add(settled);
   }
 
   describe(query: string): Promise<ColumnType[]> {
@@ -94,7 +99,7 @@ export class Warehouse implements SqlEngine {
   }
 
   async close(): Promise<void> {
-    await Promise.all([...this.borrowed, this.staging.idle]);
+    await Promise.all([...this.underWay, this.staging.idle]);
     for (const connection of [...this.idle, this.own]) connection.close();
     this.instance.closeSync();
   }

@@ -1,7 +1,6 @@
 import { concatMap, debounceTime, ignoreElements, type Observable } from 'rxjs';
 import { Failure, isRowFailure } from '../../src/core/errors.ts';
 import type { Rejection } from '../../src/core/format.ts';
-import type { SqlEngine } from '../../src/core/sql-engine.ts';
 import { quoteName } from '../../src/core/sql-text.ts';
 import { type Horizon, recordCount } from '../../src/core/stream.ts';
 import type { Advance, Commit, TableRows, TargetWriter } from '../../src/core/target.ts';
@@ -11,6 +10,7 @@ import { findRefused } from './refused.ts';
 import { stageRejects } from './rejects.ts';
 import { OWN } from './schema.ts';
 import type { SchemaChanges } from './schema-changes.ts';
+import type { Warehouse } from './warehouse.ts';
 
 /** Many rows travel as one JSON parameter. */
 export const rowsOf = (fields: string): string =>
@@ -29,14 +29,12 @@ const UPDATE_HORIZONS = `
     AND stored.position = given.old_position AND stored.loaded + stored.filtered + stored.rejected = given.old_records`;
 
 export interface Hold {
-  readonly engine: SqlEngine;
+  readonly warehouse: Warehouse;
   readonly pipelineId: string;
   readonly epoch: number;
   readonly horizons: ReadonlyMap<string, Horizon>;
   /** Throws unless the tables are still those that the pipeline was bound to. */
   verifyTables(connection: Connection): Promise<void>;
-  /** Runs a check between commits, on a connection that is not the writer's. */
-  aside(work: (connection: Connection) => Promise<void>): Promise<void>;
 }
 
 export class DuckDbWriter implements TargetWriter {
@@ -49,6 +47,7 @@ export class DuckDbWriter implements TargetWriter {
   private readonly connection: Connection;
   private readonly hold: Hold;
   private readonly changes: SchemaChanges;
+  private readonly prepared: Promise<void>;
   private verifiedAt: number | undefined;
 
   /** `verifiedAt` is the version of the schema at which `hold` was taken. */
@@ -57,21 +56,26 @@ export class DuckDbWriter implements TargetWriter {
     this.hold = hold;
     this.changes = changes;
     this.verifiedAt = verifiedAt;
+    // While the first batch is being read. A failure shows again when the statement is run.
+    this.prepared = this.prepare().catch(() => {});
     this.pipelineId = hold.pipelineId;
     this.epoch = hold.epoch;
     this.horizons = hold.horizons;
     this.invalidated = changes.completed.pipe(
       debounceTime(10),
-      concatMap(() => hold.aside(hold.verifyTables)),
+      concatMap(() => hold.warehouse.borrow(hold.verifyTables)),
       ignoreElements(),
     );
   }
 
   async commit({ rows, rejected, advances, blocker }: Commit): Promise<void> {
     const { connection, changes } = this;
+    await this.prepared;
     const kept = blocker ? [blocker] : rejected;
     const rejects =
-      kept.length > 0 ? await stageRejects(this.hold.engine, this.pipelineId, kept, blocker !== undefined) : undefined;
+      kept.length > 0
+        ? await stageRejects(this.hold.warehouse, this.pipelineId, kept, blocker !== undefined)
+        : undefined;
     const before = changes.version;
     try {
       await connection.transaction(async () => {
@@ -97,12 +101,17 @@ export class DuckDbWriter implements TargetWriter {
     }
   }
 
-  findRefused(rows: readonly TableRows[]): Promise<ReadonlyMap<number, Rejection>> {
+  async findRefused(rows: readonly TableRows[]): Promise<ReadonlyMap<number, Rejection>> {
+    await this.prepared;
     return findRefused(this.connection, rows);
   }
 
   close(): void {
-    this.connection.close();
+    this.hold.warehouse.closeAfter(this.prepared.then(() => this.connection.close()));
+  }
+
+  private async prepare(): Promise<void> {
+    for (const sql of [HOLD_PIPELINE, INSERT_HORIZONS, UPDATE_HORIZONS]) await this.connection.prepare(sql);
   }
 
   private async advance(advances: readonly Advance[]): Promise<void> {
