@@ -12,6 +12,7 @@ import {
   metadata,
   type PartitionId,
   type Request,
+  UNKNOWN_TOPIC,
 } from './protocol/requests.ts';
 import type { Settings } from './settings.ts';
 
@@ -21,7 +22,6 @@ export interface Partition extends PartitionId {
   readonly leader: Address;
 }
 
-const UNKNOWN_TOPIC = 3;
 /** A topic that was just created takes a moment to reach every broker. */
 const PATIENCE_MS = [50, 150, 400];
 

@@ -5,7 +5,7 @@ import { Signal } from '../../src/core/signal.ts';
 import type { Acknowledger, SourceContext } from '../../src/core/source.ts';
 import { Cluster } from './cluster.ts';
 import { refusal } from './protocol/broker.ts';
-import { type Address, findCoordinator, offsetCommit } from './protocol/requests.ts';
+import { type Address, findCoordinator, offsetCommit, UNKNOWN_TOPIC } from './protocol/requests.ts';
 import type { Settings } from './settings.ts';
 
 type Context = Pick<SourceContext, 'pipelineName' | 'ledger' | 'warn'>;
@@ -18,7 +18,6 @@ const LAST_ATTEMPT_MS = 1000;
 const COORDINATOR_PENDING = [14, 15, 16];
 const PENDING_MS = 100;
 const FAILURES_BEFORE_WARNING = 3;
-const UNKNOWN_TOPIC = 3;
 
 /** Copies the horizons to a consumer group, once a second at most. */
 export class GroupOffsets implements Acknowledger {

@@ -46,6 +46,8 @@ export const LATEST = -1;
 export const EARLIEST = -2;
 /** What a client gives for a replica id, a generation and the like. */
 export const NONE = -1;
+/** The error code for a topic or partition that a broker does not have. */
+export const UNKNOWN_TOPIC = 3;
 
 export function addressLabel({ host, port }: Address): string {
   return host.includes(':') ? `[${host}]:${port}` : `${host}:${port}`;
