@@ -1,4 +1,4 @@
-import { BIGINT, type ColumnType, TEXT } from '../../src/core/column-type.ts';
+import { BIGINT, BLOB, type ColumnType, TEXT } from '../../src/core/column-type.ts';
 import { Failure } from '../../src/core/errors.ts';
 import type { SqlEngine, StagedColumn } from '../../src/core/sql-engine.ts';
 import { quoteText } from '../../src/core/sql-text.ts';
@@ -12,8 +12,6 @@ export interface StagedRejects {
   insert(connection: Connection): Promise<void>;
   release(): void;
 }
-
-const BLOB: ColumnType = { kind: 'blob', sql: 'BLOB' };
 
 function textVector(values: readonly (string | Uint8Array | undefined)[]): Vector {
   const vector = new TextVector(values.length);

@@ -6,6 +6,7 @@ import type { Json } from '../../src/core/json.ts';
 import type { SqlEngine, Staged, StagedColumn } from '../../src/core/sql-engine.ts';
 import { Connection } from './connection.ts';
 import { toFailure } from './failures.ts';
+import { Functions } from './functions.ts';
 import { DATABASE, DEFAULT_SCHEMA, ensureSchema } from './schema.ts';
 import { SchemaChanges } from './schema-changes.ts';
 import { Staging } from './staging.ts';
@@ -20,6 +21,7 @@ export class Warehouse implements SqlEngine {
   private readonly instance: DuckDBInstance;
   private readonly own: Connection;
   readonly staging: Staging;
+  readonly functions: Functions;
   private readonly idle: Connection[] = [];
   private readonly underWay = new Set<Promise<unknown>>();
 
@@ -27,6 +29,7 @@ export class Warehouse implements SqlEngine {
     this.instance = instance;
     this.own = own;
     this.staging = new Staging(own);
+    this.functions = new Functions(() => this.connect());
   }
 
   static async open(dataDirectory: string): Promise<Warehouse> {
@@ -79,7 +82,8 @@ export class Warehouse implements SqlEngine {
     this.underWay.add(settled);
   }
 
-  describe(query: string): Promise<ColumnType[]> {
+  async describe(query: string): Promise<ColumnType[]> {
+    await this.functions.provideFor(query);
     return this.borrow((connection) => connection.describe(query));
   }
 

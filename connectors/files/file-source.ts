@@ -1,5 +1,5 @@
 import { Observable, type Subscriber } from 'rxjs';
-import { Failure } from '../../src/core/errors.ts';
+import { Failure, UnreadableFile } from '../../src/core/errors.ts';
 import { Signal } from '../../src/core/signal.ts';
 import type { ReadOutcome, SourceContext, SourceEvent, StreamRead } from '../../src/core/source.ts';
 import { type Discovered, Discovery, type Hints } from './discovery.ts';
@@ -12,7 +12,7 @@ import { ReadQueue } from './read-queue.ts';
 import type { Sequence } from './sequence.ts';
 import { quietMs, Settling } from './settling.ts';
 import type { Piece } from './slices.ts';
-import { type FileStore, UnreadableFile, type WakeUp } from './store.ts';
+import type { FileStore, WakeUp } from './store.ts';
 
 const SETTLE_SECONDS = 30;
 const FINITE_SETTLE_SECONDS = 2;
@@ -269,7 +269,7 @@ class FileSource {
 
   private report(entry: Entry, status: 'CHANGED' | 'FAILED' | 'VANISHED', message: string): void {
     this.ledger.setStatus(entry, status, message);
-    if (status === 'FAILED' && this.context.failsOnBadFile)
+    if (status === 'FAILED' && this.context.fileErrors !== 'tolerate')
       this.fail(new Failure('fatal', `${entry.file.name}: ${message}`));
     else this.context.warn(`${entry.file.name}: ${message}`);
   }

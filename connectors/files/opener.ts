@@ -1,7 +1,8 @@
+import { UnreadableFile } from '../../src/core/errors.ts';
 import type { Entry, FileLedger } from './file-ledger.ts';
 import { CheckInterrupted, type FileMark, hasMark, hasSameHead } from './mark.ts';
 import { type Piece, readPieces, type SliceContext } from './slices.ts';
-import { type FileStore, type OpenFile, UnreadableFile } from './store.ts';
+import type { FileStore, OpenFile } from './store.ts';
 
 /** A file that is ready to be read on from its horizon. */
 export interface Readable {

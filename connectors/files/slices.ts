@@ -1,9 +1,9 @@
 import { allocate } from '../../src/core/buffers.ts';
-import { SAMPLE_BYTES } from '../../src/core/format.ts';
+import { SAMPLE_BYTES, type Scanning } from '../../src/core/format.ts';
 import type { SourceContext } from '../../src/core/source.ts';
 import type { OpenFile } from './store.ts';
 
-export type SliceContext = Pick<SourceContext, 'credits' | 'createSplitter'>;
+export type SliceContext = Pick<SourceContext, 'credits' | 'reading'>;
 
 export interface Piece {
   readonly bytes: Uint8Array<ArrayBuffer>;
@@ -13,7 +13,8 @@ export interface Piece {
 
 /** Reads a file from `start` to the size that it was opened at, cut where records seem to end. */
 export async function* readPieces(opened: OpenFile, start: number, context: SliceContext): AsyncGenerator<Piece, void> {
-  const split = context.createSplitter();
+  const { format, options } = context.reading;
+  const split = (format.scanning as Scanning).createSplitter(options);
   let carried: Uint8Array = new Uint8Array(0);
   // The first slice must hold the whole sample even after its cut. It is small so that the rest can start soon.
   for (let position = start, size = SAMPLE_BYTES * 1.25; ; size = context.credits.sliceBytes) {

@@ -63,6 +63,3 @@ export interface FileStore {
   /** Ends whatever is under way. */
   close?(): void;
 }
-
-/** A fault of one file, which does not keep the others from loading. */
-export class UnreadableFile extends Error {}

@@ -3,17 +3,9 @@ import { readdir, realpath } from 'node:fs/promises';
 import { join, sep } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import type { Observable } from 'rxjs';
-import { codeOf, Failure, messageOf } from '../../src/core/errors.ts';
+import { codeOf, Failure, messageOf, UnreadableFile } from '../../src/core/errors.ts';
 import type { FileFilter } from '../files/filter.ts';
-import {
-  type FileStore,
-  type FileVersion,
-  type Listing,
-  type ListingProblem,
-  type OpenFile,
-  UnreadableFile,
-  type WakeUp,
-} from '../files/store.ts';
+import type { FileStore, FileVersion, Listing, ListingProblem, OpenFile, WakeUp } from '../files/store.ts';
 import { callsFor, type FileCalls, pooledCalls } from './calls.ts';
 import { watchDirectory } from './watch.ts';
 

@@ -1,14 +1,7 @@
 import { exhaustMap, filter, interval, mergeAll, type Observable } from 'rxjs';
+import { UnreadableFile } from '../../src/core/errors.ts';
 import { concurrently } from '../files/concurrently.ts';
-import {
-  type FileStore,
-  type FileVersion,
-  type Listing,
-  type ListingProblem,
-  type OpenFile,
-  UnreadableFile,
-  type WakeUp,
-} from '../files/store.ts';
+import type { FileStore, FileVersion, Listing, ListingProblem, OpenFile, WakeUp } from '../files/store.ts';
 import type { Bucket } from './bucket.ts';
 import type { KeySpace } from './key-space.ts';
 import { Lister } from './lister.ts';

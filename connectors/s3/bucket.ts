@@ -1,7 +1,6 @@
 import type { Readable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Failure } from '../../src/core/errors.ts';
-import { UnreadableFile } from '../files/store.ts';
+import { Failure, UnreadableFile } from '../../src/core/errors.ts';
 import type { Access } from './access.ts';
 import { receive } from './body.ts';
 import { type Connection, connect } from './client.ts';

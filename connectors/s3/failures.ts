@@ -1,5 +1,4 @@
-import { codeOf, Failure } from '../../src/core/errors.ts';
-import { UnreadableFile } from '../files/store.ts';
+import { codeOf, Failure, UnreadableFile } from '../../src/core/errors.ts';
 import type { Access } from './access.ts';
 
 // A service's error text can repeat the key id, the token and the signature. So messages are made

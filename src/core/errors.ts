@@ -35,6 +35,9 @@ export class Failure extends PenstockError {
   }
 }
 
+/** A fault of one file, which does not keep the others from loading. Its message follows the file's name. */
+export class UnreadableFile extends Error {}
+
 export function isRowFailure(error: unknown): error is Failure {
   return error instanceof Failure && error.kind === 'row';
 }

@@ -14,6 +14,12 @@ export interface Argument {
 
 export type Expression = { readonly at: Location } & (
   | { readonly kind: 'selector'; readonly path: Path }
+  /** Whether the record has this path, even with a null there. */
+  | { readonly kind: 'present'; readonly path: Path }
+  /** Rejects the record that reaches it. */
+  | { readonly kind: 'fault'; readonly message: string }
+  /** The default of the column that the expression is for, or NULL. */
+  | { readonly kind: 'default' }
   | { readonly kind: 'text'; readonly value: string }
   /** A number, TRUE, FALSE or NULL. */
   | { readonly kind: 'constant'; readonly sql: string }
@@ -63,10 +69,21 @@ export interface SelectItem {
   readonly alias?: Named;
 }
 
+export interface FieldsByColumn {
+  readonly by: 'name' | 'position';
+  /** What a record that lacks the field gives, and what one with a null there does. Unless stated, NULL. */
+  readonly ifMissing?: 'fault' | 'default';
+  readonly ifNull?: 'default';
+}
+
 export interface IntoBlock {
   readonly table: readonly string[];
   readonly at: Location;
   readonly columns?: readonly Named[];
   readonly items: readonly SelectItem[];
+  /** After `items`, each column that they do not name takes the field of its name, or of its position. */
+  readonly rest?: FieldsByColumn;
   readonly where?: Expression;
+  /** A row replaces any with the same key. Otherwise it is rejected. */
+  readonly onDuplicate?: 'replace';
 }

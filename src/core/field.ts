@@ -1,4 +1,5 @@
 import { BIGINT, type ColumnType, DOUBLE, decimalType, INTEGER, isNested, TEXT, timestampType } from './column-type.ts';
+import { matchName } from './names.ts';
 
 export type PathStep =
   | { readonly kind: 'name'; readonly name: string }
@@ -22,6 +23,7 @@ export type DigitLayout = readonly (
  * A value that the extractor reads from each record.
  * - For a scalar type with a fast reader, it reads the canonical spelling and declines the rest,
  *   which it hands on as text.
+ * - For BLOB it gives the value's bytes, which need not be UTF-8.
  * - For a nested type it gives JSON of that shape, in which every leaf is a string.
  */
 export interface Field {
@@ -30,6 +32,22 @@ export interface Field {
   /** The spelling of a date or timestamp, where it is not ISO 8601. */
   readonly layout?: DigitLayout;
   readonly decimalComma?: boolean;
+  /** In place of the value, a BOOLEAN that is true where the record has the path, even with a null there. Otherwise NULL. */
+  readonly isPresence?: boolean;
+}
+
+/**
+ * For each of a struct's members, the rest of the paths that lead into it: none for a member that
+ * is not selected, and an empty path for one that is selected whole.
+ */
+export function pathsInto(names: readonly string[], paths: readonly Path[]): Path[][] {
+  const into = names.map((): Path[] => []);
+  for (const [step, ...rest] of paths) {
+    if (step?.kind === 'name') for (const index of matchName(names, step.name)) into[index].push(rest);
+    else if (step?.kind === 'index') into[step.index - 1]?.push(rest);
+    else for (const each of into) each.push([]);
+  }
+  return into;
 }
 
 export const MAX_STORED_DECIMAL_DIGITS = 18;
@@ -41,6 +59,7 @@ export function hasFastReader(type: ColumnType): boolean {
 
 /** The type of the vector that a field of this type is extracted into. */
 export function storageOf(type: ColumnType): ColumnType {
+  if (type.kind === 'blob') return type;
   if (isNested(type) || !hasFastReader(type)) return TEXT;
   switch (type.kind) {
     case 'integer':

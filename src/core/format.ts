@@ -1,4 +1,6 @@
-import type { Field } from './field.ts';
+import type { ColumnType } from './column-type.ts';
+import type { Container } from './container.ts';
+import type { Field, Path } from './field.ts';
 import type { Json, JsonObject } from './json.ts';
 import type { MessageScanner, SchemaLookup } from './message.ts';
 import type { OptionsSchema } from './options.ts';
@@ -14,7 +16,23 @@ export const SAMPLE_BYTES = 256 * 1024;
 /** What becomes of a record. */
 export const Verdict = { load: 0, filtered: 1, rejected: 2 } as const;
 
+/**
+ * Why a record is rejected: it is malformed, a value does not convert or cannot be computed, its key
+ * is taken, or it breaks another constraint, NOT NULL among them.
+ */
+export type RejectionKind = 'parser' | 'value' | 'duplicate' | 'constraint';
+
+/** A definition's own rule for bad records, which a limit that is given to START takes the place of. */
+export interface ErrorPolicy {
+  /** How many it keeps before it fails. -1 for any number. */
+  readonly limit: number;
+  /** Those of these kinds are kept, and do not count. */
+  readonly skipped: readonly RejectionKind[];
+}
+
 export interface Rejection {
+  /** Unless stated, `parser`. */
+  readonly kind?: RejectionKind;
   readonly message: string;
   readonly column?: string;
 }
@@ -71,8 +89,24 @@ export interface Scanner {
  */
 export type Splitter = (bytes: Buffer) => number;
 
-/** A format of messages. */
-export interface MessageFormat<Options = JsonObject> {
+/** How a format's records are found in a file that is read from its start to its end, and may be tailed. */
+export interface Scanning<Options = JsonObject> {
+  createSplitter(options: Options): Splitter;
+  /** Runs on a worker thread. */
+  createScanner(options: Options, fields: readonly Field[]): Promise<Scanner>;
+}
+
+/** How a format's record is read from a message. */
+export interface Messaging<Options = JsonObject> {
+  /** Says what is wrong with these options where the records are messages, if anything. */
+  checkOptions(options: Options): Promise<string | undefined>;
+  createSchemaLookup?(options: Options): SchemaLookup | undefined;
+  /** Runs on a worker thread. */
+  createScanner(options: Options, fields: readonly Field[]): Promise<MessageScanner>;
+}
+
+/** A format. It reads files if it has `scanning` or `container`, and messages if it has `messaging`. */
+export interface Format<Options = JsonObject> {
   readonly names: readonly string[];
   readonly options: OptionsSchema;
   /** Whether a point in a number is a decimal point whatever the writer's locale. */
@@ -81,20 +115,9 @@ export interface MessageFormat<Options = JsonObject> {
   checkOptions?(options: Options): string | undefined;
   /** Says why the format cannot give this field, if it cannot. */
   checkField?(field: Field, options: Options): string | undefined;
-  /** Says what is wrong with these options where the records are messages, if anything. */
-  checkForMessages(options: Options): Promise<string | undefined>;
-  createSchemaLookup?(options: Options): SchemaLookup | undefined;
-  /** Runs on a worker thread. */
-  createMessageScanner(options: Options, fields: readonly Field[]): Promise<MessageScanner>;
-}
-
-/** A format of files as well as of messages. */
-export interface FormatDefinition<Options = JsonObject> extends MessageFormat<Options> {
-  createSplitter(options: Options): Splitter;
-  /** Runs on a worker thread. */
-  createScanner(options: Options, fields: readonly Field[]): Promise<Scanner>;
-}
-
-export function readsFiles(format: MessageFormat): format is FormatDefinition {
-  return 'createScanner' in format;
+  /** The type of a value that is not text. It is then extracted as that type, and converted from it. */
+  typeOf?(path: Path, options: Options): ColumnType | undefined;
+  readonly scanning?: Scanning<Options>;
+  readonly container?: Container<Options>;
+  readonly messaging?: Messaging<Options>;
 }

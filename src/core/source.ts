@@ -1,6 +1,8 @@
 import type { Observable } from 'rxjs';
 import type { ColumnType } from './column-type.ts';
-import type { Splitter } from './format.ts';
+import type { GroupData } from './container.ts';
+import type { Path } from './field.ts';
+import type { Format } from './format.ts';
 import type { Json, JsonObject } from './json.ts';
 import type { Parcel, Seek } from './message.ts';
 import type { OptionsSchema } from './options.ts';
@@ -61,7 +63,25 @@ export interface Anchors {
   readonly reads: readonly StreamRead[];
 }
 
-export type SourceEvent = Slice | MessageSlice | Anchors | CaughtUp;
+/** A group of a container file. The groups of one read are contiguous, and the first holds the row that it starts at. */
+export interface GroupSlice {
+  readonly kind: 'group';
+  readonly read: StreamRead;
+  readonly data: GroupData;
+  /** The file's rows before this group, and in it. */
+  readonly firstRow: number;
+  readonly rows: number;
+  /** What the source recognises the stream by, once a row of this group is loaded. */
+  readonly mark: Json;
+}
+
+/** Ends a read of groups. It is not paid for. */
+export interface GroupsEnd {
+  readonly kind: 'groups-end';
+  readonly read: StreamRead;
+}
+
+export type SourceEvent = Slice | GroupSlice | GroupsEnd | MessageSlice | Anchors | CaughtUp;
 
 export interface Credits {
   /** The size that slices are best given in. It falls where records grow as they are extracted. */
@@ -76,18 +96,21 @@ export interface Ledger {
   note(streamId: string, note: StreamNote): void;
 }
 
+/** Whether a file that is unreadable, or is missing, fails the pipeline or is only reported. */
+export type FileErrors = 'fail' | 'skip_missing_file' | 'tolerate';
+
 export interface SourceContext {
   /** For messages that offer a statement. */
   readonly pipelineName: string;
   /** Read what is there at the start, then complete. */
   readonly finite: boolean;
-  /** A file that cannot be read fails the pipeline, and is not only reported. */
-  readonly failsOnBadFile: boolean;
+  readonly fileErrors: FileErrors;
   readonly credits: Credits;
   readonly ledger: Ledger;
   /** Penstock's own data directory, which is never input. */
   readonly dataDirectory: string;
-  createSplitter(): Splitter;
+  /** How files are to be read, and which of their values. */
+  readonly reading: { readonly format: Format; readonly options: JsonObject; readonly paths: readonly Path[] };
   warn(message: string): void;
   /** Adds to one of the run's figures in `sys.pipeline_metrics`. */
   count(metric: string, amount?: number): void;

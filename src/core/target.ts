@@ -1,5 +1,6 @@
 import type { Observable } from 'rxjs';
 import type { ColumnType } from './column-type.ts';
+import type { IntoBlock } from './expression.ts';
 import type { Rejection } from './format.ts';
 import type { Json } from './json.ts';
 import type { Horizon, Place } from './stream.ts';
@@ -9,6 +10,8 @@ export interface TableColumn {
   readonly type: ColumnType;
   readonly nullable: boolean;
   readonly hasDefault: boolean;
+  /** Its default, as the `SqlEngine` can compute it. */
+  readonly defaultSql?: string;
   readonly generated: boolean;
 }
 
@@ -28,6 +31,7 @@ export interface TableRows {
   readonly columns: readonly string[];
   /** A query for the `SqlEngine` that gives `ROW_NUMBER` and the columns, in source order. */
   readonly query: string;
+  readonly onDuplicate?: IntoBlock['onDuplicate'];
 }
 
 export interface RejectedRecord extends Rejection {

@@ -8,6 +8,12 @@ export interface Vector {
   readonly nulls?: Uint8Array;
   /** The long text values, in row order, with nothing between them. */
   readonly heap?: Uint8Array<ArrayBuffer>;
+  /**
+   * A struct has no `data`, and a child for each member, with a row for each of its own; they are NULL where it is.
+   * A list or map has one child, its elements or a struct of keys and values. Its `data` is a 32-bit
+   * offset for each row, where its elements start, and one more for the end.
+   */
+  readonly children?: readonly Vector[];
 }
 
 /** One field of some records. A declined value is NULL in `values`. */
@@ -30,6 +36,8 @@ export function widthOf(storage: ColumnType): number {
     case 'integer':
     case 'float':
       return storage.bits / 8;
+    case 'decimal':
+      return storage.precision <= 4 ? 2 : storage.precision <= 9 ? 4 : storage.precision <= 18 ? 8 : 16;
     default:
       return 8;
   }
@@ -37,4 +45,8 @@ export function widthOf(storage: ColumnType): number {
 
 export function bytesOf(array: ArrayBufferView<ArrayBuffer>): Uint8Array<ArrayBuffer> {
   return new Uint8Array(array.buffer, array.byteOffset, array.byteLength);
+}
+
+export function bufferOf<Memory extends ArrayBufferLike>(bytes: Uint8Array<Memory>): Buffer<Memory> {
+  return Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length) as Buffer<Memory>;
 }

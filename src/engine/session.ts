@@ -8,6 +8,8 @@ import { excerpt } from '../sql/excerpt.ts';
 import type { Statement, StatementOfKind } from '../sql/statement.ts';
 import type { Engine } from './engine.ts';
 import type { Client, Progress, Script, Sink } from './protocol.ts';
+import { withOurFunctions } from './query-functions.ts';
+import { executeOnStage } from './stages/execute.ts';
 import { progressOf } from './status.ts';
 import type { WarehouseSession } from './warehouse-session.ts';
 
@@ -109,7 +111,17 @@ export class Session implements Client {
     const { pipelines } = engine;
     if (statement.kind === 'warehouse') {
       if (await engine.mayReadSystemTables(statement)) await engine.prepareSystemTables();
-      return this.show(await this.warehouse.execute(statement, script));
+      return this.show(await this.warehouse.execute(await withOurFunctions(statement, engine), script));
+    }
+    if (statement.kind === 'stage') {
+      return executeOnStage(statement, {
+        engine,
+        script,
+        warehouse: this.warehouse,
+        execute: (inner) => this.executeOne(inner, script),
+        show: (result) => this.show(result),
+        warn: (message) => this.log('warning', message),
+      });
     }
     if (statement.kind === 'show') {
       await engine.prepareSystemTables();

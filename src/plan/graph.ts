@@ -1,4 +1,4 @@
-import type { MessageFormat } from '../core/format.ts';
+import type { Format } from '../core/format.ts';
 import type { JsonObject } from '../core/json.ts';
 import type { Source } from '../core/source.ts';
 import type { Table, Target } from '../core/target.ts';
@@ -14,7 +14,7 @@ export interface Graph {
   readonly hasPartitions: boolean;
   /** The keys that its expressions ask `METADATA()` for. */
   readonly metadataKeys: readonly string[];
-  readonly format: MessageFormat;
+  readonly format: Format;
   readonly formatOptions: JsonObject;
   readonly transform: Transform;
   readonly target: Target;

@@ -3,7 +3,7 @@ import { type SpellingOptions, spellingOptions } from '../../operators/transform
 import type { IntoPlan } from '../../operators/transform/select/plan.ts';
 import { SelectTransform } from '../../operators/transform/select/select.ts';
 import { StatementError } from '../core/errors.ts';
-import { type MessageFormat, readsFiles } from '../core/format.ts';
+import type { Format } from '../core/format.ts';
 import { suggest } from '../core/names.ts';
 import type { OptionsSchema } from '../core/options.ts';
 import type { SourceDefinition } from '../core/source.ts';
@@ -27,7 +27,7 @@ export interface Definition {
 }
 
 /** Each format's schema with the options that all formats share. ajv keeps what it compiled by identity. */
-const extractSchemas = new Map<MessageFormat, OptionsSchema>(
+const extractSchemas = new Map<Format, OptionsSchema>(
   formats.map((format) => [
     format,
     { ...format.options, properties: { ...format.options.properties, ...spellingOptions.properties } },
@@ -46,7 +46,7 @@ function sourceOf({ name, at }: Component): SourceDefinition {
   );
 }
 
-function formatOf({ name, at }: Component): MessageFormat {
+function formatOf({ name, at }: Component): Format {
   const format = findFormat(name);
   if (format) return format;
   throw new StatementError(
@@ -83,14 +83,14 @@ export async function plan({ name, spec, directory }: Definition, engine: SqlEng
   const sourceOptions = bindOptions(spec.source, sourceDefinition.options);
   const source = await located(spec.source.at, () => sourceDefinition.create(sourceOptions, directory));
   const format = formatOf(spec.format);
-  if (!hasPartitions && !readsFiles(format))
-    throw new StatementError(
-      `${spec.format.name.toUpperCase()} is read from messages, and not from files.`,
-      spec.format.at,
-    );
+  if (hasPartitions ? !format.messaging : !format.scanning && !format.container) {
+    const from = hasPartitions ? 'files, and not from messages' : 'messages, and not from files';
+    throw new StatementError(`${spec.format.name.toUpperCase()} is read from ${from}.`, spec.format.at);
+  }
   const formatOptions = bindOptions(spec.format, extractSchemas.get(format) as OptionsSchema);
   const problem =
-    format.checkOptions?.(formatOptions) ?? (hasPartitions ? await format.checkForMessages(formatOptions) : undefined);
+    format.checkOptions?.(formatOptions) ??
+    (hasPartitions ? await format.messaging?.checkOptions(formatOptions) : undefined);
   if (problem) throw new StatementError(problem, spec.format.at);
 
   const { date_format: pattern, decimal_separator: decimalSeparator } = formatOptions as SpellingOptions;

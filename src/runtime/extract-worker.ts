@@ -1,7 +1,7 @@
 import { getPriority, setPriority } from 'node:os';
 import { type MessagePort, parentPort } from 'node:worker_threads';
 import { recycle } from '../core/buffers.ts';
-import type { FormatDefinition } from '../core/format.ts';
+import type { Format, Messaging, Scanning } from '../core/format.ts';
 import { findFormat, unpackers } from '../registry.ts';
 import { scanMessages } from './scan-messages.ts';
 import {
@@ -27,13 +27,13 @@ const port = parentPort as MessagePort;
 const scanners = new Map<number, Scan>();
 
 async function createScan({ format: name, options, fields, source, metadataKeys }: ScannerSpec): Promise<Scan> {
-  const format = findFormat(name) as FormatDefinition;
+  const format = findFormat(name) as Format;
   const unpack = await unpackers[source]?.(metadataKeys);
   if (unpack) {
-    const scanner = await format.createMessageScanner(options, fields);
+    const scanner = await (format.messaging as Messaging).createScanner(options, fields);
     return (job) => scanMessages(unpack, scanner, job as MessageJob);
   }
-  const scanner = await format.createScanner(options, fields);
+  const scanner = await (format.scanning as Scanning).createScanner(options, fields);
   return (job) => {
     const { bytes, state, final } = job as ScanJob;
     return { ...scanner.scan(bytes, state, final), bytes };

@@ -83,6 +83,7 @@ class Sequencer {
 
   add(event: SourceEvent): void {
     if (event.kind === 'caught-up') this.queue.push(event);
+    else if (event.kind === 'group' || event.kind === 'groups-end') return;
     else if (event.kind !== 'slice') this.queue.push(this.messages.turnFor(event));
     else {
       const known = this.tracks.get(event.read);

@@ -1,5 +1,4 @@
 import { Observable } from 'rxjs';
-import type { FormatDefinition } from '../core/format.ts';
 import type { SourceContext } from '../core/source.ts';
 import type { Graph } from '../plan/graph.ts';
 import { Account, Budget } from './credits.ts';
@@ -26,7 +25,7 @@ export class Resources {
   }
 }
 
-export type FlowSettings = Pick<SourceContext, 'finite' | 'failsOnBadFile' | 'ledger' | 'warn' | 'count'>;
+export type FlowSettings = Pick<SourceContext, 'finite' | 'fileErrors' | 'ledger' | 'warn' | 'count'>;
 
 /** A graph's source and extraction: parts in order, each charged to `account`. */
 export function flowOf(
@@ -52,7 +51,7 @@ export function flowOf(
         pipelineName,
         credits: account,
         dataDirectory,
-        createSplitter: () => (format as FormatDefinition).createSplitter(formatOptions),
+        reading: { format, options: formatOptions, paths: fields.map(({ path }) => path) },
       })
       .pipe(
         extract({
@@ -60,7 +59,7 @@ export function flowOf(
           account,
           pipelineName,
           fieldCount: fields.length,
-          lookUpSchema: format.createSchemaLookup?.(formatOptions),
+          lookUpSchema: format.messaging?.createSchemaLookup?.(formatOptions),
           window: pool.size * SCANS_PER_WORKER,
           warn: settings.warn,
         }),

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Subscription } from 'rxjs';
 import { Failure, messageOf } from '../core/errors.ts';
 import { plural } from '../core/names.ts';
-import type { Acknowledger } from '../core/source.ts';
+import type { Acknowledger, FileErrors } from '../core/source.ts';
 import type { Commit, PipelineName, TargetWriter } from '../core/target.ts';
 import type { Graph } from '../plan/graph.ts';
 import type { Checkpoints } from '../state/checkpoints.ts';
@@ -19,6 +19,8 @@ export interface RunSettings extends PipelineName {
   readonly untilIdle: boolean;
   /** -1 for any number. Unless set, any number in a continuous pipeline and none in a batch. */
   readonly errorLimit: number | undefined;
+  /** Unless set, a continuous pipeline tolerates them and a batch fails. */
+  readonly fileErrors?: FileErrors;
   /** Binds the definition to its tables as they are now. */
   plan(): Promise<Graph>;
   /** The checkpoints kept under the id that the target knows the pipeline by. */
@@ -145,7 +147,7 @@ export class PipelineRun {
     if (signal.aborted) stop();
     const settings = {
       finite: untilIdle || !graph.continuous,
-      failsOnBadFile: !graph.continuous,
+      fileErrors: this.settings.fileErrors ?? (graph.continuous ? 'tolerate' : 'fail'),
       ledger: checkpoints,
       warn,
       count,

@@ -73,7 +73,7 @@ async function firstRecords(
   try {
     const flow = flowOf(graph, resources, account, {
       finite: true,
-      failsOnBadFile: true,
+      fileErrors: 'fail',
       ledger,
       warn,
       count: () => {},

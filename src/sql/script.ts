@@ -1,7 +1,9 @@
 import type { IToken } from 'chevrotain';
 import { StatementError } from '../core/errors.ts';
 import { suggest } from '../core/names.ts';
+import { databend } from './databend/dialect.ts';
 import { type OptionNames, PipelineParser } from './pipeline-parser.ts';
+import { singleStore } from './singlestore/dialect.ts';
 import type { Statement } from './statement.ts';
 import { endOf, locationOf, Semicolon, tokenize, Unclosed } from './tokens.ts';
 import { inspectWarehouseStatement } from './warehouse-statement.ts';
@@ -51,6 +53,8 @@ export class ScriptParser {
       text: script.slice(tokens[0].startOffset, endOf(tokens[tokens.length - 1])),
       at: locationOf(tokens[0]),
     };
+    const inDialect = singleStore.parse(tokens, written.text) ?? databend.parse(tokens, written.text);
+    if (inDialect) return { ...inDialect, ...written };
     const opening = tokens.slice(0, 5).map(({ image }) => image.toUpperCase());
     if (!OURS.test(opening.join(' '))) return { ...inspectWarehouseStatement(tokens, written.text), ...written };
     return { ...this.prepare().parse(tokens), ...written };

@@ -1,7 +1,9 @@
 import type { Location } from '../core/errors.ts';
 import type { IntoBlock, Named } from '../core/expression.ts';
+import type { ErrorPolicy } from '../core/format.ts';
 import type { Json } from '../core/json.ts';
 import type { Seek } from '../core/message.ts';
+import type { StageStatement } from './databend/statement.ts';
 
 export interface Option extends Named {
   readonly value: Json;
@@ -20,6 +22,7 @@ export interface PipelineSpec {
   readonly source: Component;
   readonly format: Component;
   readonly into: readonly IntoBlock[];
+  readonly errors?: ErrorPolicy;
 }
 
 /** The CREATE statement of a table, view, index and the like. */
@@ -74,7 +77,9 @@ export type PipelineStatement =
   | { readonly kind: 'drop-pipeline'; readonly pipelines: readonly Named[]; readonly ifExists: boolean }
   | { readonly kind: 'show'; readonly view: 'pipelines' | 'pipeline_status' };
 
-export type Statement = (PipelineStatement | WarehouseStatement) & {
+export type UnplacedStatement = PipelineStatement | StageStatement | WarehouseStatement;
+
+export type Statement = UnplacedStatement & {
   readonly text: string;
   readonly at: Location;
 };

@@ -76,7 +76,7 @@ test('agrees with csv-parse wherever the input is cut', async () => {
       skip_empty_rows: false,
     });
     const found = scanInPieces(
-      await delimited.createScanner(options, fields),
+      await delimited.scanning.createScanner(options, fields),
       fields,
       content,
       cutsOf(content, numbers),
@@ -88,7 +88,7 @@ test('agrees with csv-parse wherever the input is cut', async () => {
 
 test('gives the same records, lines and faults for any bytes, wherever they are cut', async () => {
   const mixed = [at(1), at(2, INTEGER)];
-  const scanner = await delimited.createScanner(withDefaults(delimited, { field_delimiter: ',' }), mixed);
+  const scanner = await delimited.scanning.createScanner(withDefaults(delimited, { field_delimiter: ',' }), mixed);
   const noise = fc
     .array(fc.constantFrom(...pieces, ',', ',', '\n', '\n'), { maxLength: 40 })
     .map((parts) => parts.join(''));
@@ -102,7 +102,7 @@ test('gives the same records, lines and faults for any bytes, wherever they are 
 
 test('P2: a quoted line break is one row, with the input cut at every byte', async () => {
   const content = '1,"two\r\n""lines""",x\r\n2,y,z\r\n';
-  const scanner = await delimited.createScanner(withDefaults(delimited, {}), fields);
+  const scanner = await delimited.scanning.createScanner(withDefaults(delimited, {}), fields);
   for (let cut = 0; cut <= content.length; cut++) {
     expect(scanInPieces(scanner, fields, content, [cut])).toEqual([
       { line: 1, cells: ['1', 'two\r\n"lines"', 'x'] },

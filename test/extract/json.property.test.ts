@@ -61,7 +61,12 @@ test('agrees with lossless-json wherever the input is cut', async () => {
     fc.array(fc.nat(), { maxLength: 6 }),
     async (written, layout, numbers) => {
       const content = layouts[layout](written);
-      const found = scanInPieces(await json.createScanner({}, fields), fields, content, cutsOf(content, numbers));
+      const found = scanInPieces(
+        await json.scanning.createScanner({}, fields),
+        fields,
+        content,
+        cutsOf(content, numbers),
+      );
       expect(found).toHaveLength(written.length);
       found.forEach(({ cells }, index) => {
         const { a, b, n, d } = parse(stringify(written[index]));
@@ -76,7 +81,7 @@ test('agrees with lossless-json wherever the input is cut', async () => {
 });
 
 test('a damaged line is rejected exactly when JSON.parse refuses it, and costs no other line', async () => {
-  const scanner = await json.createScanner({}, fields);
+  const scanner = await json.scanning.createScanner({}, fields);
   const good = '{"a":"text","other":[1,{"x":null}],"b":{"c":true},"n":10}';
   const damage = fc.tuple(
     fc.integer({ min: 1, max: good.length - 1 }),
@@ -107,7 +112,7 @@ test('a damaged line is rejected exactly when JSON.parse refuses it, and costs n
 });
 
 test('gives the same records, lines and faults for any bytes, wherever they are cut', async () => {
-  const scanner = await json.createScanner({}, fields);
+  const scanner = await json.scanning.createScanner({}, fields);
   const pieces = [
     '{',
     '}',

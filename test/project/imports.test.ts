@@ -8,8 +8,9 @@ const ROOT = fileURLToPath(new URL('../..', import.meta.url));
 /** What each part may import besides itself and src/core. The first prefix that fits a file is its part. */
 const MAY_IMPORT = {
   'src/core/': [],
-  'operators/': [],
-  'connectors/': [],
+  'src/codecs/': [],
+  'operators/': ['src/codecs/'],
+  'connectors/': ['src/codecs/'],
   'src/sql/': [],
   'src/state/': [],
   'src/registry.ts': ['operators/', 'connectors/'],

@@ -1,34 +1,36 @@
 import { messageOf } from '../../../src/core/errors.ts';
-import type { MessageFormat } from '../../../src/core/format.ts';
+import type { Format } from '../../../src/core/format.ts';
 import { type AvroOptions, avroOptions } from './options.ts';
 
-export const avro: MessageFormat<AvroOptions> = {
+export const avro: Format<AvroOptions> = {
   names: ['avro'],
   options: avroOptions,
   pointIsDecimal: true,
 
-  async checkForMessages({ schema, schema_registry_url: url }) {
-    if (!schema === !url) return 'AVRO needs either SCHEMA or SCHEMA_REGISTRY_URL.';
-    if (url)
-      return URL.canParse(url) && /^https?:/i.test(url)
-        ? undefined
-        : 'SCHEMA_REGISTRY_URL is not an http or https URL.';
-    const { parseSchemas } = await import('./schema.ts');
-    try {
-      parseSchemas([schema as string]);
-      return undefined;
-    } catch (error) {
-      return `SCHEMA is not an Avro schema: ${messageOf(error)}.`;
-    }
-  },
+  messaging: {
+    async checkOptions({ schema, schema_registry_url: url }) {
+      if (!schema === !url) return 'AVRO needs either SCHEMA or SCHEMA_REGISTRY_URL.';
+      if (url)
+        return URL.canParse(url) && /^https?:/i.test(url)
+          ? undefined
+          : 'SCHEMA_REGISTRY_URL is not an http or https URL.';
+      const { parseSchemas } = await import('./schema.ts');
+      try {
+        parseSchemas([schema as string]);
+        return undefined;
+      } catch (error) {
+        return `SCHEMA is not an Avro schema: ${messageOf(error)}.`;
+      }
+    },
 
-  createSchemaLookup: (options) => async (id, signal) => {
-    const { lookUpSchema } = await import('./registry.ts');
-    return lookUpSchema(options, id, signal);
-  },
+    createSchemaLookup: (options) => async (id, signal) => {
+      const { lookUpSchema } = await import('./registry.ts');
+      return lookUpSchema(options, id, signal);
+    },
 
-  async createMessageScanner(options, fields) {
-    const { AvroScanner } = await import('./scanner.ts');
-    return new AvroScanner(options, fields);
+    async createScanner(options, fields) {
+      const { AvroScanner } = await import('./scanner.ts');
+      return new AvroScanner(options, fields);
+    },
   },
 };

@@ -1,6 +1,6 @@
 import { isNested } from '../../../src/core/column-type.ts';
 import { type Field, selectorText } from '../../../src/core/field.ts';
-import type { FormatDefinition } from '../../../src/core/format.ts';
+import type { Format } from '../../../src/core/format.ts';
 import { type DelimitedOptions, delimitedOptions } from './options.ts';
 import type { DelimitedScanner } from './scanner.ts';
 
@@ -9,7 +9,7 @@ async function createScanner(options: DelimitedOptions, fields: readonly Field[]
   return new DelimitedScanner(options, fields);
 }
 
-export const delimited: FormatDefinition<DelimitedOptions> = {
+export const delimited: Format<DelimitedOptions> = {
   names: ['delimited', 'csv'],
   options: delimitedOptions,
   pointIsDecimal: false,
@@ -36,21 +36,24 @@ export const delimited: FormatDefinition<DelimitedOptions> = {
     return undefined;
   },
 
-  createSplitter({ record_delimiter }) {
-    const terminator = Buffer.from(record_delimiter ?? '\n');
-    return (bytes) => {
-      const last = bytes.lastIndexOf(terminator);
-      if (last >= 0) return last + terminator.length;
-      return record_delimiter === undefined ? bytes.lastIndexOf('\r') + 1 : 0;
-    };
+  scanning: {
+    createScanner,
+    createSplitter({ record_delimiter }) {
+      const terminator = Buffer.from(record_delimiter ?? '\n');
+      return (bytes) => {
+        const last = bytes.lastIndexOf(terminator);
+        if (last >= 0) return last + terminator.length;
+        return record_delimiter === undefined ? bytes.lastIndexOf('\r') + 1 : 0;
+      };
+    },
   },
 
-  async checkForMessages({ header, num_header_lines }) {
-    return header || num_header_lines > 0
-      ? 'HEADER and NUM_HEADER_LINES are for files: a message is one record.'
-      : undefined;
+  messaging: {
+    createScanner,
+    async checkOptions({ header, num_header_lines }) {
+      return header || num_header_lines > 0
+        ? 'HEADER and NUM_HEADER_LINES are for files: a message is one record.'
+        : undefined;
+    },
   },
-
-  createScanner,
-  createMessageScanner: createScanner,
 };

@@ -1,5 +1,5 @@
 import type { Field } from '../../../src/core/field.ts';
-import type { FormatDefinition, Splitter } from '../../../src/core/format.ts';
+import type { Format, Splitter } from '../../../src/core/format.ts';
 import { type JsonOptions, jsonOptions } from './options.ts';
 import type { JsonScanner } from './scanner.ts';
 
@@ -27,15 +27,14 @@ async function createScanner(options: JsonOptions, fields: readonly Field[]): Pr
   return new JsonScanner(options, fields);
 }
 
-export const json: FormatDefinition<JsonOptions> = {
+export const json: Format<JsonOptions> = {
   names: ['json'],
   options: jsonOptions,
   pointIsDecimal: true,
-  createSplitter,
-  createScanner,
-  createMessageScanner: createScanner,
-
-  async checkForMessages({ unwrap_array }) {
-    return unwrap_array ? 'UNWRAP_ARRAY is for files: a message is one record.' : undefined;
+  scanning: { createSplitter, createScanner },
+  messaging: {
+    createScanner,
+    checkOptions: async ({ unwrap_array }) =>
+      unwrap_array ? 'UNWRAP_ARRAY is for files: a message is one record.' : undefined,
   },
 };

@@ -1,0 +1,1 @@
+export type StageStatement = { readonly kind: 'stage' };
