@@ -5,10 +5,13 @@ import { BooleanColumn } from './boolean-column.ts';
 import { COMMA, POINT } from './bytes.ts';
 import type { Column, ColumnMemory } from './column.ts';
 import { DecimalColumn, DoubleColumn, FloatColumn, Int32Column, Int64Column } from './number-columns.ts';
+import { PresenceColumn } from './presence-column.ts';
 import { TextColumn } from './text-column.ts';
 import { FixedDateColumn, IsoDateColumn, IsoTimestampColumn, LayoutColumn } from './time-columns.ts';
 
-export function createColumn({ type, layout, decimalComma }: Field, memory: ColumnMemory): Column {
+export function createColumn({ type, layout, decimalComma, isPresence }: Field, memory: ColumnMemory): Column {
+  if (isPresence) return new PresenceColumn(memory);
+  // A BLOB too: a text column keeps whatever bytes it is given.
   if (!hasFastReader(type)) return new TextColumn(memory);
   if (layout && type.kind === 'date' && FixedDateColumn.fits(layout)) return new FixedDateColumn(memory, layout);
   if (layout) return new LayoutColumn(memory, type as TypeOfKind<'date' | 'timestamp'>, layout);
