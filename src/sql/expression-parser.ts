@@ -1,4 +1,4 @@
-import type { ParserMethod, TokenType } from 'chevrotain';
+import type { IOrAlt, ParserMethod, TokenType } from 'chevrotain';
 import type { Expression } from '../core/expression.ts';
 import { quoteName } from '../core/sql-text.ts';
 import { among, binary, call, form, negatedIf } from './build.ts';
@@ -24,6 +24,11 @@ type Rule = ParserMethod<[], Expression>;
 
 /** The grammar of operators, from the loosest to the tightest, with DuckDB's precedence. */
 export abstract class ExpressionParser extends OperandParser {
+  /** A dialect's own suffixes, which bind as tightly as `::` and are tried first. Each alternative is one SUBRULE. */
+  protected dialectSuffixes(_operand: Expression): IOrAlt<Expression>[] {
+    return [];
+  }
+
   private leftToRight(name: string, operator: TokenType, next: () => Rule): Rule {
     return this.RULE(name, (): Expression => {
       let left = this.SUBRULE(next());
@@ -174,6 +179,7 @@ export abstract class ExpressionParser extends OperandParser {
     'suffix',
     (operand: Expression): Expression =>
       this.OR<Expression>([
+        ...this.dialectSuffixes(operand),
         {
           ALT: () => {
             const at = locationOf(this.CONSUME(DoubleColon));

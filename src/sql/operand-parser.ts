@@ -1,10 +1,10 @@
-import { EmbeddedActionsParser, type IToken, type ParserMethod, tokenMatcher } from 'chevrotain';
+import type { IOrAlt, IToken } from 'chevrotain';
 import { type Location, StatementError } from '../core/errors.ts';
-import type { Argument, Expression, Named, TypeName } from '../core/expression.ts';
+import type { Expression } from '../core/expression.ts';
 import type { PathStep } from '../core/field.ts';
 import { quoteText } from '../core/sql-text.ts';
-import { binary, call, firstSteps, form, indexStep, listForm, namedCall, typeName } from './build.ts';
-import { syntaxErrors } from './syntax-errors.ts';
+import { binary, call, firstSteps, form, indexStep, listForm } from './build.ts';
+import { CallParser } from './call-parser.ts';
 import {
   Colon,
   Comma,
@@ -15,106 +15,33 @@ import {
   LeftParen,
   locationOf,
   Name,
-  NamedArgument,
   Numeral,
-  Quoted,
   RightBrace,
   RightBracket,
   RightParen,
   Selector,
   Text,
-  textOf,
-  unquoteName,
-  vocabulary,
   Word,
 } from './tokens.ts';
 
 const TRIMMED_ENDS = /^(BOTH|LEADING|TRAILING)$/i;
-const TYPE_WORDS = /^(PRECISION|VARYING|WITH|WITHOUT|TIME|ZONE)$/i;
 const INTERVAL_UNITS = /^(MILLENNIUM|CENTURY|DECADE|YEAR|QUARTER|MONTH|WEEK|DAY|HOUR|MINUTE|(MILLI|MICRO)?SECOND)S?$/i;
 
-/** The grammar of what operators work on: constants, fields, calls, casts and the like. */
-export abstract class OperandParser extends EmbeddedActionsParser {
-  protected abstract readonly expression: ParserMethod<[], Expression>;
-  /** An expression with no comparison or logic at its top. */
-  protected abstract readonly term: ParserMethod<[], Expression>;
-
-  constructor() {
-    super(vocabulary, { maxLookahead: 1, skipValidations: true, errorMessageProvider: syntaxErrors });
-  }
-
-  protected isNext(distance: number, ...types: IToken['tokenType'][]): boolean {
-    return types.some((type) => tokenMatcher(this.LA(distance), type));
-  }
-
-  private isWord(distance: number, words: RegExp): boolean {
-    return words.test(this.LA(distance).image);
+/** The grammar of what operators work on: constants, fields, lists, CASE and the like. */
+export abstract class OperandParser extends CallParser {
+  /** A dialect's own operands, which are tried first. Each alternative is one SUBRULE. */
+  protected dialectOperands(): IOrAlt<Expression>[] {
+    return [];
   }
 
   protected refuseSubquery(at: Location): void {
     if (this.isNext(1, Keyword.SELECT, Keyword.FROM)) throw new StatementError('A pipeline cannot use a subquery.', at);
   }
 
-  protected readonly name = this.RULE('name', (): Named => {
-    const token = this.CONSUME(Name);
-    return { name: unquoteName(token.image), at: locationOf(token) };
-  });
-
-  /** A name in a place where a reserved word could mean nothing else. */
-  protected readonly label = this.RULE('label', (): Named => {
-    const token = this.OR({
-      ERR_MSG: 'a name',
-      DEF: [{ ALT: () => this.CONSUME(Word) }, { ALT: () => this.CONSUME(Quoted) }],
-    });
-    return this.ACTION(() => ({ name: unquoteName(token.image), at: locationOf(token) }));
-  });
-
   protected readonly expressions = this.RULE('expressions', (): Expression[] => {
     const items: Expression[] = [];
     this.MANY_SEP({ SEP: Comma, DEF: () => items.push(this.SUBRULE(this.expression)) });
     return items;
-  });
-
-  protected readonly type = this.RULE('type', (): TypeName => {
-    const tokens: IToken[] = [];
-    this.SUBRULE(this.typeTokens, { ARGS: [tokens] });
-    return this.ACTION(() => typeName(tokens));
-  });
-
-  private readonly typeTokens = this.RULE('typeTokens', (tokens: IToken[] = []): void => {
-    tokens.push(this.CONSUME(Name));
-    this.MANY({
-      GATE: () =>
-        this.isNext(1, LeftParen) ||
-        TYPE_WORDS.test(this.LA(1).image) ||
-        (this.isNext(1, LeftBracket) &&
-          (this.isNext(2, RightBracket) || (this.isNext(2, Numeral) && this.isNext(3, RightBracket)))),
-      DEF: () =>
-        this.OR([
-          { ALT: () => tokens.push(this.CONSUME(Word)) },
-          {
-            ALT: () => {
-              tokens.push(this.CONSUME(LeftBracket));
-              this.OPTION(() => tokens.push(this.CONSUME1(Numeral)));
-              tokens.push(this.CONSUME(RightBracket));
-            },
-          },
-          {
-            ALT: () => {
-              tokens.push(this.CONSUME(LeftParen));
-              this.AT_LEAST_ONE(() =>
-                this.OR1([
-                  { ALT: () => tokens.push(this.CONSUME(Numeral)) },
-                  { ALT: () => tokens.push(this.CONSUME(Comma)) },
-                  { ALT: () => tokens.push(this.CONSUME(Text)) },
-                  { ALT: () => this.SUBRULE(this.typeTokens, { ARGS: [tokens] }) },
-                ]),
-              );
-              tokens.push(this.CONSUME(RightParen));
-            },
-          },
-        ]),
-    });
   });
 
   protected readonly operand = this.RULE('operand', (): Expression => {
@@ -123,9 +50,10 @@ export abstract class OperandParser extends EmbeddedActionsParser {
       sql: token.image.toUpperCase(),
       at: locationOf(token),
     });
-    return this.OR({
+    return this.OR<Expression>({
       ERR_MSG: 'an expression',
       DEF: [
+        ...this.dialectOperands(),
         { ALT: () => this.SUBRULE(this.selector) },
         { ALT: () => this.SUBRULE(this.text) },
         { ALT: () => constant(this.CONSUME(Numeral)) },
@@ -143,6 +71,7 @@ export abstract class OperandParser extends EmbeddedActionsParser {
           GATE: () => this.isWord(1, /^trim$/i) && this.isNext(2, LeftParen) && this.isWord(3, TRIMMED_ENDS),
           ALT: () => this.SUBRULE(this.trim),
         },
+        { GATE: () => this.isArrayCast(), ALT: () => this.SUBRULE(this.arrayCast) },
         { GATE: () => this.isNext(2, LeftParen), ALT: () => this.SUBRULE(this.call) },
         {
           GATE: () => this.isNext(2, Text),
@@ -152,14 +81,13 @@ export abstract class OperandParser extends EmbeddedActionsParser {
             return { kind: 'cast', operand, type, lenient: false, at: operand.at };
           },
         },
+        {
+          GATE: () => this.isWord(1, /^default$/i),
+          ALT: () => ({ kind: 'default', at: locationOf(this.CONSUME(Name)) }),
+        },
         { ALT: () => ({ kind: 'name', ...this.SUBRULE(this.name) }) },
       ],
     });
-  });
-
-  protected readonly text = this.RULE('text', (): Expression & { kind: 'text' } => {
-    const token = this.CONSUME(Text);
-    return this.ACTION(() => ({ kind: 'text', value: textOf(token), at: locationOf(token) }));
   });
 
   private readonly selector = this.RULE('selector', (): Expression => {
@@ -201,16 +129,6 @@ export abstract class OperandParser extends EmbeddedActionsParser {
     const inner = this.SUBRULE(this.expression);
     this.CONSUME(RightParen);
     return inner;
-  });
-
-  private readonly cast = this.RULE('cast', (): Expression => {
-    const token = this.OR([{ ALT: () => this.CONSUME(Keyword.CAST) }, { ALT: () => this.CONSUME(Keyword.TRY_CAST) }]);
-    this.CONSUME(LeftParen);
-    const operand = this.SUBRULE(this.expression);
-    this.CONSUME(Keyword.AS);
-    const type = this.SUBRULE(this.type);
-    this.CONSUME(RightParen);
-    return { kind: 'cast', operand, type, lenient: token.tokenType === Keyword.TRY_CAST, at: locationOf(token) };
   });
 
   private readonly choice = this.RULE('choice', (): Expression => {
@@ -270,79 +188,5 @@ export abstract class OperandParser extends EmbeddedActionsParser {
     return this.ACTION(() =>
       unit ? form(at, ['(', ` * INTERVAL 1 ${unit.image.toUpperCase()})`], cast('BIGINT')) : cast('INTERVAL'),
     );
-  });
-
-  private readonly datePart = this.RULE('datePart', (): Expression => {
-    const at = locationOf(this.CONSUME(Keyword.EXTRACT));
-    this.CONSUME(LeftParen);
-    const part = this.SUBRULE(this.label);
-    this.CONSUME(Keyword.FROM);
-    const value = this.SUBRULE(this.expression);
-    this.CONSUME(RightParen);
-    return call('date_part', at, { kind: 'text', value: part.name, at }, value);
-  });
-
-  /** TRIM(BOTH | LEADING | TRAILING [characters] FROM text) */
-  private readonly trim = this.RULE('trim', (): Expression => {
-    const at = locationOf(this.CONSUME(Name));
-    this.CONSUME(LeftParen);
-    const ends = this.CONSUME1(Name).image.toLowerCase();
-    const characters = this.OPTION(() => this.SUBRULE(this.term));
-    this.CONSUME(Keyword.FROM);
-    const text = this.SUBRULE(this.expression);
-    this.CONSUME(RightParen);
-    return call({ leading: 'ltrim', trailing: 'rtrim' }[ends] ?? 'trim', at, text, ...(characters ? [characters] : []));
-  });
-
-  private readonly call = this.RULE('call', (): Expression => {
-    const { name, at } = this.SUBRULE(this.name);
-    const args: Argument[] = [];
-    this.CONSUME(LeftParen);
-    this.MANY_SEP({
-      SEP: Comma,
-      DEF: () => {
-        args.push(this.SUBRULE(this.argument));
-        // SUBSTRING(text FROM start FOR length)
-        this.MANY({
-          GATE: () => /^substr(ing)?$/i.test(name) && this.isNext(1, args.length === 1 ? Keyword.FROM : Keyword.FOR),
-          DEF: () => {
-            this.CONSUME(Word);
-            args.push({ value: this.SUBRULE(this.term) });
-          },
-        });
-      },
-    });
-    this.CONSUME(RightParen);
-    return this.ACTION(() => {
-      if (this.isWord(1, /^over$/i))
-        throw new StatementError('A pipeline works on one record at a time, so it cannot use a window.', at);
-      return namedCall(name.toLowerCase(), args, at);
-    });
-  });
-
-  private readonly argument = this.RULE('argument', (): Argument => {
-    const name = this.OPTION({
-      GATE: () => this.isNext(2, NamedArgument),
-      DEF: () => {
-        const label = this.SUBRULE(this.label);
-        this.CONSUME(NamedArgument);
-        return label.name;
-      },
-    });
-    return {
-      name,
-      value: this.OR({
-        ERR_MSG: 'an expression',
-        DEF: [{ ALT: () => this.SUBRULE(this.lambda) }, { ALT: () => this.SUBRULE(this.expression) }],
-      }),
-    };
-  });
-
-  private readonly lambda = this.RULE('lambda', (): Expression => {
-    const at = locationOf(this.CONSUME(Keyword.LAMBDA));
-    const parameters: string[] = [];
-    this.AT_LEAST_ONE_SEP({ SEP: Comma, DEF: () => parameters.push(this.SUBRULE(this.name).name) });
-    this.CONSUME(Colon);
-    return { kind: 'lambda', parameters, body: this.SUBRULE(this.expression), at };
   });
 }

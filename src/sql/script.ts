@@ -2,14 +2,13 @@ import type { IToken } from 'chevrotain';
 import { StatementError } from '../core/errors.ts';
 import { suggest } from '../core/names.ts';
 import { databend } from './databend/dialect.ts';
+import { opensPipelineStatement } from './pipeline-opening.ts';
 import { type OptionNames, PipelineParser } from './pipeline-parser.ts';
 import { singleStore } from './singlestore/dialect.ts';
 import type { Statement } from './statement.ts';
 import { endOf, locationOf, Semicolon, tokenize, Unclosed } from './tokens.ts';
 import { inspectWarehouseStatement } from './warehouse-statement.ts';
 
-const OURS =
-  /^(CREATE (OR REPLACE )?((?!TABLE|VIEW|SCHEMA|INDEX|MACRO|FUNCTION|TYPE|SEQUENCE|SECRET)\w+ )?PIPELINE|(DROP|ALTER) PIPELINE|START (?!TRANSACTION)|STOP|PREVIEW|SHOW PIPELINE(S|_STATUS)?)\b/;
 const OUR_WORDS = [
   'CREATE',
   'PIPELINE',
@@ -55,8 +54,7 @@ export class ScriptParser {
     };
     const inDialect = singleStore.parse(tokens, written.text) ?? databend.parse(tokens, written.text);
     if (inDialect) return { ...inDialect, ...written };
-    const opening = tokens.slice(0, 5).map(({ image }) => image.toUpperCase());
-    if (!OURS.test(opening.join(' '))) return { ...inspectWarehouseStatement(tokens, written.text), ...written };
+    if (!opensPipelineStatement(tokens)) return { ...inspectWarehouseStatement(tokens, written.text), ...written };
     return { ...this.prepare().parse(tokens), ...written };
   }
 }

@@ -7,15 +7,13 @@ import {
   tokenMatcher,
 } from 'chevrotain';
 import { suggest } from '../core/names.ts';
-import { Bare, Quoted, Text } from './tokens.ts';
+import { Backticked, Bare, Quoted, Text } from './tokens.ts';
 
 /** Quoted text is never shown: it may be a secret. */
 function describe(token: IToken): string {
-  return tokenMatcher(token, Text)
-    ? 'a string'
-    : token.tokenType === Quoted
-      ? 'a name in double quotes'
-      : token.image.slice(0, 40);
+  if (tokenMatcher(token, Text)) return 'a string';
+  if (token.tokenType === Backticked) return 'a name in backticks';
+  return token.tokenType === Quoted ? 'a name in double quotes' : token.image.slice(0, 40);
 }
 
 function mistake(expected: readonly TokenType[], found: IToken, description?: string): string {

@@ -15,6 +15,9 @@ export const Power = token('Power', '^', /\*\*|\^(?!@)/);
 export const OtherOperator = token('OtherOperator', 'an operator', /->>|->|\|\||<<|>>|&&|@>|<@|\^@|!?~~?\*?|[&|]/);
 export const Bare = token('Bare', 'a name', /[A-Za-z_\u00a1-\uffff][\w$\u00a1-\uffff]*/, [Word, Name]);
 export const Quoted = token('Quoted', 'a name', /"[^"]*(?:""[^"]*)*"/, [Name]);
+export const Backticked = token('Backticked', 'a name', /`[^`]*(?:``[^`]*)*`/, [Quoted, Name]);
+/** A variable, or a stage with any path after it. */
+export const AtName = token('AtName', 'a name such as @a', /@(?:~|[\w$\u00a1-\uffff]+)(?:\/[^\s,;()'"`]*)?/);
 export const Text = token(
   'Text',
   'a string in single quotes',
@@ -35,7 +38,7 @@ export const RightBracket = token('RightBracket', ']', /\]/);
 export const LeftBrace = token('LeftBrace', '{', /\{/);
 export const RightBrace = token('RightBrace', '}', /\}/);
 /** A quote or comment that is never closed. */
-export const Unclosed = token('Unclosed', 'an unclosed quote', /['"]|\/\*|\$\w*\$/);
+export const Unclosed = token('Unclosed', 'an unclosed quote', /['"`]|\/\*|\$\w*\$/);
 const Other = token('Other', 'a symbol', /[\s\S]/);
 
 function custom(
@@ -108,6 +111,8 @@ export const vocabulary = [
   Text,
   DollarText,
   Quoted,
+  Backticked,
+  AtName,
   Unclosed,
   Selector,
   Numeral,
@@ -159,7 +164,8 @@ export function endOf({ startOffset, image }: IToken): number {
 }
 
 export function unquoteName(image: string): string {
-  return image.startsWith('"') ? image.slice(1, -1).replaceAll('""', '"') : image;
+  const quote = image[0];
+  return quote === '"' || quote === '`' ? image.slice(1, -1).replaceAll(quote + quote, quote) : image;
 }
 
 const ESCAPES: Readonly<Record<string, string>> = { b: '\b', f: '\f', n: '\n', r: '\r', t: '\t' };
