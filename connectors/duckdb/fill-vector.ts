@@ -1,7 +1,8 @@
 import duckdb from '@duckdb/node-bindings';
+import { type ColumnType, entryType } from '../../src/core/column-type.ts';
 import type { StagedValues } from '../../src/core/sql-engine.ts';
 import { INLINE_TEXT_BYTES, TEXT_SLOT_BYTES, WORDS_PER_SLOT } from '../../src/core/text-slot.ts';
-import type { Vector } from '../../src/core/vector.ts';
+import { type Vector, widthOf } from '../../src/core/vector.ts';
 
 /** Rows `from` on of some values, which go to rows `at` on of a DuckDB vector. */
 export interface Copy {
@@ -15,38 +16,92 @@ const CHUNK_ROWS = 2048;
 const TWO_TO_32 = 2 ** 32;
 
 const scratch = new Uint32Array(CHUNK_ROWS * WORDS_PER_SLOT);
-const validity = new Uint32Array(CHUNK_ROWS / 32);
+const chunkValidity = new Uint32Array(CHUNK_ROWS / 32);
 
-export function fillVector(vector: duckdb.Vector, width: number, copies: readonly Copy[]): void {
-  let hasNull = false;
-  for (const { values, from, at, count } of copies) {
-    const nulls = typeof values === 'object' && values !== null ? values.nulls : undefined;
-    if (values === null || nulls) {
-      if (!hasNull) validity.fill(0xffffffff);
-      hasNull = true;
-      if (nulls) markNulls(nulls, from, at, count);
-      else for (let row = at; row < at + count; row++) validity[row >>> 5] &= ~(1 << row);
-    }
-    if (values === null)
-      copyScratch(vector, at * width, scratch.fill(0, 0, Math.ceil((count * width) / 4)), count * width);
-    else if (typeof values === 'number') copyScratch(vector, at * width, scratch.fill(values, 0, count), count * width);
-    else if (typeof values === 'string') repeatText(vector, values, at, count);
-    else if (values.heap) copyLongText(vector, values, values.heap, from, at, count);
-    else
-      duckdb.copy_data_to_vector(
-        vector,
-        at * width,
-        values.data.buffer,
-        values.data.byteOffset + from * width,
-        count * width,
-      );
+/** The copies fill the vector from its start, in order. */
+export function fillVector(vector: duckdb.Vector, type: ColumnType, copies: readonly Copy[]): void {
+  fillValidity(vector, copies);
+  if (type.kind === 'struct') {
+    type.fields.forEach((field, index) => {
+      const members = copies.map((copy) => ({ ...copy, values: (copy.values as Vector).children?.[index] ?? null }));
+      fillVector(duckdb.struct_vector_get_child(vector, index), field.type, members);
+    });
+  } else if (type.kind === 'list') fillList(vector, type.element, copies);
+  else if (type.kind === 'map') fillList(vector, entryType(type), copies);
+  else {
+    const width = widthOf(type);
+    // A list's elements may be more than a chunk.
+    for (const { values, from, at, count } of copies)
+      for (let done = 0; done < count; done += CHUNK_ROWS)
+        fillValues(vector, width, values, from + done, at + done, Math.min(CHUNK_ROWS, count - done));
   }
-  if (!hasNull) return;
-  duckdb.vector_ensure_validity_writable(vector);
-  duckdb.copy_data_to_vector_validity(vector, 0, validity.buffer, 0, validity.byteLength);
 }
 
-function markNulls(nulls: Uint8Array, from: number, at: number, count: number): void {
+function fillValues(
+  vector: duckdb.Vector,
+  width: number,
+  values: StagedValues,
+  from: number,
+  at: number,
+  count: number,
+): void {
+  if (values === null)
+    copyScratch(vector, at * width, scratch.fill(0, 0, Math.ceil((count * width) / 4)), count * width);
+  else if (typeof values === 'number') copyScratch(vector, at * width, scratch.fill(values, 0, count), count * width);
+  else if (typeof values === 'string') repeatText(vector, values, at, count);
+  else if (values.heap) copyLongText(vector, values, values.heap, from, at, count);
+  else
+    duckdb.copy_data_to_vector(
+      vector,
+      at * width,
+      values.data.buffer,
+      values.data.byteOffset + from * width,
+      count * width,
+    );
+}
+
+/** DuckDB has a 64-bit start and length for each list. */
+function fillList(vector: duckdb.Vector, element: ColumnType, copies: readonly Copy[]): void {
+  let size = 0;
+  const elements = copies.map(({ values, from, at, count }): Copy => {
+    const { data, children } = values as Vector;
+    const offsets = new Uint32Array(data.buffer, data.byteOffset + from * 4, count + 1);
+    const entries = new Uint32Array(count * 4);
+    for (let row = 0; row < count; row++) {
+      entries[row * 4] = size + offsets[row] - offsets[0];
+      entries[row * 4 + 2] = offsets[row + 1] - offsets[row];
+    }
+    copyScratch(vector, at * 16, entries, entries.byteLength);
+    const copy = { values: children?.[0] ?? null, from: offsets[0], at: size, count: offsets[count] - offsets[0] };
+    size += copy.count;
+    return copy;
+  });
+  duckdb.list_vector_reserve(vector, size);
+  duckdb.list_vector_set_size(vector, size);
+  fillVector(
+    duckdb.list_vector_get_child(vector),
+    element,
+    elements.filter(({ count }) => count > 0),
+  );
+}
+
+function fillValidity(vector: duckdb.Vector, copies: readonly Copy[]): void {
+  const last = copies.at(-1);
+  const words = last ? Math.ceil((last.at + last.count) / 32) : 0;
+  let validity: Uint32Array<ArrayBuffer> | undefined;
+  for (const { values, from, at, count } of copies) {
+    const nulls = typeof values === 'object' && values !== null ? values.nulls : undefined;
+    if (values !== null && !nulls) continue;
+    validity ??= (words > chunkValidity.length ? new Uint32Array(words) : chunkValidity).fill(0xffffffff);
+    if (nulls) markNulls(validity, nulls, from, at, count);
+    else for (let row = at; row < at + count; row++) validity[row >>> 5] &= ~(1 << row);
+  }
+  if (!validity) return;
+  duckdb.vector_ensure_validity_writable(vector);
+  duckdb.copy_data_to_vector_validity(vector, 0, validity.buffer, 0, words * 4);
+}
+
+function markNulls(validity: Uint32Array, nulls: Uint8Array, from: number, at: number, count: number): void {
   const view = new DataView(nulls.buffer, nulls.byteOffset + from, count);
   for (let done = 0; done < count; ) {
     const row = at + done;

@@ -1,12 +1,14 @@
+import { tmpdir } from 'node:os';
 import { BIGINT, DuckDBScalarFunction, type DuckDBType, INTEGER, STRUCT } from '@duckdb/node-api';
 import duckdb from '@duckdb/node-bindings';
 import { indexOfRun } from '../../src/core/batch.ts';
 import { messageOf } from '../../src/core/errors.ts';
 import { ROW_NUMBER, type Staged, type StagedColumn } from '../../src/core/sql-engine.ts';
-import { widthOf } from '../../src/core/vector.ts';
+import { quoteText } from '../../src/core/sql-text.ts';
 import type { Connection } from './connection.ts';
 import { STAGING_FAULT } from './failures.ts';
 import { type Copy, fillVector } from './fill-vector.ts';
+import { Spool } from './spool.ts';
 
 interface Held {
   readonly columns: readonly StagedColumn[];
@@ -22,6 +24,7 @@ const ROW_NUMBERS = 'sys._staging.row_numbers';
  */
 export class Staging {
   private readonly connection: Connection;
+  private readonly spool: Spool;
   private readonly held = new Map<number, Held>();
   /** A function's result type is fixed, so there is one for each list of types. */
   private readonly functions = new Map<string, string>();
@@ -29,12 +32,13 @@ export class Staging {
   private numberedRows = 0;
   private turn: Promise<unknown> = Promise.resolve();
 
-  constructor(connection: Connection) {
+  constructor(connection: Connection, dataDirectory = tmpdir()) {
     this.connection = connection;
+    this.spool = new Spool(dataDirectory);
   }
 
   get idle(): Promise<unknown> {
-    return this.turn;
+    return Promise.all([this.turn, this.spool.idle]);
   }
 
   /** Numbers rows ahead of need, while the first batch is still being read. */
@@ -42,21 +46,33 @@ export class Staging {
     this.turn = this.turn.then(() => this.numberRows(rowCount)).catch(() => {});
   }
 
-  async stage(columns: readonly StagedColumn[], firstRows: readonly number[]): Promise<Staged> {
-    const rowCount = firstRows[firstRows.length - 1];
+  async stage(
+    columns: readonly StagedColumn[],
+    firstRows: readonly number[],
+    file?: readonly Uint8Array[],
+  ): Promise<Staged> {
+    const rowCount = file ? 0 : firstRows[firstRows.length - 1];
     const signature = columns.map(({ storage }) => `CAST(NULL AS ${storage.sql})`).join(', ');
     if (rowCount > this.numberedRows || !this.functions.has(signature)) {
       const prepared = this.turn.then(() => this.prepare(signature, rowCount));
       this.turn = prepared.catch(() => {});
       await prepared;
     }
+    const path = file && (await this.spool.write(file));
     const handle = ++this.lastHandle % 2 ** 31;
     this.held.set(handle, { columns, firstRows });
     const items = columns.map(({ name }, index) => `batch.c${index} AS ${name}`);
+    const numbered = (number: string): string =>
+      `${number} AS ${ROW_NUMBER}, ${this.functions.get(signature)}(${number}, ${handle}) AS batch`;
+    const rows = path
+      ? `SELECT ${numbered('file_row_number')}, * EXCLUDE (file_row_number) FROM read_parquet(${quoteText(path)}, file_row_number = true, hive_partitioning = false)`
+      : `SELECT ${numbered('rowid')} FROM ${ROW_NUMBERS} WHERE rowid < ${rowCount}`;
     return {
-      relation: `(SELECT ${ROW_NUMBER}, ${items.join(', ')} FROM (
-        SELECT rowid AS ${ROW_NUMBER}, ${this.functions.get(signature)}(rowid, ${handle}) AS batch FROM ${ROW_NUMBERS} WHERE rowid < ${rowCount}))`,
-      release: () => this.held.delete(handle),
+      relation: `(SELECT * EXCLUDE (batch), ${items.join(', ')} FROM (${rows}))`,
+      release: () => {
+        this.held.delete(handle);
+        if (path) this.spool.remove(path);
+      },
     };
   }
 
@@ -130,7 +146,7 @@ export class Staging {
         const [values, from] = column.values(run);
         return { values, from: from + skipped, at, count };
       });
-      fillVector(duckdb.struct_vector_get_child(output, index), widthOf(column.storage), copies);
+      fillVector(duckdb.struct_vector_get_child(output, index), column.storage, copies);
     });
   }
 }

@@ -56,6 +56,14 @@ export function mapType(key: ColumnType, value: ColumnType): ColumnType {
   return { kind: 'map', key, value, sql: `MAP(${key.sql}, ${value.sql})` };
 }
 
+/** A map is a list of these. */
+export function entryType({ key, value }: TypeOfKind<'map'>): ColumnType {
+  return structType([
+    { name: 'key', type: key },
+    { name: 'value', type: value },
+  ]);
+}
+
 export function isNumeric(type: ColumnType): type is TypeOfKind<'integer' | 'decimal' | 'float'> {
   return type.kind === 'integer' || type.kind === 'decimal' || type.kind === 'float';
 }

@@ -80,6 +80,6 @@ export interface Container<Options = JsonObject> {
   listGroups(file: FileBytes, options: Options, paths: readonly Path[]): AsyncIterable<Group>;
   /** Runs on a worker thread. */
   createDecoder(options: Options, fields: readonly Field[]): Promise<GroupDecoder>;
-  /** The pieces of a file that has these groups' rows, in order. */
-  join?(groups: readonly EncodedRows[]): Promise<Uint8Array[]>;
+  /** The pieces of a file with the schema of `model`, and the rows of `groups` in order. */
+  join?(model: EncodedRows, groups: readonly EncodedRows[]): Promise<Uint8Array[]>;
 }

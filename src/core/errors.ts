@@ -16,15 +16,19 @@ export class StatementError extends PenstockError {
   }
 }
 
+/** A mistake that does not depend on the types of the input. */
+export class UnknownName extends StatementError {}
+
 /**
  * What the runtime does about a failure:
  * - `row`: some row of the batch caused it. Isolate that row and commit the others.
  * - `retry`: an outage. Nothing was written; back off and resume from the target's horizons.
+ * - `altered`: a table's columns have changed. Nothing was written; plan again.
  * - `fenced`: a horizon had moved. Nothing was written; resume from the target's horizons.
  * - `unknown`: the commit may have happened. The target's horizons say whether it did.
  * - `fatal`: the pipeline stops.
  */
-export type FailureKind = 'row' | 'retry' | 'fenced' | 'unknown' | 'fatal';
+export type FailureKind = 'row' | 'retry' | 'altered' | 'fenced' | 'unknown' | 'fatal';
 
 export class Failure extends PenstockError {
   readonly kind: FailureKind;
@@ -38,8 +42,16 @@ export class Failure extends PenstockError {
 /** A fault of one file, which does not keep the others from loading. Its message follows the file's name. */
 export class UnreadableFile extends Error {}
 
+const DISK_FULL = 'The disk is full.';
+
 export function isRowFailure(error: unknown): error is Failure {
   return error instanceof Failure && error.kind === 'row';
+}
+
+/** Whether an error says nothing of the data at hand: an outage, a conflict, a full disk or a fault of ours. */
+export function isTransient(error: unknown): boolean {
+  if (!(error instanceof Failure)) return !(error instanceof PenstockError);
+  return (error.kind !== 'row' && error.kind !== 'fatal') || error.message.startsWith(DISK_FULL);
 }
 
 export function messageOf(error: unknown): string {
@@ -55,8 +67,5 @@ export function codeOf(error: unknown): string | undefined {
 /** The failure for a full disk, if that is what a message from the system says. */
 export function diskFull(message: string): Failure | undefined {
   if (!/No space left on device|Disk quota exceeded|File too large/i.test(message)) return undefined;
-  return new Failure(
-    'fatal',
-    `The disk is full. Nothing committed is lost: free some space and run again. (${message})`,
-  );
+  return new Failure('fatal', `${DISK_FULL} Nothing committed is lost: free some space and run again. (${message})`);
 }

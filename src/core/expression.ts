@@ -59,6 +59,15 @@ export type ExpressionOfKind<Kind extends Expression['kind']> = Expression & {
   readonly kind: Kind;
 };
 
+/** Copies a piece of syntax, with what `replace` gives in the place of each expression that it gives anything for. */
+export function replacing<Syntax>(syntax: Syntax, replace: (expression: Expression) => Expression | undefined): Syntax {
+  if (typeof syntax !== 'object' || syntax === null) return syntax;
+  if (Array.isArray(syntax)) return syntax.map((item) => replacing(item, replace)) as Syntax;
+  const replaced = 'kind' in syntax && 'at' in syntax ? replace(syntax as Expression) : undefined;
+  return (replaced ??
+    Object.fromEntries(Object.entries(syntax).map(([key, value]) => [key, replacing(value, replace)]))) as Syntax;
+}
+
 export interface Named {
   readonly name: string;
   readonly at: Location;
@@ -80,6 +89,8 @@ export interface IntoBlock {
   readonly table: readonly string[];
   readonly at: Location;
   readonly columns?: readonly Named[];
+  /** `columns` were bound before. One that the table has lost since is left out. */
+  readonly isBound?: boolean;
   readonly items: readonly SelectItem[];
   /** After `items`, each column that they do not name takes the field of its name, or of its position. */
   readonly rest?: FieldsByColumn;

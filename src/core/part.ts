@@ -1,3 +1,4 @@
+import type { Decoded } from './container.ts';
 import type { Records } from './format.ts';
 import type { ReadOutcome, StreamRead } from './source.ts';
 import type { Place } from './stream.ts';
@@ -5,10 +6,14 @@ import type { RejectedRecord } from './target.ts';
 import type { Vector } from './vector.ts';
 
 /** Consecutive records of one stream, extracted. */
-export interface Part {
+export interface Part extends Pick<Decoded, 'columns' | 'encoded'> {
   readonly kind: 'part';
   readonly read: StreamRead;
   readonly records: Pick<Records, 'count' | 'verdicts' | 'rejections' | 'fields'>;
+  /** How many of its first records are loaded already. */
+  readonly skipped?: number;
+  /** In a typed format: equal for parts that can be in one batch. */
+  readonly schema?: string;
   /** The memory that it holds, in bytes. */
   readonly weight: number;
   /** Set on the last part of a read. */
@@ -31,4 +36,11 @@ export interface Span {
   readonly part: Part;
   readonly from: number;
   readonly to: number;
+}
+
+/** How many of the first spans can be in one batch. */
+export function countAlike(spans: readonly Span[]): number {
+  const first = spans.find(({ part }) => part.schema !== undefined)?.part.schema;
+  const other = first === undefined ? -1 : spans.findIndex(({ part }) => (part.schema ?? first) !== first);
+  return other < 0 ? spans.length : other;
 }

@@ -88,6 +88,8 @@ export interface Credits {
   readonly sliceBytes: number;
   /** Resolves when the source may emit a slice of this many bytes. */
   acquire(bytes: number): Promise<void>;
+  /** Gives back what was paid for a slice that is not emitted after all. */
+  refund(bytes: number): void;
 }
 
 /** A pipeline's checkpoints, already reconciled with its target. */
@@ -105,6 +107,8 @@ export interface SourceContext {
   /** Read what is there at the start, then complete. */
   readonly finite: boolean;
   readonly fileErrors: FileErrors;
+  /** FILE_ERROR was stated, so it also decides about files that are missing. */
+  readonly isFileErrorsStated?: boolean;
   readonly credits: Credits;
   readonly ledger: Ledger;
   /** Penstock's own data directory, which is never input. */

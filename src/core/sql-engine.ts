@@ -5,6 +5,9 @@ import type { Vector } from './vector.ts';
 /** The column of a staged relation, and of a target's query, that numbers the batch's rows. */
 export const ROW_NUMBER = '"#row"';
 
+/** What a staged Parquet file calls its columns. */
+export const fileColumnName = (index: number): string => `file${index}`;
+
 /** A vector, or one value for every row: text for a text column, a number for an INTEGER. */
 export type StagedValues = Vector | string | number | null;
 
@@ -29,7 +32,8 @@ export interface SqlEngine {
   functionNames(): Promise<string[]>;
   /**
    * Makes vectors readable from SQL, on every connection, until they are released.
-   * `firstRows` has the number of each run's first row, then the row count.
+   * `firstRows` has the number of each run's first row, then the row count. `file` is the pieces of
+   * a Parquet file with as many rows, whose columns the relation then has too.
    */
-  stage(columns: readonly StagedColumn[], firstRows: readonly number[]): Promise<Staged>;
+  stage(columns: readonly StagedColumn[], firstRows: readonly number[], file?: readonly Uint8Array[]): Promise<Staged>;
 }

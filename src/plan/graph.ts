@@ -1,4 +1,4 @@
-import type { Format } from '../core/format.ts';
+import type { ErrorPolicy, Format } from '../core/format.ts';
 import type { JsonObject } from '../core/json.ts';
 import type { Source } from '../core/source.ts';
 import type { Table, Target } from '../core/target.ts';
@@ -8,6 +8,7 @@ import type { Transform } from '../core/transform.ts';
 export interface Graph {
   readonly name: string;
   readonly continuous: boolean;
+  readonly errors?: ErrorPolicy;
   readonly source: Source;
   readonly sourceName: string;
   /** Its streams are partitions of messages, and not files. */
@@ -21,4 +22,6 @@ export interface Graph {
   readonly tables: readonly Table[];
   /** The columns that each INTO block loads. */
   readonly columns: readonly (readonly string[])[];
+  /** Those among them that their tables have lost, each after its table's name. */
+  readonly droppedColumns: readonly string[];
 }

@@ -1,22 +1,20 @@
 import { compileDatePattern, languageOf } from '../../operators/transform/convert/date-pattern.ts';
 import { type SpellingOptions, spellingOptions } from '../../operators/transform/convert/options.ts';
-import type { IntoPlan } from '../../operators/transform/select/plan.ts';
-import { SelectTransform } from '../../operators/transform/select/select.ts';
 import { StatementError } from '../core/errors.ts';
 import type { Format } from '../core/format.ts';
 import { suggest } from '../core/names.ts';
 import type { OptionsSchema } from '../core/options.ts';
 import type { SourceDefinition } from '../core/source.ts';
 import type { SqlEngine } from '../core/sql-engine.ts';
-import type { Target } from '../core/target.ts';
+import { type Target, tableLabel } from '../core/target.ts';
 import { findFormat, formats, sources } from '../registry.ts';
 import type { Component, Option, PipelineSpec } from '../sql/statement.ts';
-import { bindInto } from './bind-into.ts';
 import { bindOptions } from './bind-options.ts';
+import { bindTransform } from './bind-transform.ts';
 import type { Graph } from './graph.ts';
-import { Inputs } from './lower/inputs.ts';
 import { located } from './lower/lowering.ts';
 import { inTurn } from './lower/scope.ts';
+import { matchColumns } from './match-columns.ts';
 import { optionLabel } from './option-names.ts';
 
 export interface Definition {
@@ -66,13 +64,6 @@ export function isContinuous({ mode, source }: PipelineSpec): boolean {
   return (mode ?? (endingOf(source) ? 'batch' : sourceOf(source).defaultMode)) === 'continuous';
 }
 
-function metadataKeysOf(blocks: readonly IntoPlan[]): string[] {
-  const inputs = blocks
-    .flatMap(({ columns, where }) => [...columns, ...(where ? [where] : [])])
-    .flatMap(({ value }) => value.inputs);
-  return [...new Set(inputs.flatMap((input) => ('metadata' in input ? [input.metadata] : [])))];
-}
-
 /** Binds a spec to its source, format and tables, and checks its types. */
 export async function plan({ name, spec, directory }: Definition, engine: SqlEngine, target: Target): Promise<Graph> {
   const sourceDefinition = sourceOf(spec.source);
@@ -100,24 +91,28 @@ export async function plan({ name, spec, directory }: Definition, engine: SqlEng
       : await located(spec.format.at, async () => compileDatePattern(pattern, languageOf(pattern)));
   const environment = {
     engine,
-    inputs: new Inputs((field) => format.checkField?.(field, formatOptions)),
     rules: { dateFormat, decimalSeparator, pointIsDecimal: format.pointIsDecimal },
     pipelineName: name,
     metadata: sourceDefinition.metadata,
   };
-  const blocks = await inTurn(spec.into, (block) => bindInto(block, target, environment));
+  const blocks = await inTurn(spec.into, async (block) =>
+    matchColumns(block, await located(block.at, () => target.describeTable(block.table))),
+  );
   return {
     name,
     continuous: isContinuous(spec),
     source,
     sourceName: sourceDefinition.name,
     hasPartitions,
-    metadataKeys: metadataKeysOf(blocks),
+    errors: spec.errors,
     format,
     formatOptions,
-    transform: new SelectTransform(engine, blocks),
+    ...(await bindTransform(blocks, format, formatOptions, environment)),
     target,
     tables: blocks.map(({ table }) => table),
-    columns: blocks.map((block) => block.columns.map(({ column }) => column.name)),
+    columns: blocks.map((block) => block.assignments.map(({ name }) => name)),
+    droppedColumns: blocks.flatMap(({ table, assignments }) =>
+      assignments.flatMap(({ name, column }) => (column ? [] : [`${tableLabel(table)}.${name}`])),
+    ),
   };
 }

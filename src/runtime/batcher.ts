@@ -1,4 +1,4 @@
-import type { Span } from '../core/part.ts';
+import { countAlike, type Span } from '../core/part.ts';
 import { Signal } from '../core/signal.ts';
 import type { Account } from './credits.ts';
 import type { Extracted } from './extract.ts';
@@ -36,9 +36,9 @@ export class Batcher {
     if (event.kind === 'caught-up') this.urgent = this.queue.length;
     else {
       if (this.queue.length === 0) this.since = Date.now();
-      this.queue.push({ part: event, from: 0, to: event.records.count });
+      this.queue.push({ part: event, from: event.skipped ?? 0, to: event.records.count });
       this.weight += event.weight;
-      this.rows += event.records.count;
+      this.rows += event.records.count - (event.skipped ?? 0);
     }
     this.wake.raise();
   }
@@ -67,11 +67,18 @@ export class Batcher {
     const { queue, groupRows } = this;
     let count = 0;
     let rows = 0;
-    for (let weight = 0; count < queue.length && weight < BATCH_BYTES; count++) {
+    const alike = countAlike(queue);
+    for (let weight = 0; count < alike && weight < BATCH_BYTES; count++) {
       weight += queue[count].part.weight;
       rows += queue[count].to - queue[count].from;
     }
-    const takesAll = rows < groupRows || (isPressed && count === queue.length);
+    // A group that the engine decodes would be decoded whole for each batch that had some of it.
+    const isEncoded = queue.slice(0, count).some(({ part }) => part.encoded);
+    const takesAll =
+      rows < groupRows ||
+      (isPressed && count === queue.length) ||
+      (count === alike && alike < queue.length) ||
+      isEncoded;
     // A whole number of pairs keeps two threads equally busy.
     const unit = rows < groupRows * GROUPS_PER_BATCH ? groupRows : groupRows * GROUPS_PER_BATCH;
     const wanted = takesAll ? rows : rows - (rows % unit);

@@ -1,7 +1,7 @@
 import { channel } from 'node:diagnostics_channel';
 import type { Advance } from '../core/target.ts';
 
-/** `intended` and `repositioned` are the steps of SET OFFSETS. */
+/** `intended` and `repositioned` are the steps of a change that a restart completes, such as SET OFFSETS. */
 export type CommitStep = 'intended' | 'repositioned' | 'gathered' | 'committed' | 'checkpointed' | 'acknowledged';
 
 const steps = channel('penstock:commit');

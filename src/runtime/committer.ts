@@ -1,17 +1,20 @@
 import { Batch } from '../core/batch.ts';
-import { Failure, isRowFailure } from '../core/errors.ts';
-import { Verdict } from '../core/format.ts';
+import { Failure, isRowFailure, isTransient } from '../core/errors.ts';
+import { type Rejection, type RejectionKind, Verdict } from '../core/format.ts';
 import { plural } from '../core/names.ts';
 import type { Part, Span } from '../core/part.ts';
+import type { StreamProblem, StreamRead } from '../core/source.ts';
 import type { Commit, RejectedRecord, TargetWriter } from '../core/target.ts';
 import type { StagedBatch, Transform } from '../core/transform.ts';
 import type { Checkpoints } from '../state/checkpoints.ts';
 import { announce } from './commit-steps.ts';
-import { advancesOf, describeRejected, rejectedRecord } from './ranges.ts';
+import { advancesOf, describeMissing, describeRejected, rejectedRecord } from './ranges.ts';
 
 /** How many bad records a run takes. It lasts through the run's retries. */
 export interface Tolerance {
   readonly limit: number;
+  /** Those of these kinds do not count. */
+  readonly skipped?: readonly RejectionKind[];
   used: number;
 }
 
@@ -24,10 +27,16 @@ export interface CommitterParts {
   /** A stop does not wait for the search for a refused row, which may be long. */
   readonly stopping: AbortSignal;
   onCommitted(commit: Commit): void;
+  warn?(message: string): void;
 }
 
 /** A rejected record takes far more memory than its credits paid for. */
 const MOST_REJECTS_AT_ONCE = 20_000;
+
+/** Sorts what a target said of a single row. */
+function kindOfRefusal(message: string): RejectionKind {
+  return /duplicate key/i.test(message) ? 'duplicate' : /constraint/i.test(message) ? 'constraint' : 'value';
+}
 
 /** The commit protocol, for every source and target. */
 export class Committer {
@@ -35,6 +44,9 @@ export class Committer {
   /** The last batch had rows that only a thorough look finds, so the next one likely has too. */
   private expectsRefusals = false;
   private rejectedShare = 0;
+  /** Reads that cannot be loaded from some position on. */
+  private readonly damaged = new WeakMap<StreamRead, { readonly position: number; readonly problem: StreamProblem }>();
+  private readonly reportedMissing = new Set<string>();
 
   constructor(parts: CommitterParts) {
     this.parts = parts;
@@ -46,23 +58,26 @@ export class Committer {
     announce(pipeline, 'gathered');
     await this.settle(new Batch(spans), this.expectsRefusals);
     const done = spans.filter(({ part, to }) => to === part.records.count).map(({ part }) => part);
-    for (const { read, outcome } of done) if (outcome) read.finish(outcome);
+    for (const { read, outcome } of done)
+      if (outcome) read.finish({ ...outcome, problem: this.damaged.get(read)?.problem ?? outcome.problem });
     announce(pipeline, 'acknowledged');
     return done;
   }
 
   /** Commits a batch in as few transactions as its bad rows allow. */
-  private async settle(batch: Batch, thorough: boolean): Promise<void> {
+  private async settle(whole: Batch, thorough: boolean): Promise<void> {
+    const batch = this.withoutDamaged(whole);
     let cut: number | undefined;
     try {
       const isTooLarge = batch.rowCount * this.rejectedShare > MOST_REJECTS_AT_ONCE;
       cut = isTooLarge ? batch.rowCount >>> 1 : await this.attempt(batch, thorough);
     } catch (error) {
+      if (!isTransient(error) && (await this.blameFile(batch))) return this.settle(batch, thorough);
       if (!isRowFailure(error) || batch.verdicts.every((verdict) => verdict !== Verdict.load)) throw error;
       if (!thorough) return this.settle(new Batch(batch.spans), true);
       if (batch.rowCount === 1) {
         batch.unwanted.fill(0);
-        batch.reject(0, { message: error.message });
+        batch.reject(0, { kind: kindOfRefusal(error.message), message: error.message });
         return this.settle(batch, false);
       }
       this.parts.stopping.throwIfAborted();
@@ -73,22 +88,44 @@ export class Committer {
     for (const half of batch.split(cut)) await this.settle(half, thorough);
   }
 
+  private withoutDamaged(batch: Batch): Batch {
+    const sound = batch.spans.filter(({ part, from }) => {
+      const damage = this.damaged.get(part.read);
+      return !damage || part.placeBefore(from).position < damage.position;
+    });
+    return sound.length === batch.spans.length ? batch : new Batch(sound);
+  }
+
+  /** Says whether a file is why the batch failed. The rest of that file is then left out. */
+  private async blameFile(batch: Batch): Promise<boolean> {
+    const damage = await this.parts.transform.findDamage?.(batch);
+    if (!damage) return false;
+    const { part, message } = damage;
+    this.damaged.set(part.read, { position: part.placeBefore(0).position, problem: { status: 'FAILED', message } });
+    part.read.cancel();
+    return true;
+  }
+
   /** Commits the whole batch, or else gives the row that it must be split at. */
   private async attempt(batch: Batch, thorough: boolean): Promise<number | undefined> {
     const { transform, writer, checkpoints, tolerance } = this.parts;
-    const staged = batch.verdicts.includes(Verdict.load) ? await transform.stage(batch) : undefined;
+    const needsStaging = transform.findDamage ? batch.rowCount > 0 : batch.verdicts.includes(Verdict.load);
+    const staged = needsStaging ? await transform.stage(batch) : undefined;
     try {
       if (staged) await this.screen(batch, staged, thorough);
       const rejectedRows = batch.rejectedRows();
       this.rejectedShare = rejectedRows.length / Math.max(batch.rowCount, 1);
       if (rejectedRows.length > MOST_REJECTS_AT_ONCE * 2) return batch.rowCount >>> 1;
-      const firstTooMany = rejectedRows[tolerance.limit - tolerance.used];
-      if (firstTooMany === 0) await this.failAt(rejectedRecord(batch, 0));
-      if (firstTooMany !== undefined) return firstTooMany;
+      const firstTooMany = rejectedRows.filter((row) => this.counts(batch.rejections.get(row)))[
+        tolerance.limit - tolerance.used
+      ];
+      if (firstTooMany) return firstTooMany;
+      const originals = rejectedRows.length > 0 ? await staged?.originals?.() : undefined;
+      if (firstTooMany === 0) await this.failAt(rejectedRecord(batch, 0, originals));
 
       const commit = {
         rows: staged?.rows ?? [],
-        rejected: rejectedRows.map((row) => rejectedRecord(batch, row)),
+        rejected: rejectedRows.map((row) => rejectedRecord(batch, row, originals)),
         advances: advancesOf(batch, checkpoints.checkpoints, writer.epoch),
       };
       if (commit.advances.length > 0) await this.write(commit);
@@ -99,6 +136,7 @@ export class Committer {
   }
 
   private async screen(batch: Batch, staged: StagedBatch, thorough: boolean): Promise<void> {
+    this.reportMissing(batch, staged);
     await staged.screen(thorough);
     if (!thorough) return;
     for (;;) {
@@ -109,11 +147,22 @@ export class Committer {
     this.expectsRefusals = batch.rejections.size > 0;
   }
 
+  private reportMissing(batch: Batch, { missing = [] }: StagedBatch): void {
+    const unreported = missing.filter((selector) => !this.reportedMissing.has(selector));
+    if (unreported.length === 0) return;
+    for (const selector of unreported) this.reportedMissing.add(selector);
+    this.parts.warn?.(describeMissing(batch, unreported));
+  }
+
+  private counts(rejection: Rejection | undefined): boolean {
+    return !this.parts.tolerance.skipped?.includes(rejection?.kind ?? 'parser');
+  }
+
   private async write(commit: Commit): Promise<void> {
     const { pipeline, writer, checkpoints, tolerance, onCommitted } = this.parts;
     await writer.commit(commit);
     announce(pipeline, 'committed', commit.advances);
-    tolerance.used += commit.rejected.length;
+    tolerance.used += commit.rejected.filter((record) => this.counts(record)).length;
     await checkpoints.record(commit.advances);
     announce(pipeline, 'checkpointed');
     onCommitted(commit);

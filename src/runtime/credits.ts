@@ -69,6 +69,10 @@ export class Account implements Credits {
     return this.wait(undefined);
   }
 
+  refund(bytes: number): void {
+    this.scanned(bytes);
+  }
+
   scanned(bytes: number): void {
     this.adjust(-bytes - SLICE_OVERHEAD_BYTES, 0);
   }

@@ -12,7 +12,9 @@ export class EmptyFields {
   constructor(fields: readonly Field[]) {
     this.fields = fields;
     this.unseen = new Set(
-      fields.flatMap(({ path }, index) => (path.some(({ kind }) => kind === 'name') ? [index] : [])),
+      fields.flatMap(({ path, isPresence }, index) =>
+        !isPresence && path.some(({ kind }) => kind === 'name') ? [index] : [],
+      ),
     );
   }
 

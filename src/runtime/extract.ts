@@ -7,6 +7,7 @@ import type { Part } from '../core/part.ts';
 import { Signal } from '../core/signal.ts';
 import type { CaughtUp, Slice, SourceEvent, StreamProblem, StreamRead } from '../core/source.ts';
 import type { Place } from '../core/stream.ts';
+import { GroupExtraction } from './extract-groups.ts';
 import { type MessageContext, MessageExtraction, type Turn } from './extract-messages.ts';
 import { TextPart } from './text-part.ts';
 import type { Scanned } from './worker-messages.ts';
@@ -66,6 +67,7 @@ class Sequencer {
   private readonly subscriber: Subscriber<Extracted>;
   private readonly queue: (Job | CaughtUp | Turn)[] = [];
   private readonly messages: MessageExtraction;
+  private readonly groups: GroupExtraction;
   private readonly tracks = new WeakMap<StreamRead, Track>();
   private readonly wake = new Signal();
   private finish: (() => void) | undefined;
@@ -75,6 +77,7 @@ class Sequencer {
     this.subscriber = subscriber;
     const closing = new AbortController();
     this.messages = new MessageExtraction(context, closing.signal);
+    this.groups = new GroupExtraction(context.scanner, context.account, closing.signal);
     subscriber.add(() => {
       closing.abort();
       this.wake.raise();
@@ -83,7 +86,7 @@ class Sequencer {
 
   add(event: SourceEvent): void {
     if (event.kind === 'caught-up') this.queue.push(event);
-    else if (event.kind === 'group' || event.kind === 'groups-end') return;
+    else if (event.kind === 'group' || event.kind === 'groups-end') this.queue.push(this.groups.turnFor(event));
     else if (event.kind !== 'slice') this.queue.push(this.messages.turnFor(event));
     else {
       const known = this.tracks.get(event.read);

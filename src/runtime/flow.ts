@@ -25,7 +25,10 @@ export class Resources {
   }
 }
 
-export type FlowSettings = Pick<SourceContext, 'finite' | 'fileErrors' | 'ledger' | 'warn' | 'count'>;
+export type FlowSettings = Pick<
+  SourceContext,
+  'finite' | 'fileErrors' | 'isFileErrorsStated' | 'ledger' | 'warn' | 'count'
+>;
 
 /** A graph's source and extraction: parts in order, each charged to `account`. */
 export function flowOf(

@@ -36,6 +36,7 @@ export interface RunEnd {
 
 const FIRST_BACKOFF_MS = 50;
 const LONGEST_BACKOFF_MS = 30_000;
+const QUIET_ALTERATIONS = 5;
 const REJECT_WARNING_INTERVAL_MS = 10_000;
 
 /** One run of a pipeline. After any failure but a fatal one, it starts over from the target's horizons. */
@@ -50,9 +51,9 @@ export class PipelineRun {
   private nextRejectWarning = 0;
 
   constructor(graph: Graph, settings: RunSettings) {
-    const limit = settings.errorLimit ?? (graph.continuous ? -1 : 0);
+    const limit = settings.errorLimit ?? graph.errors?.limit ?? (graph.continuous ? -1 : 0);
     this.settings = settings;
-    this.tolerance = { limit: limit < 0 ? Number.POSITIVE_INFINITY : limit, used: 0 };
+    this.tolerance = { limit: limit < 0 ? Number.POSITIVE_INFINITY : limit, skipped: graph.errors?.skipped, used: 0 };
     this.ended = this.supervise(graph);
   }
 
@@ -75,8 +76,9 @@ export class PipelineRun {
         if (signal.aborted && error === signal.reason) break;
         if (!(error instanceof Failure) || error.kind === 'fatal' || error.kind === 'row')
           return { status: 'FAILED', message: messageOf(error) };
-        if (this.outage !== error.message) this.settings.warn(`${error.message}; retrying`);
-        this.outage = error.message;
+        const isOutage = error.kind !== 'altered' || this.failures >= QUIET_ALTERATIONS;
+        if (isOutage && this.outage !== error.message) this.settings.warn(`${error.message}; retrying`);
+        if (isOutage) this.outage = error.message;
         this.settings.count('retries');
         await sleep(Math.min(FIRST_BACKOFF_MS * 2 ** this.failures++, LONGEST_BACKOFF_MS), undefined, { signal }).catch(
           () => {},
@@ -122,7 +124,7 @@ export class PipelineRun {
     const { signal } = this.stopping;
     const account = resources.openAccount();
     const batcher = new Batcher(account, writer.groupRows);
-    const emptyFields = new EmptyFields(graph.transform.fields);
+    const emptyFields = new EmptyFields(graph.format.container?.isTyped ? [] : graph.transform.fields);
     const committer = new Committer({
       pipeline: name,
       transform: graph.transform,
@@ -130,6 +132,7 @@ export class PipelineRun {
       checkpoints,
       tolerance: this.tolerance,
       stopping: signal,
+      warn,
       onCommitted: (commit) => {
         acknowledger?.advanced();
         this.onCommitted(commit);
@@ -148,6 +151,7 @@ export class PipelineRun {
     const settings = {
       finite: untilIdle || !graph.continuous,
       fileErrors: this.settings.fileErrors ?? (graph.continuous ? 'tolerate' : 'fail'),
+      isFileErrorsStated: this.settings.fileErrors !== undefined,
       ledger: checkpoints,
       warn,
       count,

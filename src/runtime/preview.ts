@@ -1,48 +1,56 @@
 import { filter, lastValueFrom, takeWhile, toArray } from 'rxjs';
 import { Batch } from '../core/batch.ts';
 import type { Json } from '../core/json.ts';
-import type { Part, Span } from '../core/part.ts';
+import { countAlike, type Part, type Span } from '../core/part.ts';
 import { ROW_NUMBER, type SqlEngine } from '../core/sql-engine.ts';
 import type { Checkpoint } from '../core/stream.ts';
 import type { Graph } from '../plan/graph.ts';
 import { flowOf, type Resources } from './flow.ts';
-import { describeRejected, rejectedRecord } from './ranges.ts';
+import { describeMissing, describeRejected, rejectedRecord } from './ranges.ts';
 
 export interface PreviewResult {
   readonly columns: readonly string[];
   readonly rows: Json[][];
 }
 
-/** Runs a graph on its source's first records, and gives each INTO block's rows. It stores nothing. */
+/** Runs a graph on its source's first records, or on those after some checkpoints, and gives each INTO block's rows. It stores nothing. */
 export async function preview(
   graph: Graph,
   limit: number,
   engine: SqlEngine,
   resources: Resources,
   warn: (message: string) => void,
+  after: ReadonlyMap<string, Checkpoint> = new Map(),
 ): Promise<PreviewResult[]> {
-  const batch = new Batch(await firstRecords(graph, limit, resources, warn));
-  const staged = await graph.transform.stage(batch);
-  try {
-    await staged.screen(true);
-    for (const row of batch.rejectedRows()) warn(`would reject ${describeRejected(rejectedRecord(batch, row))}`);
-    const results: PreviewResult[] = [];
-    for (const { columns, query } of staged.rows)
-      results.push({ columns, rows: await engine.query(`SELECT * EXCLUDE (${ROW_NUMBER}) FROM (${query})`) });
-    return results;
-  } finally {
-    staged.release();
+  const spans = await firstRecords(graph, limit, resources, warn, new Map(after));
+  const results = graph.columns.map((columns): PreviewResult => ({ columns, rows: [] }));
+  while (spans.length > 0) {
+    const batch = new Batch(spans.splice(0, countAlike(spans)));
+    const staged = await graph.transform.stage(batch);
+    try {
+      if (staged.missing?.length) warn(describeMissing(batch, staged.missing));
+      await staged.screen(true);
+      for (const row of batch.rejectedRows()) warn(`would reject ${describeRejected(rejectedRecord(batch, row))}`);
+      for (const [index, { columns, query }] of staged.rows.entries()) {
+        const rows = await engine.query(`SELECT * EXCLUDE (${ROW_NUMBER}) FROM (${query})`);
+        results[index] = { columns, rows: results[index].rows.concat(rows) };
+      }
+    } finally {
+      staged.release();
+    }
   }
+  return results;
 }
 
-async function firstRecords(
+/** The source's first records after some checkpoints, which it moves on. */
+export async function firstRecords(
   graph: Graph,
   limit: number,
   resources: Resources,
   warn: (message: string) => void,
+  checkpoints: Map<string, Checkpoint>,
 ): Promise<Span[]> {
   const account = resources.openAccount();
-  const checkpoints = new Map<string, Checkpoint>();
   const ledger = {
     checkpoints,
     note: (streamId: string) => void checkpoints.set(streamId, checkpoints.get(streamId) ?? {}),
@@ -50,9 +58,9 @@ async function firstRecords(
   const spans: Span[] = [];
   let wanted = limit;
   const collect = (part: Part): boolean => {
-    const { read, records, outcome } = part;
-    const count = Math.min(wanted, records.count);
-    if (count > 0) spans.push({ part, from: 0, to: count });
+    const { read, records, outcome, skipped: from = 0 } = part;
+    const count = Math.min(wanted, records.count - from);
+    if (count > 0) spans.push({ part, from, to: from + count });
     wanted -= count;
     // The source reads a file's last record in a second pass, from what it takes for the horizon.
     if (count > 0)

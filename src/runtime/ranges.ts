@@ -4,16 +4,25 @@ import type { Span } from '../core/part.ts';
 import { addCounts, type Checkpoint, type Counts, NO_RECORDS, recordCount } from '../core/stream.ts';
 import type { Advance, RejectedRecord } from '../core/target.ts';
 
-export function rejectedRecord(batch: Batch, batchRow: number): RejectedRecord {
+export function rejectedRecord(
+  batch: Batch,
+  batchRow: number,
+  originals?: ReadonlyMap<number, string>,
+): RejectedRecord {
   const { part, row } = batch.locate(batchRow);
   const { streamId, name: sourceName } = part.read;
-  const { column, message } = batch.rejections.get(batchRow) as Rejection;
-  const { raw, position, context } = part.original(row);
-  return { streamId, sourceName, recordNumber: part.recordNumber(row), column, message, raw, position, context };
+  const { kind, column, message } = batch.rejections.get(batchRow) as Rejection;
+  const { raw: bytes, position, context } = part.original(row);
+  const raw = originals ? Buffer.from(originals.get(batchRow) ?? '') : bytes;
+  return { streamId, sourceName, recordNumber: part.recordNumber(row), kind, column, message, raw, position, context };
 }
 
 export function describeRejected({ sourceName, recordNumber, column, message }: RejectedRecord): string {
   return `${sourceName}, record ${recordNumber}${column ? `, column ${column}` : ''}: ${message}`;
+}
+
+export function describeMissing(batch: Batch, selectors: readonly string[]): string {
+  return `${batch.locate(0).part.read.name} has no ${selectors.join(', ')}. That is NULL there, and in other such files`;
 }
 
 function countsOf(batch: Batch, span: number): Counts {

@@ -3,7 +3,8 @@ import type { Json } from '../core/json.ts';
 import type { Part } from '../core/part.ts';
 import type { ReadOutcome, StreamRead } from '../core/source.ts';
 import type { Place } from '../core/stream.ts';
-import { bytesOf, type Vector } from '../core/vector.ts';
+import type { Vector } from '../core/vector.ts';
+import { recordNumbers } from './record-numbers.ts';
 import { buffersOf, type Scanned, weightOf } from './worker-messages.ts';
 
 /** The records scanned from a run of a stream's bytes. */
@@ -50,9 +51,7 @@ export class TextPart implements Part {
 
   metadata(key: string): Vector | string | number | null {
     if (key !== 'line_number') return this.read.metadata(key);
-    this.lineNumbers ??= {
-      data: bytesOf(BigInt64Array.from({ length: this.records.count }, (_, row) => BigInt(this.recordNumber(row)))),
-    };
+    this.lineNumbers ??= recordNumbers(this);
     return this.lineNumbers;
   }
 

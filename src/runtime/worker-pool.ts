@@ -2,9 +2,11 @@ import { createRequire } from 'node:module';
 import { availableParallelism } from 'node:os';
 import { Worker } from 'node:worker_threads';
 import { takeKept } from '../core/buffers.ts';
-import { Failure, messageOf } from '../core/errors.ts';
+import type { GroupData } from '../core/container.ts';
+import { codeOf, Failure, messageOf } from '../core/errors.ts';
 import {
   buffersOf,
+  type DecodeStep,
   type Job,
   type MessageJob,
   type Reply,
@@ -17,7 +19,13 @@ import {
   type Unscanned,
 } from './worker-messages.ts';
 
+export interface RemoteGroup {
+  next(): Promise<DecodeStep>;
+  close(): void;
+}
+
 export interface RemoteScanner {
+  decode(data: GroupData): RemoteGroup;
   scan(job: ScanJob): Promise<Scanned>;
   scanMessages(job: MessageJob): Promise<ScannedMessages | Unscanned>;
   close(): void;
@@ -51,8 +59,9 @@ export class WorkerPool {
 
   open(spec: ScannerSpec): RemoteScanner {
     const scanner = ++this.lastScanner;
-    const send = (job: Job, input: ArrayBuffer): Promise<Result> => {
-      const member = this.leastBusy();
+    let lastGroup = 0;
+    const send = (job: Job, input: ArrayBuffer | undefined, member = this.leastBusy()): Promise<Result> => {
+      if (!this.members.has(member)) return Promise.reject(new Failure('retry', 'a worker thread stopped'));
       const spares = member.resultSizes.flatMap((capacity) => takeKept(capacity) ?? []);
       const request: Request = {
         kind: 'scan',
@@ -62,10 +71,23 @@ export class WorkerPool {
         spares,
       };
       member.scanners.add(scanner);
-      member.worker.postMessage(request, [input, ...spares]);
+      member.worker.postMessage(request, input ? [input, ...spares] : spares);
       return new Promise((resolve, reject) => member.waiting.push({ resolve, reject }));
     };
     return {
+      decode: (first) => {
+        const member = this.leastBusy();
+        const group = ++lastGroup;
+        let unsent: GroupData | undefined = first;
+        return {
+          next() {
+            const data = unsent;
+            unsent = undefined;
+            return send({ group, data }, data?.bytes.buffer, member) as Promise<DecodeStep>;
+          },
+          close: () => member.worker.postMessage({ kind: 'forget', scanner, group } satisfies Request),
+        };
+      },
       scan: (job) => send(job, job.bytes.buffer) as Promise<Scanned>,
       scanMessages: (job) => send(job, job.parcel.bytes.buffer) as Promise<ScannedMessages | Unscanned>,
       close: () => {
@@ -108,8 +130,10 @@ export class WorkerPool {
     const member: Member = { worker, waiting: [], scanners: new Set(), resultSizes: [] };
     const lose = (reason: unknown): void => {
       this.members.delete(member);
+      // Its code is not there, so another would fare no better.
+      const kind = codeOf(reason) === 'MODULE_NOT_FOUND' ? 'fatal' : 'retry';
       for (const { reject } of member.waiting.splice(0))
-        reject(new Failure('retry', `a worker thread stopped: ${messageOf(reason)}`));
+        reject(new Failure(kind, `a worker thread stopped: ${messageOf(reason)}`));
     };
     worker.on('message', (reply: Reply) => {
       const next = member.waiting.shift();

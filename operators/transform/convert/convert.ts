@@ -1,4 +1,12 @@
-import { type ColumnType, isNumeric, listType, TEXT, type TypeOfKind } from '../../../src/core/column-type.ts';
+import {
+  type ColumnType,
+  isNested,
+  isNumeric,
+  JSON_TYPE,
+  listType,
+  TEXT,
+  type TypeOfKind,
+} from '../../../src/core/column-type.ts';
 import { PenstockError } from '../../../src/core/errors.ts';
 import { matchName } from '../../../src/core/names.ts';
 import { quoteText } from '../../../src/core/sql-text.ts';
@@ -20,6 +28,8 @@ export interface ConversionRules extends Spelling {
   readonly explicit?: boolean;
   /** A decimal is not rounded to its scale. */
   readonly exact?: boolean;
+  /** A struct's type selects its members, as it does from JSON. */
+  readonly dropsMembers?: boolean;
 }
 
 /** What is left to DuckDB's cast, for the types where it would round or drop something. */
@@ -45,7 +55,7 @@ export function convert(operand: string, from: ColumnType, to: ColumnType, rules
   if (from.sql === to.sql) return { value: operand };
   if (from.kind === 'text') return fromAnyText(operand, to, rules);
   if (to.kind === 'json') return { value: `to_json(${operand})` };
-  if (from.kind === 'json' && to.sql === 'VARIANT') return { value: `CAST(${operand} AS VARIANT)` };
+  if (to.sql === 'VARIANT') return { value: `CAST(${operand} AS VARIANT)` };
   if (from.kind === 'json') return fromAnyText(unquoted(operand), to, { ...rules, pointIsDecimal: true });
   if (isNumeric(from) && isNumeric(to)) return numberToNumber(operand, from, to);
   if (isNumeric(from) && to.kind === 'boolean') return toBoolean(operand, from);
@@ -53,6 +63,17 @@ export function convert(operand: string, from: ColumnType, to: ColumnType, rules
   if (isInstant(from) && isInstant(to)) return instantToInstant(operand, from, to, rules.explicit === true);
   if (from.kind === 'timestamp' && to.kind === 'time' && rules.explicit)
     return { value: `CAST(CAST(${operand} AS TIMESTAMP) AS ${to.sql})` };
+  if (from.sql === 'TIME_NS' && to.kind === 'time')
+    return { value: `CAST(make_timestamp(epoch_ns(${operand}) // 1000) AS TIME)` };
+  if (from.sql === 'VARIANT') return convert(`CAST(${operand} AS JSON)`, JSON_TYPE, to, rules);
+  if (from.kind === 'blob' && to.sql === 'GEOMETRY')
+    return refusing(operand, (value) => `TRY(ST_GeomFromWKB(${value}))`, 'is not a geometry in WKB');
+  // Some writers do not mark their strings as text.
+  if (from.kind === 'blob' && to.kind !== 'other' && !isNested(to)) {
+    const text = toText(operand, from, { kind: 'text', sql: TEXT.sql });
+    const { value, fault } = fromAnyText(text.value, to, rules);
+    return { value, fault: firstFault([text.fault, fault]) };
+  }
   if (from.kind === 'other' || to.kind === 'other') {
     // Two types that we have no rule for agree where the value survives the way back.
     const there = (value: string): string => `TRY_CAST(${value} AS ${to.sql})`;
@@ -146,7 +167,7 @@ function convertStruct(
     return { name, source, ...conversion };
   });
   const dropped = from.fields.find((field) => !members.some(({ source }) => source === field));
-  if (dropped) throw new PenstockError(`${to.sql} has no field ${dropped.name}.`);
+  if (dropped && !rules.dropsMembers) throw new PenstockError(`${to.sql} has no field ${dropped.name}.`);
   const built = members.map(({ name, value }) => `${quoteText(name)}: ${value}`);
   return {
     value: `CASE WHEN ${struct} IS NOT NULL THEN {${built.join(', ')}} END`,

@@ -1,6 +1,6 @@
 import type { ColumnType } from '../../../src/core/column-type.ts';
 import type { Field } from '../../../src/core/field.ts';
-import type { Table, TableColumn } from '../../../src/core/target.ts';
+import type { Table, TableColumn, TableRows } from '../../../src/core/target.ts';
 import type { Conversion } from '../convert/sql.ts';
 
 /** A column of the staged batch. In SQL it is `"#<id>"`, and its fault is `"#<id>!"`. */
@@ -11,10 +11,17 @@ export type Input = { readonly id: number; readonly type: ColumnType } & (
       readonly convertDeclined?: (text: string) => Conversion;
     }
   | { readonly metadata: string }
+  /** The index of one of a typed file's selected columns. */
+  | { readonly column: number }
+  /** Each element of this list in turn, which gives a row for each. */
+  | { readonly exploded: Value }
 );
 
 /** Metadata that the format gives: not NULL in a file where it has found decimal commas. */
 export const DECIMAL_COMMA = '#decimal_comma';
+
+/** The fault of a row on which DuckDB throws. Its reason takes a query of its own. */
+export const THROWN = 'the expression fails on this record';
 
 export const valueName = ({ id }: Input): string => `"#${id}"`;
 export const faultName = ({ id }: Input): string => `"#${id}!"`;
@@ -45,4 +52,9 @@ export interface IntoPlan {
   readonly table: Table;
   readonly columns: readonly (Output & { readonly column: TableColumn })[];
   readonly where?: Output;
+  readonly onDuplicate?: TableRows['onDuplicate'];
+}
+
+export function inputsOf({ columns, where }: IntoPlan): Input[] {
+  return [...new Set([...columns, ...(where ? [where] : [])].flatMap(({ value }) => value.inputs))];
 }

@@ -3,20 +3,22 @@ import { isRowFailure } from '../../../src/core/errors.ts';
 import { type Rejection, Verdict } from '../../../src/core/format.ts';
 import { ROW_NUMBER, type SqlEngine } from '../../../src/core/sql-engine.ts';
 import { firstFault, reasonIn } from '../convert/sql.ts';
-import { type IntoPlan, type Output, valueName } from './plan.ts';
+import { relationOf } from './explode.ts';
+import { type IntoPlan, type Output, THROWN, valueName } from './plan.ts';
 import { SPAN, type StagedInputs, VERDICT } from './stage.ts';
 
 /** An expression that may reject a row, and the column that it is for. */
 interface Check {
   readonly output: Output;
   readonly column?: string;
+  readonly relation: string;
 }
 
 type Finding = [span: number, outcome: string | null, count: number, rejectedRows: number[] | null];
 
 /** DuckDB gives the reason for a thrown error one query at a time, so only this many rows get their own. */
 const EXPLAINED_ROWS = 100;
-const THROWN = 'the expression fails on this record';
+const MISSING = 'the value is missing, and the column is NOT NULL';
 
 /** Finds, in one pass, the rows that have a fault and the rows that no INTO block wants. */
 export async function screen(
@@ -30,7 +32,7 @@ export async function screen(
   const guarded = ({ value, canTry }: Output, sql: string): string =>
     thorough && value.mayThrow && canTry ? `TRY(${sql})` : sql;
 
-  const faultOf = (output: Output, column?: string, isRequired = false): string | undefined => {
+  const faultOf = (relation: string, output: Output, column?: string, isRequired = false): string | undefined => {
     const { value } = output;
     const known = value.fault(staged.hasDeclined);
     const direct = value.inputs.find((input) => valueName(input) === value.sql);
@@ -39,32 +41,53 @@ export async function screen(
     const fault = firstFault([
       known && guarded(output, known),
       isNull.startsWith('TRY(') ? `CASE WHEN ${isNull} IS NULL THEN '${THROWN}' END` : undefined,
-      mayBeNull ? `CASE WHEN ${isNull} THEN 'the value is missing, and the column is NOT NULL' END` : undefined,
+      mayBeNull ? `CASE WHEN ${isNull} THEN '${MISSING}' END` : undefined,
     ]);
-    return fault && `'${checks.push({ output, column }) - 1}:' || ${fault}`;
+    return fault && `'${checks.push({ output, column, relation }) - 1}:' || ${fault}`;
   };
 
-  const wants = blocks.map(({ where }) => where && guarded(where, where.value.sql));
-  const fault = firstFault(
-    blocks.flatMap(({ where, columns }, index) => {
-      const whereFault = where && faultOf(where);
+  /** NULL for a row that loads, '' for one that none of these blocks wants, or else its fault. */
+  const outcomeOf = (relation: string, own: readonly IntoPlan[]): string | undefined => {
+    const wants = own.map(({ where }) => where && guarded(where, where.value.sql));
+    const faults = own.flatMap(({ where, columns }, index) => {
+      const whereFault = where && faultOf(relation, where);
       const columnFault = firstFault(
-        columns.map((output) => faultOf(output, output.column.name, !output.column.nullable)),
+        columns.map((output) => faultOf(relation, output, output.column.name, !output.column.nullable)),
       );
       return [whereFault, columnFault && (where ? `CASE WHEN ${wants[index]} THEN ${columnFault} END` : columnFault)];
-    }),
-  );
-  const wanted = wants.includes(undefined)
-    ? undefined
-    : `coalesce(${wants.map((want) => `(${want})`).join(' OR ')}, false)`;
-  batch.unwanted.fill(0);
-  if (!fault && !wanted) return;
+    });
+    const unwanted = wants.includes(undefined)
+      ? undefined
+      : `CASE WHEN NOT coalesce(${wants.map((want) => `(${want})`).join(' OR ')}, false) THEN '' END`;
+    const outcome = firstFault([...faults, unwanted]);
+    // CASE keeps the expressions off the rows that are rejected already, wherever the filter ends up.
+    return outcome && `CASE WHEN ${VERDICT} = ${Verdict.load} THEN ${outcome} END`;
+  };
 
-  // CASE keeps the expressions off the rows that are rejected already, wherever the filter ends up.
-  const outcome = `CASE WHEN ${VERDICT} = ${Verdict.load} THEN ${firstFault([fault, wanted && `CASE WHEN NOT ${wanted} THEN '' END`])} END`;
+  const relations = blocks.map((block) => relationOf(block, staged));
+  const outcomes = Array.from(new Set(relations), (relation) => ({
+    relation,
+    outcome: outcomeOf(
+      relation,
+      blocks.filter((_, index) => relations[index] === relation),
+    ),
+  }));
+  batch.unwanted.fill(0);
+  if (outcomes.every(({ outcome }) => !outcome)) return;
+
+  const rows = outcomes
+    .map(
+      ({ relation, outcome }) =>
+        `SELECT ${SPAN}, ${ROW_NUMBER}, ${outcome ?? 'CAST(NULL AS VARCHAR)'} AS outcome FROM ${relation}`,
+    )
+    .join(' UNION ALL ');
+  // A record of many rows is rejected if any of them has a fault, and is unwanted if all are.
+  const records = relations.every((relation) => relation === staged.relation)
+    ? rows
+    : `SELECT ${SPAN}, ${ROW_NUMBER}, coalesce(min(nullif(outcome, '')), CASE WHEN count(outcome) = count(*) THEN '' END) AS outcome
+       FROM (${rows}) GROUP BY ALL`;
   const findings = (await engine.query(
-    `SELECT ${SPAN}, outcome, count(*), list(${ROW_NUMBER}) FILTER (outcome <> '')
-     FROM (SELECT ${SPAN}, ${ROW_NUMBER}, ${outcome} AS outcome FROM ${staged.relation}) GROUP BY ALL`,
+    `SELECT ${SPAN}, outcome, count(*), list(${ROW_NUMBER}) FILTER (outcome <> '') FROM (${records}) GROUP BY ALL`,
   )) as Finding[];
 
   const thrown: { row: number; check: Check }[] = [];
@@ -83,19 +106,24 @@ export async function screen(
   const examples = new Map<Check, Rejection>();
   for (const [index, { row, check }] of thrown.sort((left, right) => left.row - right.row).entries()) {
     const example = index < EXPLAINED_ROWS ? undefined : examples.get(check);
-    const reason = example ? '' : await explain(engine, staged, check.output, row);
+    const reason = example ? '' : await explain(engine, check, row);
     if (!example) examples.set(check, rejectionOf(check, `${THROWN}. On an earlier one the reason was: ${reason}`));
     batch.reject(row, example ?? rejectionOf(check, reason));
   }
 }
 
 function rejectionOf({ column }: Check, message: string): Rejection {
-  return { column, message: column === undefined ? `in WHERE: ${message}` : message };
+  return {
+    kind: message === MISSING ? 'constraint' : 'value',
+    column,
+    message: column === undefined ? `in WHERE: ${message}` : message,
+  };
 }
 
-async function explain(engine: SqlEngine, staged: StagedInputs, { value }: Output, row: number): Promise<string> {
+async function explain(engine: SqlEngine, { output: { value }, relation }: Check, row: number): Promise<string> {
+  const lists = value.inputs.flatMap((input) => ('exploded' in input ? [input.exploded.sql] : []));
   try {
-    await engine.query(`SELECT ${value.sql} FROM ${staged.relation} WHERE ${ROW_NUMBER} = ${row}`);
+    await engine.query(`SELECT ${[...lists, value.sql]} FROM ${relation} WHERE ${ROW_NUMBER} = ${row}`);
     return THROWN;
   } catch (error) {
     if (isRowFailure(error)) return reasonIn(error.message);

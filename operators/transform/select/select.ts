@@ -5,9 +5,10 @@ import { ROW_NUMBER, type SqlEngine } from '../../../src/core/sql-engine.ts';
 import { quoteName } from '../../../src/core/sql-text.ts';
 import type { TableRows } from '../../../src/core/target.ts';
 import type { StagedBatch, Transform } from '../../../src/core/transform.ts';
-import type { Input, IntoPlan, Output } from './plan.ts';
+import { relationOf } from './explode.ts';
+import { type Input, type IntoPlan, inputsOf } from './plan.ts';
 import { screen } from './screen.ts';
-import { stageInputs, VERDICT } from './stage.ts';
+import { type StagedInputs, stageInputs, VERDICT } from './stage.ts';
 
 /** A pipeline's INTO blocks, run by the SQL engine over a staged batch. */
 export class SelectTransform implements Transform {
@@ -17,8 +18,7 @@ export class SelectTransform implements Transform {
   private readonly inputs: readonly Input[];
 
   constructor(engine: SqlEngine, blocks: readonly IntoPlan[]) {
-    const outputs = blocks.flatMap(({ columns, where }): readonly Output[] => (where ? [...columns, where] : columns));
-    const used = [...new Set(outputs.flatMap(({ value }) => value.inputs))];
+    const used = [...new Set(blocks.flatMap(inputsOf))];
     const read = used.filter((input) => 'field' in input);
     this.engine = engine;
     this.blocks = blocks;
@@ -27,17 +27,24 @@ export class SelectTransform implements Transform {
   }
 
   async stage(batch: Batch): Promise<StagedBatch> {
-    const { engine, blocks } = this;
-    const staged = await stageInputs(engine, this.inputs, batch);
-    return {
-      rows: blocks.map((block) => rowsOf(block, staged.relation)),
-      screen: (thorough) => screen(engine, blocks, staged, batch, thorough),
-      release: () => staged.release(),
-    };
+    return selectFrom(this.engine, this.blocks, await stageInputs(this.engine, this.inputs, batch), batch);
   }
 }
 
-function rowsOf({ table, columns, where }: IntoPlan, relation: string): TableRows {
+export function selectFrom(
+  engine: SqlEngine,
+  blocks: readonly IntoPlan[],
+  staged: StagedInputs,
+  batch: Batch,
+): StagedBatch {
+  return {
+    rows: blocks.map((block) => rowsOf(block, relationOf(block, staged))),
+    screen: (thorough) => screen(engine, blocks, staged, batch, thorough),
+    release: () => staged.release(),
+  };
+}
+
+function rowsOf({ table, columns, where, onDuplicate }: IntoPlan, relation: string): TableRows {
   const items = columns.map(({ value, column }) => `${value.sql} AS ${quoteName(column.name)}`);
   const loads = `${VERDICT} = ${Verdict.load}`;
   const filter = where ? `CASE WHEN ${loads} THEN ${where.value.sql} END` : loads;
@@ -45,5 +52,6 @@ function rowsOf({ table, columns, where }: IntoPlan, relation: string): TableRow
     table,
     columns: columns.map(({ column }) => column.name),
     query: `SELECT ${[ROW_NUMBER, ...items].join(', ')} FROM ${relation} WHERE ${filter}`,
+    onDuplicate,
   };
 }

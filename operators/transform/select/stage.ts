@@ -3,6 +3,7 @@ import { BYTE, INTEGER, TEXT } from '../../../src/core/column-type.ts';
 import { storageOf } from '../../../src/core/field.ts';
 import type { Part } from '../../../src/core/part.ts';
 import {
+  fileColumnName,
   ROW_NUMBER,
   type SqlEngine,
   type Staged,
@@ -25,11 +26,19 @@ function metadataOf(part: Part, key: string): StagedValues {
   return hasDecimalComma(part.original(0).context) ? ',' : null;
 }
 
-/** Stages a batch as a relation with each input's value and fault. The fields come first in `inputs`. */
-export async function stageInputs(engine: SqlEngine, inputs: readonly Input[], batch: Batch): Promise<StagedInputs> {
+/**
+ * Stages a batch as a relation with each input's value and fault. The fields come first in `inputs`.
+ * `file` has the rows of the batch's encoded groups.
+ */
+export async function stageInputs(
+  engine: SqlEngine,
+  inputs: readonly Input[],
+  batch: Batch,
+  file?: readonly Uint8Array[],
+): Promise<StagedInputs> {
   const { spans } = batch;
   const declining = new Set(
-    inputs.filter((_, index) => spans.some(({ part }) => part.records.fields[index]?.declined)),
+    inputs.filter((input, index) => 'field' in input && spans.some(({ part }) => part.records.fields[index]?.declined)),
   );
   const fromParts =
     (pick: (part: Part) => StagedValues): StagedColumn['values'] =>
@@ -52,6 +61,12 @@ export async function stageInputs(engine: SqlEngine, inputs: readonly Input[], b
       items.push(`${name} AS ${valueName(input)}`);
       return;
     }
+    if ('column' in input) {
+      const values = fromParts((part) => part.records.fields[input.column].values);
+      if (!file) columns.push({ name, storage: input.type, values });
+      items.push(`${file ? fileColumnName(input.column) : name} AS ${valueName(input)}`);
+    }
+    if (!('field' in input)) return;
     const storage = storageOf(input.field.type);
     const value = storage.sql === input.type.sql ? name : `CAST(${name} AS ${input.type.sql})`;
     const text = `declined${index}`;
@@ -75,12 +90,40 @@ export async function stageInputs(engine: SqlEngine, inputs: readonly Input[], b
     }
   });
 
-  const staged = await engine.stage(columns, batch.firstRows);
+  const staged = await (file ? stageBesideFile(engine, columns, batch, file) : engine.stage(columns, batch.firstRows));
   return {
     relation: `(SELECT ${items.join(', ')} FROM ${staged.relation})`,
     release: () => staged.release(),
     hasDeclined: (input) => declining.has(input),
-    hasNull: (input) =>
-      'metadata' in input || spans.some(({ part }) => part.records.fields[inputs.indexOf(input)].values.nulls),
+    hasNull(input) {
+      if (!('field' in input) && (file || !('column' in input))) return true;
+      const index = 'column' in input ? input.column : inputs.indexOf(input);
+      return spans.some(({ part }) => part.records.fields[index]?.values.nulls);
+    },
   };
+}
+
+/** The file has all of each span's group. The rows round a span are staged too, as NULL, so that nothing takes them. */
+async function stageBesideFile(
+  engine: SqlEngine,
+  columns: readonly StagedColumn[],
+  batch: Batch,
+  file: readonly Uint8Array[],
+): Promise<Staged> {
+  const fileRows = [0];
+  for (const { part, from, to } of batch.spans) {
+    const start = fileRows[fileRows.length - 1];
+    fileRows.push(...(from < to ? [from, to, part.records.count] : [0, 0, 0]).map((row) => start + row));
+  }
+  const inSpans = (column: StagedColumn): StagedColumn => ({
+    ...column,
+    values: (run) => (run % 3 === 1 ? column.values((run - 1) / 3) : [null, 0]),
+  });
+  const shift: StagedColumn = {
+    name: 'shift',
+    storage: INTEGER,
+    values: (span) => [fileRows[span * 3 + 1] - batch.firstRows[span], 0],
+  };
+  const staged = await engine.stage([...columns, shift].map(inSpans), fileRows, file);
+  return { ...staged, relation: `(SELECT * REPLACE (${ROW_NUMBER} - shift AS ${ROW_NUMBER}) FROM ${staged.relation})` };
 }

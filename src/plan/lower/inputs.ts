@@ -10,6 +10,7 @@ import {
   valueName,
 } from '../../../operators/transform/select/plan.ts';
 import {
+  BOOLEAN,
   type ColumnType,
   isNested,
   isNumeric,
@@ -20,7 +21,9 @@ import {
   TEXT,
 } from '../../core/column-type.ts';
 import { PenstockError } from '../../core/errors.ts';
-import { type Field, hasFastReader, type Path, selectorText } from '../../core/field.ts';
+import { hasFastReader, type Path, selectorText } from '../../core/field.ts';
+import type { Format } from '../../core/format.ts';
+import type { JsonObject } from '../../core/json.ts';
 import { converted, derive } from './value.ts';
 
 type Unnumbered<Each> = Each extends Input ? Omit<Each, 'id'> : never;
@@ -28,31 +31,53 @@ type Unnumbered<Each> = Each extends Input ? Omit<Each, 'id'> : never;
 /** The columns that a pipeline's expressions may ask of the extractor. Each is made once. */
 export class Inputs {
   private readonly known = new Map<string, Input>();
-  private readonly checkField: (field: Field) => string | undefined;
+  private readonly format: Format;
+  private readonly options: JsonObject;
 
-  constructor(checkField: (field: Field) => string | undefined) {
-    this.checkField = checkField;
+  constructor(format: Format, options: JsonObject) {
+    this.format = format;
+    this.options = options;
+  }
+
+  /** Each element of a list in turn. */
+  elementOf(list: Value, element: ColumnType): Value {
+    const input = this.inputOf({ exploded: list, type: element }, list.sql);
+    return {
+      sql: valueName(input),
+      type: element,
+      inputs: [...list.inputs, input],
+      fault: (hasDeclined) => (list.mayThrow || list.fault(hasDeclined) ? faultName(input) : undefined),
+      mayThrow: false,
+      isUntyped: list.isUntyped,
+    };
+  }
+
+  present(path: Path): Value {
+    const flag = this.valueOf({ field: { path, type: BOOLEAN, isPresence: true }, type: BOOLEAN });
+    return derive([flag], BOOLEAN, { value: `(${flag.sql} IS NOT NULL)` });
   }
 
   metadata(key: string, type: ColumnType): Value {
     return this.valueOf({ metadata: key, type });
   }
 
-  /** A selector's own type: text, in a list for each `[]`. */
+  /** A selector's own type: unless the format knows better, text, in a list for each `[]`. */
   untyped(path: Path, rules: ConversionRules): Value {
-    return this.typed(
-      path,
-      path.reduce((type, step) => (step.kind === 'each' ? listType(type) : type), TEXT),
-      rules,
-    );
+    const own = this.format.typeOf?.(path, this.options);
+    if (own) return this.typed(path, own, rules);
+    const type = path.reduce((type, step) => (step.kind === 'each' ? listType(type) : type), TEXT);
+    return { ...this.typed(path, type, rules), isUntyped: true };
   }
 
   typed(path: Path, type: ColumnType, rules: ConversionRules): Value {
+    const own = this.format.typeOf?.(path, this.options);
+    if (own && own.sql !== type.sql) return converted(this.typed(path, own, rules), type, rules);
     const dimensions = path.filter((step) => step.kind === 'each').length;
     if (dimensions > dimensionsOf(type)) {
       if (type.kind === 'text' || type.kind === 'json') return converted(this.untyped(path, rules), type, rules);
       throw new PenstockError(`${selectorText(path)} is an array, which does not convert to ${type.sql}.`);
     }
+    if (type.kind === 'blob') return this.valueOf({ field: { path, type }, type });
     if (type.sql === 'VARIANT') return converted(this.typed(path, JSON_TYPE, rules), type, rules);
     if (isNested(type)) {
       const json = this.valueOf({
@@ -98,17 +123,22 @@ export class Inputs {
   /** A selector read in a date pattern, if the pattern has a fast reader. */
   inPattern(path: Path, type: InstantType, pattern: DatePattern): Value | undefined {
     const { layout } = pattern;
-    if (!layout || path.some((step) => step.kind === 'each')) return undefined;
+    if (!layout || this.format.typeOf?.(path, this.options) || path.some((step) => step.kind === 'each'))
+      return undefined;
     const convertDeclined = (text: string) => textToInstant(text, type, { pattern, orIso: false, truncates: true });
     return this.valueOf({ field: { path, type, layout }, type, convertDeclined }, pattern.text);
   }
 
-  private valueOf(wanted: Unnumbered<Input>, variant?: unknown): Value {
-    const problem = 'field' in wanted ? this.checkField(wanted.field) : undefined;
-    if (problem) throw new PenstockError(problem);
-    const key = JSON.stringify([wanted, variant]);
+  private inputOf(wanted: Unnumbered<Input>, key: string): Input {
     const input: Input = this.known.get(key) ?? { ...wanted, id: this.known.size };
     this.known.set(key, input);
+    return input;
+  }
+
+  protected valueOf(wanted: Unnumbered<Input>, variant?: unknown): Value {
+    const problem = 'field' in wanted ? this.format.checkField?.(wanted.field, this.options) : undefined;
+    if (problem) throw new PenstockError(problem);
+    const input = this.inputOf(wanted, JSON.stringify([wanted, variant]));
     const mayDecline = 'convertDeclined' in input;
     return {
       sql: valueName(input),

@@ -1,7 +1,7 @@
 import type { ConversionRules } from '../../../operators/transform/convert/convert.ts';
 import { faultName, type Value, valueName } from '../../../operators/transform/select/plan.ts';
 import { BOOLEAN, type ColumnType, isNumeric, NULL_TYPE, TEXT } from '../../core/column-type.ts';
-import { type Location, PenstockError, StatementError } from '../../core/errors.ts';
+import { type Location, PenstockError, StatementError, UnknownName } from '../../core/errors.ts';
 import type { Expression, ExpressionOfKind } from '../../core/expression.ts';
 import { suggest } from '../../core/names.ts';
 import type { SqlEngine } from '../../core/sql-engine.ts';
@@ -10,6 +10,7 @@ import { lowerArithmetic, lowerExactQuotient, lowerSign } from './arithmetic.ts'
 import { lowerCall, lowerForm } from './calls.ts';
 import { asChoice, lowerChoice } from './choices.ts';
 import { COMPARISONS, lowerComparison, lowerIn } from './comparisons.ts';
+import { lowerExplode } from './explode.ts';
 import type { Inputs } from './inputs.ts';
 import { lowerLogic, lowerNot } from './logic.ts';
 import type { Environment, Scope, Wanted } from './scope.ts';
@@ -53,6 +54,10 @@ export class Lowering implements Scope {
     this.metadata = environment.metadata;
     this.names = names;
     this.parameters = parameters;
+  }
+
+  get isInLambda(): boolean {
+    return this.parameters.length > 0;
   }
 
   withParameters(parameters: ReadonlyMap<string, Value>): Scope {
@@ -113,7 +118,13 @@ export class Lowering implements Scope {
     if (choice) return lowerChoice(this, choice, undefined, hint);
     switch (expression.kind) {
       case 'selector':
-        return { ...this.inputs.untyped(expression.path, this.rules), isUntyped: true };
+        return this.inputs.untyped(expression.path, this.rules);
+      case 'present':
+        return this.inputs.present(expression.path);
+      case 'fault':
+        return derive([], NULL_TYPE, { value: 'NULL', fault: quoteText(expression.message) });
+      case 'default':
+        throw new UnknownName('DEFAULT can only be part of the value for a column.', expression.at);
       case 'text':
         return constant(quoteText(expression.value), TEXT);
       case 'constant':
@@ -132,7 +143,7 @@ export class Lowering implements Scope {
       case 'in':
         return lowerIn(this, expression);
       case 'call':
-        return lowerCall(this, expression, hint);
+        return (expression.name === 'explode_outer' ? lowerExplode : lowerCall)(this, expression, hint);
       case 'form':
         return lowerForm(this, expression.pieces, expression.operands, undefined);
       default:
@@ -146,13 +157,14 @@ export class Lowering implements Scope {
     return constant(`(${sql})`, (await this.describe(sql, []))[0]);
   }
 
-  private async lowerName({ name }: ExpressionOfKind<'name'>): Promise<Value> {
+  private async lowerName({ name, at }: ExpressionOfKind<'name'>): Promise<Value> {
     const known = this.names.get(name.toLowerCase());
     if (known) return known;
     if (KEYWORD_FUNCTIONS.includes(name.toLowerCase())) return this.compute(name, []);
     const hint = suggest(name, [...this.names.keys()]);
-    throw new PenstockError(
+    throw new UnknownName(
       `${name} means nothing here.${hint.includes('?') ? hint : ` A field is written $${/^\w+$/.test(name) ? name : `"${name}"`}, and a string is in single quotes.`}`,
+      at,
     );
   }
 

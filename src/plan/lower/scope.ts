@@ -22,6 +22,7 @@ export interface Environment {
 
 /** What the lowering of one kind of expression uses to lower the rest. */
 export interface Scope extends Environment {
+  readonly isInLambda: boolean;
   /** Lowers to the expression's own type. `hint` is the type that the result will be converted to. */
   lower(expression: Expression, hint?: ColumnType): Promise<Value>;
   lowerAs(expression: Expression, wanted: Wanted): Promise<Value>;

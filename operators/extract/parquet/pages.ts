@@ -1,0 +1,46 @@
+import { crc32 } from 'node:zlib';
+import { MAX_GROUP_BYTES } from '../../../src/core/container.ts';
+import { type Chunk, DataPage, PageHeader, PageType } from './metadata.ts';
+import { countIn, damaged, numberIn, type Struct, structIn, ThriftReader } from './thrift.ts';
+
+export interface Page {
+  readonly header: Struct;
+  /** The id of the header's field for this type of page, and what is in it. */
+  readonly field: number;
+  readonly details: Struct;
+  readonly body: Buffer;
+}
+
+const FIELDS: Readonly<Record<number, number | undefined>> = {
+  [PageType.data]: PageHeader.data,
+  [PageType.dictionary]: PageHeader.dictionary,
+  [PageType.dataV2]: PageHeader.dataV2,
+};
+
+/** Finds a chunk's pages, and checks what DuckDB does not: their checksums, and the sizes that it would allocate. */
+export function pagesOf(bytes: Buffer, chunk: Chunk, column: string): Page[] {
+  const pages: Page[] = [];
+  let values = 0;
+  for (const reader = new ThriftReader(bytes); values < chunk.values; ) {
+    const header = reader.struct();
+    const [type, unpackedSize, size] = [PageHeader.type, PageHeader.unpackedSize, PageHeader.size].map((id) =>
+      countIn(header, id),
+    );
+    const body = bytes.subarray(reader.at, reader.at + size);
+    reader.at += size;
+    if (body.length < size || unpackedSize > MAX_GROUP_BYTES)
+      throw damaged(`a page of column ${column} has an impossible size`);
+    const crc = numberIn(header, PageHeader.crc);
+    if (crc !== undefined && crc >>> 0 !== crc32(body)) throw damaged(`a page of column ${column} fails its checksum`);
+    const field = FIELDS[type];
+    if (field === undefined) continue;
+    const details = structIn(header, field) ?? {};
+    const count = countIn(details, DataPage.values);
+    if (type !== PageType.dictionary) values += count;
+    else if (count > unpackedSize * 8)
+      throw damaged(`the dictionary of column ${column} has more values than it can hold`);
+    pages.push({ header, field, details, body });
+  }
+  if (values > chunk.values) throw damaged(`column ${column} has more values than it states`);
+  return pages;
+}

@@ -1,0 +1,91 @@
+import type { ByteRange, FileBytes, Group } from '../../../src/core/container.ts';
+import { UnreadableFile } from '../../../src/core/errors.ts';
+import type { Path } from '../../../src/core/field.ts';
+import type { Json } from '../../../src/core/json.ts';
+import { grouped } from '../../../src/core/names.ts';
+import {
+  type Chunk,
+  ColumnChunk,
+  ColumnMetaData,
+  FileMetaData,
+  type GroupDetail,
+  type Leaf,
+  MAGIC,
+  RowGroup,
+} from './metadata.ts';
+import { selectColumns } from './selection.ts';
+import { countIn, damaged, listIn, numberIn, type Struct, structIn, ThriftReader, Wire } from './thrift.ts';
+
+/** The footer's length, and the magic. */
+const TRAILER_BYTES = 8;
+const USUAL_FOOTER_BYTES = 64 * 1024;
+const MAX_ROWS = 2 ** 27;
+const LZO = 3;
+
+async function footerOf(file: FileBytes): Promise<Buffer> {
+  const last = (length: number): Promise<Buffer> => file.read([{ start: file.size - length, length }]);
+  const tail = await last(Math.min(file.size, USUAL_FOOTER_BYTES));
+  const magic = tail.toString('latin1', tail.length - MAGIC.length);
+  if (magic === 'PARE') throw new UnreadableFile('the file is encrypted, which cannot be read');
+  if (magic !== MAGIC || file.size < MAGIC.length + TRAILER_BYTES) {
+    const head = await file.read([{ start: 0, length: Math.min(file.size, MAGIC.length) }]);
+    throw new UnreadableFile(
+      MAGIC.startsWith(head.toString('latin1'))
+        ? 'the file is cut short: it has no Parquet footer'
+        : 'the file is not Parquet',
+    );
+  }
+  const length = tail.readUInt32LE(tail.length - TRAILER_BYTES) + TRAILER_BYTES;
+  if (length > file.size - MAGIC.length) throw damaged('its footer is longer than the file');
+  return (length > tail.length ? await last(length) : tail).subarray(-length, -TRAILER_BYTES);
+}
+
+function chunkOf(column: Struct, { name, maxRepetition }: Leaf, rows: number): { chunk: Chunk; range: ByteRange } {
+  if (column[ColumnChunk.crypto]) throw new UnreadableFile(`column ${name} is encrypted, which cannot be read`);
+  if (column[ColumnChunk.path]?.[1])
+    throw new UnreadableFile(`column ${name} is in another file, which cannot be read`);
+  const metadata = structIn(column, ColumnChunk.metadata) ?? {};
+  const [codec, values, size, dataOffset] = [
+    ColumnMetaData.codec,
+    ColumnMetaData.values,
+    ColumnMetaData.size,
+    ColumnMetaData.dataOffset,
+  ].map((id) => countIn(metadata, id));
+  if (codec === LZO) throw new UnreadableFile(`column ${name} is compressed with LZO, which cannot be read`);
+  if (maxRepetition === 0 ? values !== rows : values < rows)
+    throw damaged(`column ${name} does not have a value for each row`);
+  // Some writers give 0 for no dictionary.
+  const start = Math.min(dataOffset, numberIn(metadata, ColumnMetaData.dictionaryOffset) || dataOffset);
+  const encodings = listIn<number>(metadata, ColumnMetaData.encodings, Wire.i32);
+  return { chunk: { codec, encodings, values, size }, range: { start, length: size } };
+}
+
+export async function* listRowGroups(file: FileBytes, paths: readonly Path[]): AsyncGenerator<Group> {
+  const footer = await footerOf(file);
+  // All the row groups of a wide file would take many times the footer's size, so each is read in its turn.
+  const metadata = new ThriftReader(footer).struct(FileMetaData.rowGroups);
+  const { leafCount, ...selection } = selectColumns(metadata, paths);
+  let rowsSoFar = 0;
+  for (const start of listIn<number>(metadata, FileMetaData.rowGroups)) {
+    const group = new ThriftReader(footer, start).struct();
+    const rows = countIn(group, RowGroup.rows);
+    const columns = listIn(group, RowGroup.columns);
+    if (rows === 0) continue;
+    if (rows > MAX_ROWS) throw new UnreadableFile(`a row group has more than ${grouped(MAX_ROWS)} rows`);
+    if (columns.length !== leafCount) throw damaged('a row group does not have the columns of the schema');
+    const found = selection.leaves.map((leaf) => chunkOf(columns[leaf.index], leaf, rows));
+    const detail: GroupDetail = { ...selection, rows, chunks: found.map(({ chunk }) => chunk) };
+    rowsSoFar += rows;
+    yield {
+      rows,
+      size: found.reduce((sum, { chunk }) => sum + chunk.size, 0),
+      load: async () => ({
+        bytes: await file.read(found.map(({ range }) => range)),
+        detail: detail as unknown as Json,
+      }),
+    };
+  }
+  // Some writers leave the total at 0.
+  if (rowsSoFar !== (countIn(metadata, FileMetaData.rows) || rowsSoFar))
+    throw damaged('its row groups do not add up to its rows');
+}

@@ -1,0 +1,140 @@
+import type { ConversionRules } from '../../../operators/transform/convert/convert.ts';
+import { freshVariable } from '../../../operators/transform/convert/sql.ts';
+import type { Value } from '../../../operators/transform/select/plan.ts';
+import type { Binding } from '../../../operators/transform/select/typed-select.ts';
+import {
+  BOOLEAN,
+  type ColumnType,
+  entryType,
+  isNested,
+  JSON_TYPE,
+  listType,
+  NULL_TYPE,
+  structType,
+} from '../../core/column-type.ts';
+import type { FileColumn } from '../../core/container.ts';
+import { PenstockError } from '../../core/errors.ts';
+import { type Path, type PathStep, selectorText } from '../../core/field.ts';
+import type { Format } from '../../core/format.ts';
+import type { JsonObject } from '../../core/json.ts';
+import { matchName } from '../../core/names.ts';
+import { quoteText } from '../../core/sql-text.ts';
+import { Inputs } from './inputs.ts';
+import { constant, converted, derive, keepingDigits } from './value.ts';
+
+/** Selectors into the columns of a file that has its own types. */
+export class TypedInputs extends Inputs {
+  readonly missing = new Set<string>();
+  private readonly file: readonly (FileColumn & { readonly value: Value })[];
+
+  constructor(format: Format, options: JsonObject, columns: readonly FileColumn[]) {
+    super(format, options);
+    this.file = columns.map((each, column) => ({ ...each, value: this.valueOf({ column, type: each.type }) }));
+  }
+
+  get columns(): Binding['columns'] {
+    return this.file.map(({ name, value }) => Object.assign(value.inputs[0], { name }));
+  }
+
+  override present(path: Path): Value {
+    return constant(String(this.select(path) !== undefined), BOOLEAN);
+  }
+
+  override untyped(path: Path): Value {
+    const value = this.select(path);
+    if (value) return value;
+    this.missing.add(selectorText(path));
+    const type = path.reduce((type, step) => (step.kind === 'each' ? listType(type) : type), NULL_TYPE);
+    return { ...constant(type === NULL_TYPE ? 'NULL' : 'CAST(NULL AS VARCHAR[])', type), isUntyped: true };
+  }
+
+  override typed(path: Path, type: ColumnType, rules: ConversionRules): Value {
+    const value = this.untyped(path);
+    if (value.inputs.length === 0) return constant(`CAST(NULL AS ${type.sql})`, type);
+    try {
+      const source = type.kind === 'text' && isNested(value.type) ? converted(value, JSON_TYPE, rules) : value;
+      return converted(source, type, { ...rules, dropsMembers: true });
+    } catch (error) {
+      throw error instanceof PenstockError ? new PenstockError(`${selectorText(path)}: ${error.message}`) : error;
+    }
+  }
+
+  override inPattern(): undefined {
+    return undefined;
+  }
+
+  private select(path: Path): Value | undefined {
+    const { file } = this;
+    const [step, ...rest] = path;
+    if (file[0]?.position === 0) return follow(file[0].value, path, path);
+    if (step === undefined) {
+      if (file.length === 0) return undefined;
+      const members = file.map(({ name, value }) => `${quoteText(name)}: ${value.sql}`);
+      return derive(
+        file.map(({ value }) => value),
+        structType(file),
+        { value: `{${members.join(', ')}}` },
+      );
+    }
+    const column =
+      step.kind === 'index' ? file.find(({ position }) => position === step.index) : memberOf(file, step, path);
+    return column && follow(column.value, rest, path);
+  }
+}
+
+function memberOf<Member extends { readonly name: string }>(
+  members: readonly Member[],
+  step: PathStep,
+  path: Path,
+): Member | undefined {
+  if (step.kind !== 'name') return undefined;
+  const found = matchName(
+    members.map(({ name }) => name),
+    step.name,
+  ).map((index) => members[index]);
+  if (found.length > 1)
+    throw new PenstockError(`${selectorText(path)} could mean ${found.map(({ name }) => `"${name}"`).join(' or ')}.`);
+  return found[0];
+}
+
+/** Takes `steps`, which are the end of `path`, into a value. */
+function follow(value: Value, steps: Path, path: Path): Value | undefined {
+  const [step, ...rest] = steps;
+  const { sql, type } = value;
+  if (step === undefined) return value;
+  if (type.kind === 'null') return undefined;
+  const onTo = (inner: string, innerType: ColumnType, next = rest): Value | undefined =>
+    follow(derive([value], innerType, { value: inner }), next, path);
+
+  if (type.sql === 'VARIANT') return onTo(`CAST(${sql} AS JSON)`, JSON_TYPE, [step, ...rest]);
+  if (type.kind === 'json') {
+    if (step.kind === 'each') return onTo(`TRY_CAST(${sql} AS JSON[])`, listType(JSON_TYPE), [step, ...rest]);
+    const pointer =
+      step.kind === 'index' ? String(step.index - 1) : step.name.replaceAll('~', '~0').replaceAll('/', '~1');
+    const member = derive([value], JSON_TYPE, { value: `json_extract(${sql}, ${quoteText(`/${pointer}`)})` }, true);
+    return follow(keepingDigits(member, value), rest, path);
+  }
+  if (type.kind === 'struct' && step.kind === 'name') {
+    const member = memberOf(type.fields, step, path);
+    return member && onTo(`struct_extract(${sql}, ${quoteText(member.name)})`, member.type);
+  }
+  if (type.kind === 'map' && step.kind === 'name' && type.key.kind === 'text')
+    return onTo(`map_extract_value(${sql}, ${quoteText(step.name)})`, type.value);
+  if (type.kind === 'map' && step.kind === 'each')
+    return onTo(`map_entries(${sql})`, listType(entryType(type)), [step, ...rest]);
+  if (type.kind === 'list' && step.kind === 'index') return onTo(`list_extract(${sql}, ${step.index})`, type.element);
+  if (type.kind === 'list' && step.kind === 'each') {
+    if (rest.length === 0) return value;
+    const item = freshVariable();
+    const inner = follow(constant(item, type.element), rest, path);
+    if (!inner) return undefined;
+    const each = (body: string): string => `list_transform(${sql}, lambda ${item}: ${body})`;
+    const fault = inner.fault(() => false);
+    const conversion = { value: each(inner.sql), fault: fault && `list_any_value(${each(fault)})` };
+    return derive([value], listType(inner.type), conversion, inner.mayThrow);
+  }
+  const advice = type.kind === 'list' ? ' Put [] or [1] after it.' : '';
+  throw new PenstockError(
+    `${selectorText(path)} selects nothing, since ${selectorText(path.slice(0, -steps.length))} is ${type.sql}.${advice}`,
+  );
+}

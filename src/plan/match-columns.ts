@@ -1,0 +1,97 @@
+import { StatementError } from '../core/errors.ts';
+import { type Expression, type FieldsByColumn, type IntoBlock, type Named, replacing } from '../core/expression.ts';
+import { type Path, selectorText } from '../core/field.ts';
+import { matchName, plural, suggest } from '../core/names.ts';
+import { type Table, type TableColumn, tableLabel } from '../core/target.ts';
+
+export interface Assignment {
+  readonly name: string;
+  /** Undefined for one that was bound before, and that the table has lost. */
+  readonly column: TableColumn | undefined;
+  readonly expression: Expression;
+}
+
+/** An INTO block whose values are matched to its table's columns. */
+export interface MatchedBlock extends Pick<IntoBlock, 'where' | 'onDuplicate'> {
+  readonly table: Table;
+  readonly assignments: readonly Assignment[];
+}
+
+export function matchColumns(block: IntoBlock, table: Table): MatchedBlock {
+  const { items, rest, where, onDuplicate } = block;
+  const writable = table.columns.filter(({ generated }) => !generated);
+  const known = writable.map(({ name }) => name);
+  const taken = new Set<TableColumn>();
+  const assignments = namesOf(block, known).map(({ name, at }, index): Assignment => {
+    const column = writable[matchName(known, name)[0]] as TableColumn | undefined;
+    if (!column && !block.isBound)
+      throw new StatementError(`${tableLabel(table)} has no column ${name} to load.${suggest(name, known)}`, at);
+    if (column && taken.has(column)) throw new StatementError(`Column ${column.name} is given twice.`, at);
+    if (column) taken.add(column);
+    const given = items[index]?.expression ?? fieldFor({ name, at }, index - items.length + 1, rest as FieldsByColumn);
+    return { name: column?.name ?? name, column, expression: withDefault(given, column) };
+  });
+  if (taken.size === 0) throw new StatementError(`${tableLabel(table)} has none of the columns to load.`, block.at);
+  const missing = writable.find((column) => !column.nullable && !column.hasDefault && !taken.has(column));
+  if (missing)
+    throw new StatementError(
+      `Column ${missing.name} of ${tableLabel(table)} is NOT NULL and has no default, so the SELECT must give it.`,
+      block.at,
+    );
+  return { table, assignments, where, onDuplicate };
+}
+
+function fieldFor({ name, at }: Named, position: number, { by, ifMissing, ifNull }: FieldsByColumn): Expression {
+  const path: Path = [by === 'name' ? { kind: 'name', name } : { kind: 'index', index: position }];
+  const selector: Expression = { kind: 'selector', path, at };
+  const fallback: Expression = { kind: 'default', at };
+  const value: Expression = ifNull
+    ? { kind: 'call', name: 'coalesce', args: [{ value: selector }, { value: fallback }], at }
+    : selector;
+  if (!ifMissing && !ifNull) return value;
+  const absent: Expression =
+    ifMissing === 'fault'
+      ? { kind: 'fault', message: `the record has no ${selectorText(path)}`, at }
+      : ifMissing
+        ? fallback
+        : { kind: 'constant', sql: 'NULL', at };
+  return { kind: 'case', branches: [{ when: { kind: 'present', path, at }, result: value }], otherwise: absent, at };
+}
+
+function withDefault(expression: Expression, column: TableColumn | undefined): Expression {
+  return replacing(expression, ({ kind, at }) => {
+    if (kind !== 'default') return undefined;
+    return column?.defaultSql === undefined
+      ? { kind: 'constant', sql: 'NULL', at }
+      : { kind: 'form', pieces: [`CAST(${column.defaultSql} AS ${column.type.sql})`], operands: [], at };
+  });
+}
+
+/** A column list decides first. Then position, if there is a value for each column and no name says otherwise. Then names. */
+function namesOf({ columns, items, rest, at }: IntoBlock, known: readonly string[]): readonly Named[] {
+  const named = items.map(({ alias, expression }): Named | undefined => {
+    const step = expression.kind === 'selector' ? expression.path.findLast(({ kind }) => kind !== 'each') : undefined;
+    return alias ?? (step?.kind === 'name' ? { name: step.name, at: expression.at } : undefined);
+  });
+  const required = (name: Named | undefined, index: number): Named => {
+    if (!name) throw new StatementError('Name the column for this value with AS.', items[index].expression.at);
+    return name;
+  };
+  if (rest) {
+    const given = named.map((name, index) => columns?.[index] ?? required(name, index));
+    const others = known.filter((_, index) => !given.some(({ name }) => matchName(known, name)[0] === index));
+    return columns ?? [...given, ...others.map((name) => ({ name, at }))];
+  }
+  const isInPlace = (name: Named | undefined, index: number): boolean =>
+    !name || matchName(known, name.name).every((other) => other === index);
+  const fillsTable = items.length === known.length && items.every(({ alias }) => !alias) && named.every(isInPlace);
+  const listed =
+    columns ?? (fillsTable || named.every((name) => !name) ? known.map((name) => ({ name, at })) : undefined);
+  if (listed && listed.length !== items.length) {
+    throw new StatementError(
+      `The SELECT gives ${plural(items.length, 'value')} for ${plural(listed.length, 'column')}. Name each one's column with AS.`,
+      at,
+    );
+  }
+  return listed ?? named.map(required);
+}
