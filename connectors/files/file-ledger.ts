@@ -1,7 +1,8 @@
 import { hash } from 'node:crypto';
+import { bytesBefore } from '../../src/core/files.ts';
 import type { Ledger } from '../../src/core/source.ts';
 import { type Checkpoint, type Place, START, type StreamStatus } from '../../src/core/stream.ts';
-import type { FileMark } from './mark.ts';
+import type { MarkOrigin } from './mark.ts';
 import type { FileVersion } from './store.ts';
 
 /** A file's stream, and what is known of the file. */
@@ -20,6 +21,8 @@ export class Entry {
   changedAt?: number;
   /** Until then, growth is checked by the ends of the loaded bytes, and not by all of them. */
   trustedUntil?: number;
+  /** It was costly to check, so it is not opened again until then. */
+  restsUntil?: number;
   /** The size that it had when this run first opened it. */
   wantedSize: number | undefined = undefined;
   /** How often in a row it was not there to open, with no new version to explain it. */
@@ -53,7 +56,7 @@ function generationOf({ id }: Entry): number {
 }
 
 function restore(id: string, { horizon, note }: Checkpoint): Entry {
-  const mark = horizon?.place.source as FileMark | undefined;
+  const mark = horizon?.place.source as MarkOrigin | undefined;
   const position = horizon?.place.position ?? 0;
   const detail = note?.detail as Detail | undefined;
   // A note from before the last commit, or from after a backup was restored, proves nothing.
@@ -66,7 +69,7 @@ function restore(id: string, { horizon, note }: Checkpoint): Entry {
       : { name: horizon?.name ?? '', identity: mark?.identity };
   const entry = new Entry(id, mark?.supersedes ?? detail?.supersedes, {
     name: seen.name,
-    size: note?.size ?? position,
+    size: note?.size ?? bytesBefore(horizon?.place ?? START),
     modified: note?.modified ?? 0,
     version: detail?.version ?? '',
     identity: seen.identity,
@@ -107,6 +110,10 @@ export class FileLedger {
 
   placeOf({ id }: Entry): Place {
     return this.ledger.checkpoints.get(id)?.horizon?.place ?? START;
+  }
+
+  bytesLoaded(entry: Entry): number {
+    return bytesBefore(this.placeOf(entry));
   }
 
   wasRenamed({ id, file }: Entry): boolean {

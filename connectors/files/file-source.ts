@@ -1,17 +1,17 @@
 import { Observable, type Subscriber } from 'rxjs';
-import { Failure, UnreadableFile } from '../../src/core/errors.ts';
+import { Failure } from '../../src/core/errors.ts';
 import { Signal } from '../../src/core/signal.ts';
-import type { ReadOutcome, SourceContext, SourceEvent, StreamRead } from '../../src/core/source.ts';
+import type { SourceContext, SourceEvent } from '../../src/core/source.ts';
 import { type Discovered, Discovery, type Hints } from './discovery.ts';
 import { type Entry, FileLedger, isSameFile } from './file-ledger.ts';
-import { extendMark, type FileMark } from './mark.ts';
-import { metadataOf } from './metadata.ts';
-import { type Opening, openEntry, type Readable } from './opener.ts';
+import { type FileOutcome, FileRead } from './file-read.ts';
+import type { MarkOrigin } from './mark.ts';
+import { openEntry } from './opener.ts';
+import type { Held, Obstacle, Opening, Pass } from './opening.ts';
 import type { FileOptions } from './options.ts';
 import { ReadQueue } from './read-queue.ts';
 import type { Sequence } from './sequence.ts';
 import { quietMs, Settling } from './settling.ts';
-import type { Piece } from './slices.ts';
 import type { FileStore, WakeUp } from './store.ts';
 
 const SETTLE_SECONDS = 30;
@@ -65,7 +65,9 @@ class FileSource {
     this.subscriber = subscriber;
     this.ledger = new FileLedger(context.ledger);
     this.discovery = new Discovery(store, this.ledger, settings.sequence);
-    this.queue = new ReadQueue(store.concurrency, (entry) => openEntry(store, this.ledger, entry, context));
+    this.queue = new ReadQueue(store.concurrency, (entry) =>
+      openEntry(store, entry, this.ledger.placeOf(entry), context),
+    );
     this.settling = new Settling(context.finite, (entry) => this.lookAgain(entry));
     this.settleMs = store.isImmutable ? 0 : settleSeconds * 1000;
   }
@@ -131,12 +133,11 @@ class FileSource {
     const { due, vanished } = (!isSweepDue && (await this.discovery.look(hints))) || (await this.sweep());
     for (const entry of due) this.enqueue(entry);
     for (const entry of vanished) {
-      const { position } = ledger.placeOf(entry);
+      const loaded = ledger.bytesLoaded(entry);
       this.settling.cancel(entry);
       entry.isDue = true;
-      if (position >= entry.file.size && entry.verified === entry.file.version) ledger.setStatus(entry, 'LOADED');
-      else
-        this.report(entry, 'VANISHED', `the file vanished with bytes unread, after ${position} of ${entry.file.size}`);
+      if (loaded >= entry.file.size && entry.verified === entry.file.version) ledger.setStatus(entry, 'LOADED');
+      else this.report(entry, 'VANISHED', `the file vanished with bytes unread, after ${loaded} of ${entry.file.size}`);
     }
   }
 
@@ -159,13 +160,29 @@ class FileSource {
   private enqueue(entry: Entry): void {
     if (entry.isBusy) return;
     this.settling.cancel(entry);
-    entry.isBusy = true;
-    this.queue.add(entry);
+    const restMs = (entry.restsUntil ?? 0) - Date.now();
+    entry.isBusy = restMs <= 0;
+    if (entry.isBusy) this.queue.add(entry);
+    else this.settling.delay(entry, restMs);
     if (entry.status !== 'PENDING' && entry.status !== 'CHANGED') this.ledger.setStatus(entry, 'PENDING');
   }
 
   private async handle(entry: Entry, opening: Opening): Promise<void> {
-    if (opening.kind === 'readable') return this.emit(entry, opening).finally(() => opening.opened.close());
+    if (!('opened' in opening)) return this.passOver(entry, opening);
+    try {
+      const finding = opening.kind === 'readable' ? opening : await opening.examine();
+      if (finding.kind === 'readable') return await this.emit(entry, opening, finding.pass);
+      if (finding.kind !== 'damaged') return this.passOver(entry, finding);
+      const isQuiet = this.meet(entry, opening) && (await opening.opened.isUnchanged());
+      entry.isBusy = false;
+      this.onDamaged(entry, finding.message, isQuiet);
+      if (entry.isDue) this.lookAgain(entry);
+    } finally {
+      await opening.opened.close();
+    }
+  }
+
+  private passOver(entry: Entry, opening: Obstacle): void {
     entry.isBusy = false;
     if (opening.kind === 'unreadable') this.report(entry, 'FAILED', opening.message);
     else if (opening.kind === 'rewritten') this.onRewritten(entry, opening.mayBeRefilling);
@@ -181,7 +198,7 @@ class FileSource {
     const { ledger, settleMs } = this;
     // A rotated name passes from file to file.
     const isAnotherFile =
-      ledger.wasRenamed(entry) && entry.file.identity !== (ledger.placeOf(entry).source as FileMark).identity;
+      ledger.wasRenamed(entry) && entry.file.identity !== (ledger.placeOf(entry).source as MarkOrigin).identity;
     if (this.options.on_file_change === 'hold' && !isAnotherFile) {
       const message =
         'the file was rewritten after it was loaded, so it is held. Restore it, load the new content under another name, or state ON FILE CHANGE APPEND';
@@ -191,7 +208,7 @@ class FileSource {
     // The verdict is on a version that has since been replaced.
     if (entry.isDue && this.store.isImmutable) return;
     // An upload of the same content again looks rewritten until it is complete.
-    const isShort = entry.file.size < ledger.placeOf(entry).position;
+    const isShort = entry.file.size < ledger.bytesLoaded(entry);
     const patience = mayBeRefilling ? settleMs : isShort ? Math.min(settleMs, FINITE_SETTLE_SECONDS * 1000) : 0;
     if (entry.file.size === 0) ledger.setStatus(entry, 'LOADED');
     else if (quietMs(entry) < patience) this.awaitQuiet(entry, patience);
@@ -201,62 +218,57 @@ class FileSource {
     }
   }
 
-  private async emit(entry: Entry, { opened, openedAt, first, rest }: Readable): Promise<void> {
-    const { context, subscriber } = this;
-    // Where they are the same, the ledger's own strings are used, so that it holds no copies.
-    const file = isSameFile(opened.file, entry.file) ? entry.file : opened.file;
-    if (file.name === entry.file.name && !entry.isDue) entry.file = file;
-    entry.wantedSize ??= file.size;
-    entry.misses = 0;
-    const isQuiet = quietMs(entry, file, openedAt) >= this.settleMs;
-    const origin = {
-      identity: file.identity,
-      version: this.store.isImmutable ? file.version : undefined,
-      supersedes: entry.supersedes,
-    };
-    let isCancelled = false;
-    let refusal: ReadOutcome['problem'];
-    const read: StreamRead = {
-      streamId: entry.id,
-      name: file.name,
-      from: this.ledger.placeOf(entry),
-      metadata: (key) => metadataOf(file, key),
-      mark: (previous, bytes) => extendMark(origin, bytes, previous as FileMark | undefined),
-      cancel: () => {
-        isCancelled = true;
-      },
-      finish: ({ pending, problem }) => this.onFinished(entry, { pending, problem: problem ?? refusal }),
-    };
-    const onRefused = (error: unknown): Piece => {
-      if (!(error instanceof UnreadableFile)) throw error;
-      refusal = { status: 'FAILED', message: error.message };
-      return { bytes: new Uint8Array(0) };
-    };
-    this.unfinishedReads++;
-    if (!first.last) this.ledger.setStatus(entry, 'LOADING');
-
-    for (let piece = first; ; piece = await rest.next().then(({ value }) => value as Piece, onRefused)) {
-      const isFinal = piece.last === 'complete' && isQuiet && (piece === first || (await opened.isUnchanged()));
-      if (piece.last === 'short') entry.isDue = true;
-      const end = isFinal ? 'final' : piece.last || isCancelled || refusal ? 'open' : undefined;
-      await context.credits.acquire(piece.bytes.length);
-      subscriber.next({ kind: 'slice', read, bytes: piece.bytes, end });
-      if (end || subscriber.closed) return;
+  /** A file that does not parse may only be incomplete. */
+  private onDamaged(entry: Entry, message: string, isQuiet: boolean): void {
+    if (isQuiet) this.report(entry, 'FAILED', message);
+    else {
+      this.ledger.setStatus(entry, 'WAITING', `it may be incomplete, and waits until it is quiet: ${message}`);
+      this.awaitQuiet(entry, this.settleMs);
     }
   }
 
-  private onFinished(entry: Entry, { pending, problem }: ReadOutcome): void {
+  /** Takes in the version that was opened, and says whether it had been quiet by then. */
+  private meet(entry: Entry, { opened, openedAt }: Held): boolean {
+    // Where they are the same, the ledger's own strings are kept, so that it holds no copies.
+    if (opened.file.name === entry.file.name && !entry.isDue && !isSameFile(opened.file, entry.file))
+      entry.file = opened.file;
+    entry.wantedSize ??= opened.file.size;
+    return quietMs(entry, opened.file, openedAt) >= this.settleMs;
+  }
+
+  private async emit(entry: Entry, held: Held, pass: Pass): Promise<void> {
+    const { opened } = held;
+    const isQuiet = this.meet(entry, held);
+    const file = isSameFile(opened.file, entry.file) ? entry.file : opened.file;
+    const version = this.store.isImmutable ? file.version : undefined;
+    const read = new FileRead({
+      streamId: entry.id,
+      file,
+      from: this.ledger.placeOf(entry),
+      origin: { identity: file.identity, version, supersedes: entry.supersedes },
+      isQuiet,
+      subscriber: this.subscriber,
+      onFinished: (outcome) => this.onFinished(entry, outcome, isQuiet || held.kind === 'readable'),
+    });
+    entry.misses = 0;
+    this.unfinishedReads++;
+    if (!pass.isBrief) this.ledger.setStatus(entry, 'LOADING');
+    await pass.emit(read);
+  }
+
+  private onFinished(entry: Entry, { pending, problem, isInterrupted }: FileOutcome, isSettled: boolean): void {
     const { context, ledger } = this;
     this.unfinishedReads--;
     entry.isBusy = false;
-    if (problem) this.report(entry, problem.status, problem.message);
+    if (isInterrupted) entry.isDue = true;
+    if (problem?.status === 'FAILED') this.onDamaged(entry, problem.message, isSettled);
+    else if (problem) this.report(entry, problem.status, problem.message);
     // LOADED vouches for the latest version that was seen, so a restart would not read what that one added.
     else if (!pending) ledger.setStatus(entry, entry.isDue ? 'PENDING' : 'LOADED');
     else {
       ledger.setStatus(entry, 'WAITING', 'its last record may be incomplete, and waits until the file is quiet');
       // A finite run does not chase a writer: it waits only for the record that it found begun.
-      if (!context.finite || ledger.placeOf(entry).position < (entry.wantedSize ?? 0))
-        this.awaitQuiet(entry, this.settleMs);
+      if (!context.finite || ledger.bytesLoaded(entry) < (entry.wantedSize ?? 0)) this.awaitQuiet(entry, this.settleMs);
     }
     if (entry.isDue) this.lookAgain(entry);
     this.wake.raise();

@@ -1,5 +1,5 @@
 import { crc32, deflateRawSync } from 'node:zlib';
-import type { OpenFile } from './store.ts';
+import { Interrupted, type OpenFile } from './store.ts';
 
 // zlib finds the processor's CRC instructions only when it first compresses. They are six times as fast.
 deflateRawSync('');
@@ -7,13 +7,16 @@ deflateRawSync('');
 const WINDOW_BYTES = 1024;
 const CHECK_BYTES = 1024 * 1024;
 
-/** What a stream's file is recognised by. It is stored with the horizon. */
-export type FileMark = {
+/** What every kind of mark has. A mark is what a stream's file is recognised by, and is stored with the horizon. */
+export type MarkOrigin = {
   readonly identity?: string;
   /** In a store of immutable files, the version that was read. It needs no other check. */
   readonly version?: string;
   /** The stream that this one took over from when its file was rewritten. */
   readonly supersedes?: string;
+};
+
+export type FileMark = MarkOrigin & {
   /** The bytes before the horizon: their count, and the CRC-32 of all of them, the first and the last. */
   readonly length: number;
   readonly all: number;
@@ -21,8 +24,6 @@ export type FileMark = {
   readonly tail: number;
   readonly tailLength: number;
 };
-
-export type MarkOrigin = Pick<FileMark, 'identity' | 'version' | 'supersedes'>;
 
 const NO_BYTES: FileMark = { length: 0, all: 0, head: 0, tail: 0, tailLength: 0 };
 
@@ -41,9 +42,6 @@ export function extendMark(origin: MarkOrigin, bytes: Uint8Array, mark = NO_BYTE
   };
 }
 
-/** The file lost bytes while they were checked, so the check says nothing. */
-export class CheckInterrupted extends Error {}
-
 async function hashOf(opened: OpenFile, start: number, length: number): Promise<number | undefined> {
   const buffer = Buffer.allocUnsafe(Math.min(length, CHECK_BYTES));
   let hash = 0;
@@ -51,7 +49,7 @@ async function hashOf(opened: OpenFile, start: number, length: number): Promise<
     const piece = buffer.subarray(0, length - done);
     if ((await opened.read(piece, start + done)) < piece.length) {
       if (await opened.isUnchanged()) return undefined;
-      throw new CheckInterrupted();
+      throw new Interrupted();
     }
     hash = crc32(piece, hash);
   }

@@ -1,67 +1,81 @@
 import { UnreadableFile } from '../../src/core/errors.ts';
-import type { Entry, FileLedger } from './file-ledger.ts';
-import { CheckInterrupted, type FileMark, hasMark, hasSameHead } from './mark.ts';
-import { type Piece, readPieces, type SliceContext } from './slices.ts';
-import type { FileStore, OpenFile } from './store.ts';
-
-/** A file that is ready to be read on from its horizon. */
-export interface Readable {
-  readonly kind: 'readable';
-  readonly opened: OpenFile;
-  /** Its size is as of then, however long it waits for its turn. */
-  readonly openedAt: number;
-  readonly first: Piece;
-  readonly rest: AsyncIterator<Piece, void>;
-}
-
-export type Opening =
-  | Readable
-  /** It is no longer where, or what, it was listed as. */
-  | { readonly kind: 'moved' }
-  /** It does not start with what was loaded. With `mayBeRefilling`, it may yet come to. */
-  | { readonly kind: 'rewritten'; readonly mayBeRefilling: boolean }
-  | { readonly kind: 'unreadable'; readonly message: string };
+import type { Place } from '../../src/core/stream.ts';
+import type { Entry } from './file-ledger.ts';
+import { type FileMark, hasMark, hasSameHead, type MarkOrigin } from './mark.ts';
+import type { Finding, Opening, ReadContext } from './opening.ts';
+import { beginSlices } from './slices.ts';
+import { type FileStore, type FileVersion, Interrupted, type OpenFile } from './store.ts';
 
 /** Checking all the loaded bytes of a growing file takes one part in this many of the time, at most. */
 const CHECK_DUTY = 50;
+/** A file that keeps changing rests this many times as long as it took to examine. */
+const REST_FACTOR = 4;
 
-/** Opens an entry's file, checks that it is the file that was loaded, and reads its first piece. */
-export async function openEntry(
-  store: FileStore,
-  ledger: FileLedger,
-  entry: Entry,
-  context: SliceContext,
-): Promise<Opening> {
+/** Opens an entry's file, and does what little can be done ahead of its turn. */
+export async function openEntry(store: FileStore, entry: Entry, place: Place, context: ReadContext): Promise<Opening> {
   let opened: OpenFile | undefined;
   let opening: Opening | undefined;
   try {
     const openedAt = Date.now();
     opened = await store.open(entry.file);
-    opening =
-      opened && opened.file.identity === entry.file.identity
-        ? await check(opened, openedAt, ledger, entry, context)
-        : { kind: 'moved' };
+    if (!opened || opened.file.identity !== entry.file.identity) return { kind: 'moved' };
+    const { container } = context.reading.format;
+    if (!container) {
+      const finding = await checkBytes(opened, entry, place, context);
+      opening = (finding.kind === 'readable' ? { ...finding, opened, openedAt } : finding) as Opening;
+      return opening;
+    }
+    const [{ Snapshot }, { GroupPass }] = await Promise.all([import('./snapshot.ts'), import('./group-pass.ts')]);
+    const snapshot = await Snapshot.take(opened, store.isImmutable);
+    const examine = async (): Promise<Finding> => {
+      const pass = new GroupPass(snapshot, container, context);
+      const isVouched = isVouchedFor(snapshot.file, entry, place);
+      const obstacle = place.source === undefined ? undefined : await pass.check(place.source, isVouched);
+      if (!obstacle) verify(entry, snapshot.file);
+      return obstacle ?? { kind: 'readable', pass };
+    };
+    opening = { kind: 'unexamined', opened, openedAt, examine: () => paced(entry, examine) };
     return opening;
   } catch (error) {
-    if (error instanceof CheckInterrupted) return { kind: 'moved' };
-    if (error instanceof UnreadableFile) return { kind: 'unreadable', message: error.message };
-    throw error;
+    return findingOf(error, 'unreadable');
   } finally {
-    if (opening?.kind !== 'readable') await opened?.close();
+    if (!opening || !('opened' in opening)) await opened?.close();
   }
 }
 
-async function check(
-  opened: OpenFile,
-  openedAt: number,
-  ledger: FileLedger,
-  entry: Entry,
-  context: SliceContext,
-): Promise<Opening> {
+function findingOf<Kind extends 'unreadable' | 'damaged'>(
+  error: unknown,
+  kind: Kind,
+): { kind: 'moved' } | { kind: Kind; message: string } {
+  if (error instanceof Interrupted) return { kind: 'moved' };
+  if (error instanceof UnreadableFile) return { kind, message: error.message };
+  throw error;
+}
+
+async function paced(entry: Entry, examine: () => Promise<Finding>): Promise<Finding> {
+  const started = Date.now();
+  const isBegun = entry.verified !== undefined;
+  const finding = await examine().catch((error: unknown) => findingOf(error, 'damaged'));
+  if (isBegun || finding.kind !== 'readable') entry.restsUntil = Date.now() + (Date.now() - started) * REST_FACTOR;
+  return finding;
+}
+
+/** Whether this version is already known to start with what was loaded. */
+function isVouchedFor({ version }: FileVersion, entry: Entry, { source }: Place): boolean {
+  return entry.verified === version || (source as MarkOrigin | undefined)?.version === version;
+}
+
+function verify(entry: Entry, { version }: FileVersion): void {
+  entry.verified = version === entry.file.version ? entry.file.version : version;
+}
+
+async function checkBytes(opened: OpenFile, entry: Entry, place: Place, context: ReadContext): Promise<Finding> {
   const { file } = opened;
-  const { position, source } = ledger.placeOf(entry);
-  const mark = source as FileMark | undefined;
-  if (mark && entry.verified !== file.version && mark.version !== file.version) {
+  const { position } = place;
+  const mark = place.source as FileMark | undefined;
+  // An earlier definition read it as a container, so the position is not a byte.
+  if (mark && 'paths' in mark) return { kind: 'rewritten', mayBeRefilling: false };
+  if (mark && !isVouchedFor(file, entry, place)) {
     const started = Date.now();
     const isGrowth = file.identity !== undefined && file.identity === mark.identity && file.size > position;
     const quick = isGrowth && started < (entry.trustedUntil ?? 0);
@@ -73,8 +87,6 @@ async function check(
     }
     if (!quick) entry.trustedUntil = Date.now() + (Date.now() - started) * CHECK_DUTY;
   }
-  entry.verified = file.version === entry.file.version ? entry.file.version : file.version;
-  const rest = readPieces(opened, position, context);
-  const first = (await rest.next()).value as Piece;
-  return first.last === 'short' ? { kind: 'moved' } : { kind: 'readable', opened, openedAt, first, rest };
+  verify(entry, file);
+  return beginSlices(opened, position, context);
 }

@@ -1,12 +1,12 @@
 import type { Entry } from './file-ledger.ts';
-import type { Opening } from './opener.ts';
+import type { Opening } from './opening.ts';
 
 export interface Turn {
   readonly entry: Entry;
   readonly opening: Promise<Opening>;
 }
 
-/** The files that wait to be read. The first few are opened, and read up to their first slice, ahead of their turn. */
+/** The files that wait to be read. The first few are opened, and a little of each is read, ahead of their turn. */
 export class ReadQueue {
   private readonly ahead: number;
   private readonly open: (entry: Entry) => Promise<Opening>;
@@ -47,6 +47,6 @@ export class ReadQueue {
 
   close(): void {
     for (const { opening } of this.opened)
-      opening.then((each) => (each.kind === 'readable' ? each.opened.close() : undefined)).catch(() => {});
+      opening.then((each) => ('opened' in each ? each.opened.close() : undefined)).catch(() => {});
   }
 }

@@ -33,12 +33,16 @@ export class Settling {
     const waits = this.waits?.get(entry) ?? 0;
     if (waits >= MOST_FINITE_WAITS) return false;
     this.waits?.set(entry, waits + 1);
+    this.delay(entry, Math.max(0, wantedMs - quietMs(entry)));
+    return true;
+  }
+
+  delay(entry: Entry, milliseconds: number): void {
     const retry = (): void => {
       this.timers.delete(entry);
       this.onDue(entry);
     };
-    if (!this.isClosed) this.timers.set(entry, setTimeout(retry, Math.max(0, wantedMs - quietMs(entry)) + MARGIN_MS));
-    return true;
+    if (!this.isClosed) this.timers.set(entry, setTimeout(retry, milliseconds + MARGIN_MS));
   }
 
   cancel(entry: Entry): void {

@@ -1,18 +1,16 @@
 import { allocate } from '../../src/core/buffers.ts';
 import { SAMPLE_BYTES, type Scanning } from '../../src/core/format.ts';
-import type { SourceContext } from '../../src/core/source.ts';
-import type { OpenFile } from './store.ts';
+import type { Finding, Pass, ReadContext } from './opening.ts';
+import { Interrupted, type OpenFile } from './store.ts';
 
-export type SliceContext = Pick<SourceContext, 'credits' | 'reading'>;
-
-export interface Piece {
+interface Piece {
   readonly bytes: Uint8Array<ArrayBuffer>;
   /** `complete`: the last one. `short`: the last one, since the rest is gone. */
   readonly last?: 'complete' | 'short';
 }
 
 /** Reads a file from `start` to the size that it was opened at, cut where records seem to end. */
-export async function* readPieces(opened: OpenFile, start: number, context: SliceContext): AsyncGenerator<Piece, void> {
+async function* readPieces(opened: OpenFile, start: number, context: ReadContext): AsyncGenerator<Piece, void> {
   const { format, options } = context.reading;
   const split = (format.scanning as Scanning).createSplitter(options);
   let carried: Uint8Array = new Uint8Array(0);
@@ -33,4 +31,27 @@ export async function* readPieces(opened: OpenFile, start: number, context: Slic
     carried = Uint8Array.prototype.slice.call(buffer, cut);
     yield { bytes: buffer.subarray(0, cut) };
   }
+}
+
+/** Reads the first piece, and gives a pass that emits it and the rest. */
+export async function beginSlices(opened: OpenFile, start: number, context: ReadContext): Promise<Finding> {
+  const rest = readPieces(opened, start, context);
+  const next = async (): Promise<Piece> => (await rest.next()).value as Piece;
+  const first = await next();
+  if (first.last === 'short') return { kind: 'moved' };
+  const emit: Pass['emit'] = async (read) => {
+    const onError = (error: unknown): Piece => {
+      read.halt(error);
+      return { bytes: new Uint8Array(0) };
+    };
+    for (let piece = first; ; piece = await next().catch(onError)) {
+      if (piece.last === 'short') read.halt(new Interrupted());
+      const isFinal = piece.last === 'complete' && read.isQuiet && (piece === first || (await opened.isUnchanged()));
+      const end = isFinal ? 'final' : piece.last || !read.isWanted ? 'open' : undefined;
+      await context.credits.acquire(piece.bytes.length);
+      read.emit({ kind: 'slice', read, bytes: piece.bytes, end });
+      if (end) return;
+    }
+  };
+  return { kind: 'readable', pass: { isBrief: first.last !== undefined, emit } };
 }

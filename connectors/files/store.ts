@@ -1,29 +1,22 @@
 import type { Observable } from 'rxjs';
+import type { FileVersion } from '../../src/core/files.ts';
 
-/** A file as it was at one moment. */
-export interface FileVersion {
-  /** Its full name: what users see, and what the store opens. */
-  readonly name: string;
-  readonly size: number;
-  /** Milliseconds since 1970. */
-  readonly modified: number;
-  /** Where a store keeps no such time, `modified` stands for it. */
-  readonly created?: number;
-  /** Differs whenever the content may. */
-  readonly version: string;
-  /** Stays with the file when it is renamed, in stores that have such a thing. */
-  readonly identity?: string;
-}
+export type { FileVersion };
 
 export interface OpenFile {
   /** The version that was opened, which may be newer than the one listed. */
   readonly file: FileVersion;
   /** Fills `into` from `position`, and gives the count, which is less only where the version's bytes end or are gone. */
   read(into: Uint8Array, position: number): Promise<number>;
+  /** As `read`, in a store where that fetches ahead. This one does not, and several may be under way. */
+  readRange?(into: Uint8Array, position: number): Promise<number>;
   /** Whether all that was read so far is of the version that was opened, and the rest can be. */
   isUnchanged(): Promise<boolean>;
   close(): Promise<void>;
 }
+
+/** The file changed while it was read, so what was read says nothing of it. */
+export class Interrupted extends Error {}
 
 /** A place that could not be listed. Files whose names start with it may still be there. */
 export interface ListingProblem {

@@ -64,6 +64,17 @@ export class ObjectReader implements OpenFile {
     return at - position;
   }
 
+  async readRange(into: Uint8Array, position: number): Promise<number> {
+    try {
+      await this.bucket.read(this.key, this.file.version, into, position);
+      return into.length;
+    } catch (error) {
+      if (!(error instanceof VersionGone)) throw error;
+      this.isGone = true;
+      return 0;
+    }
+  }
+
   async isUnchanged(): Promise<boolean> {
     return !this.isGone;
   }
