@@ -17,6 +17,8 @@ export type Extracted = Part | CaughtUp;
 /** How far a read has been scanned. */
 interface Track {
   place: Place;
+  /** The stream's records before `place`. */
+  records: number;
   /** Bytes from `place` on that are not yet a whole record. */
   carried: Uint8Array<ArrayBuffer>[];
   /** How many bytes a scan last failed to find a record in. */
@@ -38,6 +40,7 @@ interface Job {
 export interface ExtractContext extends MessageContext {
   /** How many slices may be scanned ahead of their turn. */
   readonly window: number;
+  recordsBefore(read: StreamRead): number;
   warn(message: string): void;
 }
 
@@ -90,7 +93,13 @@ class Sequencer {
     else if (event.kind !== 'slice') this.queue.push(this.messages.turnFor(event));
     else {
       const known = this.tracks.get(event.read);
-      const track = known ?? { place: event.read.from, carried: [], stuckAt: 0, isUnderWay: false };
+      const track = known ?? {
+        place: event.read.from,
+        records: this.context.recordsBefore(event.read),
+        carried: [],
+        stuckAt: 0,
+        isUnderWay: false,
+      };
       this.tracks.set(event.read, track);
       this.queue.push({ slice: event, length: event.bytes.length, track, isFirst: !known });
     }
@@ -174,7 +183,8 @@ class Sequencer {
     for (const warning of warnings) this.context.warn(`${read.name}: ${warning}`);
     const hasMore = stop === 'full';
     const outcome = end && !hasMore ? { pending: stop === 'pending', problem: track.problem } : undefined;
-    const part = new TextPart(read, track.place, scanned, outcome);
+    const part = new TextPart(read, track.place, track.records, scanned, outcome);
+    track.records += part.records.count;
     track.place = part.end;
     const isKept = consumed > 0 || part.records.count > 0 || outcome !== undefined;
     // The part may be freed before the rest of its bytes are scanned again.

@@ -1,5 +1,6 @@
 import { Observable } from 'rxjs';
 import type { SourceContext } from '../core/source.ts';
+import { NO_RECORDS, recordCount } from '../core/stream.ts';
 import type { Graph } from '../plan/graph.ts';
 import { Account, Budget } from './credits.ts';
 import { type Extracted, extract } from './extract.ts';
@@ -64,6 +65,8 @@ export function flowOf(
           fieldCount: fields.length,
           lookUpSchema: format.messaging?.createSchemaLookup?.(formatOptions),
           window: pool.size * SCANS_PER_WORKER,
+          recordsBefore: ({ streamId }) =>
+            recordCount(settings.ledger.checkpoints.get(streamId)?.horizon ?? NO_RECORDS),
           warn: settings.warn,
         }),
       )

@@ -67,8 +67,8 @@ export class GroupPart implements Part {
   }
 
   metadata(key: string): Vector | string | number | null {
-    if (key !== 'line_number') return this.read.metadata(key);
-    this.numbers ??= recordNumbers(this);
+    if (key !== 'line_number' && key !== 'record_number') return this.read.metadata(key);
+    this.numbers ??= recordNumbers(this.records.count, (row) => this.recordNumber(row));
     return this.numbers;
   }
 

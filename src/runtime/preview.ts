@@ -3,7 +3,7 @@ import { Batch } from '../core/batch.ts';
 import type { Json } from '../core/json.ts';
 import { countAlike, type Part, type Span } from '../core/part.ts';
 import { ROW_NUMBER, type SqlEngine } from '../core/sql-engine.ts';
-import type { Checkpoint } from '../core/stream.ts';
+import { type Checkpoint, NO_RECORDS, recordCount } from '../core/stream.ts';
 import type { Graph } from '../plan/graph.ts';
 import { flowOf, type Resources } from './flow.ts';
 import { describeMissing, describeRejected, rejectedRecord } from './ranges.ts';
@@ -69,7 +69,7 @@ export async function firstRecords(
           epoch: 0,
           name: read.name,
           place: part.placeBefore(records.count),
-          loaded: 0,
+          loaded: recordCount(checkpoints.get(read.streamId)?.horizon ?? NO_RECORDS) + count,
           filtered: 0,
           rejected: 0,
         },

@@ -18,11 +18,20 @@ export class TextPart implements Part {
   private readonly start: Place;
   private readonly bytes: Uint8Array;
   private readonly buffers: readonly ArrayBuffer[];
+  private readonly recordsBefore: number;
   private lineNumbers: Vector | undefined;
+  private ordinals: Vector | undefined;
 
-  constructor(read: StreamRead, start: Place, scanned: Scanned, outcome: ReadOutcome | undefined) {
+  constructor(
+    read: StreamRead,
+    start: Place,
+    recordsBefore: number,
+    scanned: Scanned,
+    outcome: ReadOutcome | undefined,
+  ) {
     this.read = read;
     this.start = start;
+    this.recordsBefore = recordsBefore;
     this.records = scanned.records;
     this.bytes = scanned.bytes;
     this.outcome = outcome;
@@ -50,8 +59,13 @@ export class TextPart implements Part {
   }
 
   metadata(key: string): Vector | string | number | null {
+    const { count } = this.records;
+    if (key === 'record_number') {
+      this.ordinals ??= recordNumbers(count, (row) => this.recordsBefore + row + 1);
+      return this.ordinals;
+    }
     if (key !== 'line_number') return this.read.metadata(key);
-    this.lineNumbers ??= recordNumbers(this);
+    this.lineNumbers ??= recordNumbers(count, (row) => this.recordNumber(row));
     return this.lineNumbers;
   }
 

@@ -1,0 +1,169 @@
+import { readFileSync } from 'node:fs';
+import { expect, test } from 'vitest';
+import { randomFrom } from '../../bench/data.ts';
+import { Workspace } from '../support/workspace.ts';
+
+async function bytesOf(workspace, query, options = '') {
+  await workspace.sql(`COPY (${query}) TO 'made.parquet' (FORMAT parquet${options})`);
+  return readFileSync(workspace.path('made.parquet'));
+}
+
+async function write(workspace, name, query, options) {
+  workspace.writeOld(`in/${name}`, await bytesOf(workspace, query, options));
+}
+
+const pipeline = (mode, columns, select) => `CREATE TABLE t (${columns});
+  CREATE ${mode} PIPELINE p SOURCE FILESYSTEM PREFIX 'in' EXTRACT FORMAT parquet INTO t SELECT ${select}; START PIPELINE p`;
+
+const TYPES = {
+  'DECIMAL(38,10)': "'1234567890123456789012345678.0123456789'",
+  UBIGINT: "'18446744073709551615'",
+  BIGINT: "'-9223372036854775808'",
+  UINTEGER: '4294967295',
+  TIMESTAMP_NS: "'2024-02-29 01:02:03.123456789'",
+  TIMESTAMPTZ: "'2024-02-29 01:02:03.123456+02'",
+  TIME: "'23:59:59.999999'",
+  UUID: "'550e8400-e29b-41d4-a716-446655440000'",
+  BLOB: "'\\x00\\xFFa'",
+  JSON: `'{"a":12345678901234567.891}'`,
+  'DOUBLE[][]': "[[0.1, 'nan'], [], NULL]",
+  'STRUCT(a DATE, b VARCHAR[])': "{a: '0001-01-01', b: ['é', NULL]}",
+  'MAP(INT, DECIMAL(4,1))': 'MAP {1: 2.5, 3: NULL}',
+};
+
+test('every type arrives exactly', async () => {
+  const workspace = await Workspace.open();
+  const types = Object.entries(TYPES);
+  const row = `SELECT ${types.map(([type, value], index) => `CAST(${value} AS ${type}) AS c${index}`)}`;
+  const both = `${row} UNION ALL SELECT ${types.map(() => 'NULL')}`;
+  await write(workspace, 'a.parquet', both);
+  expect(
+    await workspace.run(
+      pipeline(
+        '',
+        types.map(([type], index) => `c${index} ${type}`),
+        types.map((_, index) => `$c${index}`),
+      ),
+    ),
+  ).toBe(true);
+  const asText = (relation) => workspace.sql(`SELECT CAST(COLUMNS(*) AS VARCHAR) FROM ${relation}`);
+  expect(await asText('t')).toEqual(await asText(`(${both})`));
+});
+
+test('fields keep their types in expressions, and dots, indexes and [] go into them', async () => {
+  const workspace = await Workspace.open();
+  await write(
+    workspace,
+    'a.parquet',
+    `SELECT TIMESTAMP '2024-01-01 10:00:00' AS "Start", TIMESTAMP '2024-01-01 10:01:30' AS stop,
+    {user: {name: 'Ann', age: 7}, other: 1} AS "order", [{price: 1.5}, {price: 2.5}] AS items, MAP {'k': 4} AS tags, '{"a":[5,6]}'::JSON AS doc`,
+  );
+  const { rows } = await workspace.load({
+    columns:
+      'seconds INT, name VARCHAR, first DOUBLE, price DECIMAL(5,2), k INT, a INT, second_column TIMESTAMP, whole VARCHAR',
+    format: 'parquet',
+    select:
+      'epoch($stop - $start), $order.user.name, $items[1].price + 0, EXPLODE_OUTER($items[].price), $tags.k, $doc.a[2], $2, $order.user WHERE $start < $stop',
+  });
+  const rest = [4, 6, '2024-01-01 10:01:30', '{"name":"Ann","age":7}'];
+  expect(rows).toEqual([
+    [90, 'Ann', 1.5, '1.50', ...rest],
+    [90, 'Ann', 1.5, '2.50', ...rest],
+  ]);
+});
+
+test('a value that does not fit rejects its row, which is kept as JSON with its number', async () => {
+  const workspace = await Workspace.open();
+  await write(
+    workspace,
+    'a.parquet',
+    'FROM (VALUES (1, 2.0::DOUBLE), (2, 1.5), (3000000000, 1), (NULL, 1), (5, 5)) AS v(id, n)',
+  );
+  const { rows, errors } = await workspace.load({
+    columns: 'id INT NOT NULL, n INT, row INT',
+    format: 'parquet',
+    select: "$id, $n, METADATA('line_number')",
+  });
+  expect(rows).toEqual([
+    [1, 2, 1],
+    [5, 5, 5],
+  ]);
+  expect(errors.map(({ line, column, raw }) => [line, column, raw])).toEqual([
+    [2, 'n', '{"id":2,"n":1.5}'],
+    [3, 'id', '{"id":3000000000,"n":1.0}'],
+    [4, 'id', '{"id":null,"n":1.0}'],
+  ]);
+});
+
+test('files of differing schemas load in order, and a missing column is NULL and reported once', async () => {
+  const workspace = await Workspace.open();
+  await write(workspace, '1.parquet', 'SELECT 1::TINYINT AS id');
+  await write(workspace, '2.parquet', "SELECT 0.5 AS \"Fee\", '2' AS id, 'unused' AS other");
+  await write(workspace, '3.parquet', 'SELECT 3::DOUBLE AS ID');
+  await write(workspace, '4.parquet', 'SELECT 4 AS neither');
+  await write(workspace, '5.parquet', 'SELECT 5 AS id WHERE false');
+  const { rows } = await workspace.load({ columns: 'id INT, fee DOUBLE', format: 'parquet', select: '$id, $fee' });
+  expect(rows).toEqual([
+    [1, null],
+    [2, 0.5],
+    [3, null],
+    [null, null],
+  ]);
+  expect(workspace.logs.filter((line) => line.includes('$fee'))).toEqual([
+    expect.stringContaining('1.parquet has no $fee'),
+  ]);
+  expect(await workspace.sql('PREVIEW PIPELINE p LIMIT 2')).toEqual([
+    { id: 1, fee: null },
+    { id: 2, fee: 0.5 },
+  ]);
+});
+
+test('a file whose types do not fit fails alone, and a misspelt function fails CREATE', async () => {
+  const workspace = await Workspace.open();
+  await expect(workspace.sql(pipeline('', 'id INT', 'absolute($id)'))).rejects.toThrow('There is no function absolute');
+  await write(workspace, '1.parquet', 'SELECT [1] AS id');
+  await write(workspace, '2.parquet', 'SELECT 2 AS id');
+  expect(await workspace.run(pipeline('CONTINUOUS', 'id INT', '$id'), { untilIdle: true })).toBe(true);
+  expect(await workspace.column('FROM t')).toEqual([2]);
+  expect(await workspace.files()).toEqual({ '1.parquet': 'FAILED', '2.parquet': 'LOADED' });
+  expect(workspace.logs.join()).toContain('$id: INTEGER[] does not convert to INTEGER');
+});
+
+test('only the selected columns are read', async () => {
+  const workspace = await Workspace.open();
+  const bytes = await bytesOf(
+    workspace,
+    "SELECT range AS id, {a: range, b: 'ruin-' || range} AS s, 'ruin-' || range AS other FROM range(500)",
+    ", COMPRESSION 'uncompressed'",
+  );
+  const chunks = await workspace.sql(
+    "SELECT data_page_offset AS start FROM parquet_metadata('made.parquet') WHERE type = 'BYTE_ARRAY'",
+  );
+  for (const { start } of chunks) bytes.fill(0xff, start, start + 500);
+  await workspace.load({ columns: 'id INT, a INT', format: 'parquet', select: '$id, $s.a', content: bytes });
+  expect([chunks.length, ...(await workspace.column('SELECT count(*) FROM t WHERE id = a'))]).toEqual([2, 500]);
+});
+
+test('seeded damage fails its own file or goes unseen, and never shortens a file or stops the others', async () => {
+  const workspace = await Workspace.open();
+  const query = "SELECT range AS id, 'name ' || range % 7 AS name, [range, NULL] AS list FROM range(300)";
+  const samples = [
+    await bytesOf(workspace, query),
+    await bytesOf(workspace, query, ", COMPRESSION 'uncompressed', PARQUET_VERSION 'v2'"),
+  ];
+  const random = randomFrom(4);
+  for (let index = 0; index < 160; index++) {
+    const bytes = Buffer.from(samples[index % 2]);
+    // Half of it falls in the footer.
+    const from = index % 4 < 2 ? 0 : bytes.length - 8 - bytes.readUInt32LE(bytes.length - 8);
+    bytes[from + Math.floor(random() * (bytes.length - from))] = Math.floor(random() * 256);
+    workspace.writeOld(`in/${index}.parquet`, bytes);
+  }
+  const script = pipeline('CONTINUOUS', 'id BIGINT, name VARCHAR, list BIGINT[]', '$id, $name, $list');
+  expect(await workspace.run(script, { untilIdle: true })).toBe(true);
+  const outcomes =
+    await workspace.sql(`SELECT status = 'FAILED' AS failed, list(DISTINCT records_loaded + records_failed) AS counts, count(*) AS files
+    FROM sys.pipeline_files GROUP BY ALL ORDER BY failed`);
+  expect(outcomes).toMatchObject([{ failed: false, counts: [300] }, { failed: true }]);
+  expect(outcomes[1].files).toBeGreaterThan(20);
+});
