@@ -1,7 +1,33 @@
 import { type IToken, tokenMatcher } from 'chevrotain';
+import type { Location } from '../core/errors.ts';
 import { maxLengthOf } from './build.ts';
 import type { ColumnLength, Creation, WarehouseStatement } from './statement.ts';
-import { Comma, Dot, endOf, LeftParen, Quoted, RightParen, Text, textOf, unquoteName, Word } from './tokens.ts';
+import { STORAGE_KINDS, translateTable } from './tables/translate.ts';
+import {
+  AtName,
+  Backticked,
+  Comma,
+  Dot,
+  endOf,
+  LeftParen,
+  Quoted,
+  RightParen,
+  Text,
+  textOf,
+  tokenize,
+  unquoteName,
+  Word,
+} from './tokens.ts';
+
+/** What a statement in a vendor's syntax has besides. */
+export interface Translated {
+  /** DuckDB's SQL for it. */
+  readonly text?: string;
+  /** The place in the script of an offset in `text`. */
+  readonly locate?: (offset: number) => Location;
+  /** The statement, given the types that users have made, whose names keep their meaning. */
+  readonly withOwnTypes?: (names: readonly string[]) => WarehouseStatement & Translated;
+}
 
 const EFFECTS: readonly (readonly [RegExp, WarehouseStatement['effect']])[] = [
   [/^(SELECT|FROM|VALUES|WITH|TABLE|DESCRIBE|DESC|SHOW|SUMMARIZE|PIVOT|UNPIVOT|\()$/, 'query'],
@@ -58,9 +84,18 @@ function indexesAtDepth(tokens: readonly IToken[], depth: number): number[] {
   });
 }
 
+/** A token as recorded definitions have it. They hold what is in backticks, or after an @, token by token. */
+function spelling(token: IToken): string {
+  const { image, tokenType } = token;
+  if (tokenType === Backticked) return ['`', ...tokenize(image.slice(1, -1)).map(spelling), '`'].join(' ');
+  if (tokenType === AtName) return ['@', ...tokenize(image.slice(1)).map(spelling)].join(' ');
+  return tokenMatcher(token, Word) ? image.toUpperCase() : image;
+}
+
 function inspectCreate(reader: Reader, text: string): Pick<WarehouseStatement, 'creation' | 'lengths'> {
   const { tokens } = reader;
   const orReplace = reader.take('OR REPLACE');
+  while (STORAGE_KINDS.some((word) => reader.take(word)));
   const unique = reader.take('UNIQUE') ? 'UNIQUE ' : '';
   const type = CREATED_TYPES.find((word) => reader.take(word));
   if (!type) return {};
@@ -77,8 +112,7 @@ function inspectCreate(reader: Reader, text: string): Pick<WarehouseStatement, '
     name,
     orReplace,
     ifNotExists,
-    definition:
-      unique + body.map((token) => (tokenMatcher(token, Word) ? token.image.toUpperCase() : token.image)).join(' '),
+    definition: unique + body.map(spelling).join(' '),
     ifAbsent: `CREATE ${unique}${type} IF NOT EXISTS ${from(nameToken)}`,
     columns: hasColumns ? from(body[0]) : undefined,
   };
@@ -120,7 +154,7 @@ function inspectFile(tokens: readonly IToken[]): Pick<WarehouseStatement, 'file'
   return { file: { path: textOf(literal), start: literal.startOffset - offset, end: endOf(literal) - offset } };
 }
 
-export function inspectWarehouseStatement(tokens: readonly IToken[], text: string): WarehouseStatement {
+function inspect(tokens: readonly IToken[], text: string): WarehouseStatement {
   const first = tokens[0].tokenType === Quoted ? '' : tokens[0].image.toUpperCase();
   const statement: WarehouseStatement = {
     kind: 'warehouse',
@@ -131,4 +165,24 @@ export function inspectWarehouseStatement(tokens: readonly IToken[], text: strin
   if (reader.take('ALTER TABLE')) return { ...statement, ...inspectAlter(reader) };
   if (reader.take('COMMENT ON')) return { ...statement, ...inspectComment(reader) };
   return ['COPY', 'ATTACH', 'EXPORT', 'IMPORT'].includes(first) ? { ...statement, ...inspectFile(tokens) } : statement;
+}
+
+export function inspectWarehouseStatement(
+  tokens: readonly IToken[],
+  text: string,
+  ownTypes: readonly string[] = [],
+): WarehouseStatement & Translated {
+  const written = inspect(tokens, text);
+  const translation = /^(CREATE|ALTER)$/i.test(tokens[0].image) ? translateTable(tokens, text, ownTypes) : undefined;
+  if (!translation) return { ...written, text, locate: undefined };
+  const duckDbText = translation.text.trimEnd();
+  const { creation, lengths } = inspect(tokenize(duckDbText), duckDbText);
+  return {
+    ...written,
+    creation: creation && written.creation && { ...creation, definition: written.creation.definition },
+    lengths,
+    text: [duckDbText, ...translation.followUps].join('\n;'),
+    locate: translation.locate,
+    withOwnTypes: translation.hasVendorTypes ? (names) => inspectWarehouseStatement(tokens, text, names) : undefined,
+  };
 }

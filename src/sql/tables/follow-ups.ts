@@ -1,0 +1,58 @@
+import { quoteName, quoteText } from '../../core/sql-text.ts';
+import { EXACT } from './collations.ts';
+import type { Column } from './column.ts';
+import type { TableOptions } from './options.ts';
+
+export interface Definition {
+  readonly name: readonly string[];
+  readonly isTemporary: boolean;
+  readonly ifNotExists: boolean;
+  readonly columns: readonly Column[];
+  /** The columns of each key that is declared apart from its columns. */
+  readonly keys: readonly (readonly string[])[];
+  readonly options: TableOptions;
+}
+
+const qualified = (name: readonly string[]): string => name.map(quoteName).join('.');
+
+/** The statements that give a table what DuckDB's CREATE TABLE cannot say. */
+export function followUps(table: Definition): string[] {
+  return [...counters(table), ...comments(table), ...foldedKeys(table)];
+}
+
+function counters({ name, columns, options, isTemporary, ifNotExists }: Definition): string[] {
+  // A dropped table leaves its sequence behind, which must start again. Only a temporary one can still be there.
+  const create = isTemporary
+    ? `CREATE ${ifNotExists ? 'TEMP SEQUENCE IF NOT EXISTS' : 'OR REPLACE TEMP SEQUENCE'}`
+    : 'CREATE OR REPLACE SEQUENCE';
+  return columns
+    .filter(({ isCounter }) => isCounter)
+    .flatMap((column) => {
+      const sequence = qualified([...name.slice(0, -1), `${name.at(-1)}#${column.name}`]);
+      return [
+        `${create} ${sequence} START ${options.counterStart ?? 1}`,
+        `ALTER TABLE ${qualified(name)} ALTER ${quoteName(column.name)} SET DEFAULT nextval(${quoteText(sequence)})`,
+      ];
+    });
+}
+
+function comments({ name, columns, options }: Definition): string[] {
+  const commentOn = (subject: string, comment: string | undefined): string[] =>
+    comment ? [`COMMENT ON ${subject} IS ${quoteText(comment)}`] : [];
+  return [
+    ...commentOn(`TABLE ${qualified(name)}`, options.comment),
+    ...columns.flatMap((column) => commentOn(`COLUMN ${qualified([...name, column.name])}`, column.comment)),
+  ];
+}
+
+/** DuckDB's keys compare bytes whatever the collation, so a second index holds the folded values. */
+function foldedKeys({ name, columns, keys }: Definition): string[] {
+  const collations = new Map(columns.map((column) => [column.name.toLowerCase(), column.collation]));
+  return [...columns.filter(({ isKey }) => isKey).map((column) => [column.name]), ...keys]
+    .filter((key) => key.some((column) => collations.get(column.toLowerCase())))
+    .map((key) => {
+      const folded = key.map((column) => (collations.get(column.toLowerCase()) ?? EXACT).fold(quoteName(column)));
+      const index = quoteName([name.at(-1), ...key].join('#'));
+      return `CREATE UNIQUE INDEX IF NOT EXISTS ${index} ON ${qualified(name)} (${folded.join(', ')})`;
+    });
+}
