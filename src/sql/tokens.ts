@@ -23,6 +23,15 @@ export const Text = token(
   'a string in single quotes',
   /[eE]'[^'\\]*(?:(?:''|\\[\s\S])[^'\\]*)*'|'[^']*(?:''[^']*)*'/,
 );
+/** Strings of the dialects in which a backslash escapes a quote. */
+export const BackslashText = token('BackslashText', 'a string', /[eE]?'[^'\\]*(?:(?:''|\\[\s\S])[^'\\]*)*'/, [Text]);
+export const MySqlText = token(
+  'MySqlText',
+  'a string',
+  /'[^'\\]*(?:(?:''|\\[\s\S])[^'\\]*)*'|"[^"\\]*(?:(?:""|\\[\s\S])[^"\\]*)*"/,
+  [Text],
+);
+export const CastArrow = token('CastArrow', ':>', /!?:>/);
 export const Numeral = token('Numeral', 'a number', /(?:\d[\d_]*\.?\d*|\.\d+)(?:[eE][-+]?\d+)?/);
 export const Selector = token('Selector', 'a field such as $1', /\$(?:[\w\u00a1-\uffff]+|"[^"]*(?:""[^"]*)*")/);
 export const NamedArgument = token('NamedArgument', ':=', /:=|=>/);
@@ -55,7 +64,7 @@ function custom(
 }
 
 const DOLLAR_TAG = /\$(?:[A-Za-z_]\w*)?\$/y;
-const DollarText = custom(
+export const DollarText = custom(
   'DollarText',
   '$',
   (text, offset) => {
@@ -84,7 +93,7 @@ const BlockComment = custom(
   { group: Lexer.SKIPPED },
 );
 
-const Blank = createToken({
+export const Blank = createToken({
   name: 'Blank',
   pattern: /[\s\ufeff]+|--[^\r\n]*/,
   group: Lexer.SKIPPED,
@@ -105,7 +114,12 @@ const keywords = new Map([...keywordsOf(RESERVED, [Word]), ...keywordsOf(UNRESER
 
 export const Keyword = Object.fromEntries(keywords) as Record<Words<typeof RESERVED | typeof UNRESERVED>, TokenType>;
 
-export const vocabulary = [
+export function keywordOf(word: string): TokenType | undefined {
+  return keywords.get(word.toUpperCase());
+}
+
+/** What most statements are made of, in the order that it is tried. */
+export const usualTokens = [
   Blank,
   BlockComment,
   Text,
@@ -135,25 +149,9 @@ export const vocabulary = [
   LeftBrace,
   RightBrace,
   Other,
-  Word,
-  Name,
-  ...keywords.values(),
 ];
 
-// Safe mode skips an optimisation whose set-up takes longer than most scripts take to read.
-const lexer = new Lexer(vocabulary, { positionTracking: 'onlyStart', skipValidations: true, safeMode: true });
-
-/** Every text has tokens, so SQL that is not ours can be split and passed on. */
-export function tokenize(text: string): IToken[] {
-  const { tokens } = lexer.tokenize(text);
-  for (const each of tokens) {
-    const keyword = each.tokenType === Bare ? keywords.get(each.image.toUpperCase()) : undefined;
-    if (!keyword) continue;
-    each.tokenType = keyword;
-    each.tokenTypeIdx = keyword.tokenTypeIdx as number;
-  }
-  return tokens;
-}
+export const vocabulary = [...usualTokens, BackslashText, MySqlText, CastArrow, Word, Name, ...keywords.values()];
 
 export function locationOf({ startLine = 1, startColumn = 1 }: IToken): Location {
   return { line: startLine, column: startColumn };
@@ -170,8 +168,26 @@ export function unquoteName(image: string): string {
 
 const ESCAPES: Readonly<Record<string, string>> = { b: '\b', f: '\f', n: '\n', r: '\r', t: '\t' };
 
+/** MySQL keeps the backslash before the wildcards of LIKE. */
+const MYSQL_ESCAPES: Readonly<Record<string, string>> = {
+  ...ESCAPES,
+  f: 'f',
+  0: '\0',
+  Z: '\x1a',
+  '%': '\\%',
+  _: '\\_',
+};
+
 export function textOf(literal: IToken): string {
   const { image } = literal;
+  if (literal.tokenType === MySqlText) {
+    return image
+      .slice(1, -1)
+      .replace(
+        image[0] === '"' ? /""|\\(.)/gs : /''|\\(.)/gs,
+        (_, escaped = image[0]) => MYSQL_ESCAPES[escaped] ?? escaped,
+      );
+  }
   if (image.startsWith("'")) return image.slice(1, -1).replaceAll("''", "'");
   if (image.startsWith('$')) {
     const tagLength = image.indexOf('$', 1) + 1;
