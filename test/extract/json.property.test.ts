@@ -3,7 +3,7 @@ import { isLosslessNumber, LosslessNumber, parse, stringify } from 'lossless-jso
 import { expect, test } from 'vitest';
 import { json } from '../../operators/extract/json/format.ts';
 import { INTEGER } from '../../src/core/column-type.ts';
-import { named, scanInPieces } from '../support/scan.ts';
+import { named, presenceOf, scanInPieces } from '../support/scan.ts';
 
 const SEED = 20_240_102;
 const cutsOf = (content, numbers) => numbers.map((number) => number % (Buffer.byteLength(content) + 1));
@@ -78,6 +78,20 @@ test('agrees with lossless-json wherever the input is cut', async () => {
     },
   );
   await fc.assert(property, { seed: SEED, numRuns: 800 });
+});
+
+test('a path is present exactly where the record has it, in records of the usual shape and in others', async () => {
+  const wanted = [named('a'), ...['a', 'b', 'b.c', 'd'].map((path) => presenceOf(named(path)))];
+  const records = fc.array(fc.oneof({ arbitrary: alike, weight: 20 }, object), { minLength: 40, maxLength: 50 });
+  const property = fc.asyncProperty(records, async (written) => {
+    const found = scanInPieces(await json.scanning.createScanner({}, wanted), wanted, layouts.lines(written));
+    found.forEach(({ cells: [cell, ...present] }, index) => {
+      const { a, b, d } = written[index];
+      expectCell(cell, a);
+      expect(present).toEqual([a, b, b?.c, d].map((value) => (value === undefined ? null : true)));
+    });
+  });
+  await fc.assert(property, { seed: SEED, numRuns: 100 });
 });
 
 test('a damaged line is rejected exactly when JSON.parse refuses it, and costs no other line', async () => {

@@ -1,25 +1,29 @@
 import { concatenate } from '../../src/core/buffers.ts';
-import { TEXT } from '../../src/core/column-type.ts';
+import { BOOLEAN, TEXT } from '../../src/core/column-type.ts';
 
 export const at = (index, type = TEXT) => ({ path: [{ kind: 'index', index }], type });
 export const named = (names, type = TEXT) => ({ path: names.split('.').map((name) => ({ kind: 'name', name })), type });
+export const presenceOf = ({ path }) => ({ path, type: BOOLEAN, isPresence: true });
 
 export function withDefaults(format, options) {
   const defaults = Object.entries(format.options.properties).map(([name, schema]) => [name, schema.default]);
   return { ...Object.fromEntries(defaults), ...options };
 }
 
-function textAt({ data, nulls, heap }, row) {
+function textAt({ data, nulls, heap }, row, encoding = 'utf8') {
   if (nulls?.[row]) return null;
   const slot = Buffer.from(data.buffer, data.byteOffset + row * 16, 16);
   const length = slot.readUInt32LE(0);
   const offset = slot.readUInt32LE(8);
-  return Buffer.from(length <= 12 ? slot.subarray(4, 4 + length) : heap.subarray(offset, offset + length)).toString();
+  return Buffer.from(length <= 12 ? slot.subarray(4, 4 + length) : heap.subarray(offset, offset + length)).toString(
+    encoding,
+  );
 }
 
-/** Text, or for a 32-bit integer field its number or its declined text. */
-function cellAt({ values, declined }, { type }, row) {
-  if (type.kind !== 'integer') return textAt(values, row);
+/** Text, a BLOB in hexadecimal, or for a 32-bit integer field its number or its declined text. */
+function cellAt({ values, declined }, { type, isPresence }, row) {
+  if (isPresence) return values.nulls?.[row] ? null : true;
+  if (type.kind !== 'integer') return textAt(values, row, type.kind === 'blob' ? 'hex' : 'utf8');
   if (values.nulls?.[row]) return declined ? textAt(declined, row) : null;
   return Buffer.from(values.data.buffer, values.data.byteOffset).readInt32LE(row * 4);
 }

@@ -28,7 +28,7 @@ export interface Head {
   readonly final: boolean;
   readonly options: DelimitedOptions & StatedSpelling;
   readonly fields: readonly Field[];
-  cursorFor(delimiter: string): FieldCursor;
+  cursorFor(delimiter: string, padded?: boolean): FieldCursor;
 }
 
 interface Reading {
@@ -66,9 +66,11 @@ export function detect(head: Head): Detection | undefined {
   if (!reading) return undefined;
   const { delimiter, firstRecord } = reading;
   const padded = isPadded(reading) || undefined;
-  const sample = padded ? new Sample(input, head.cursorFor(delimiter).trimming(), start, head.final) : reading.sample;
+  const sample = padded ? new Sample(input, head.cursorFor(delimiter, true), start, head.final) : reading.sample;
   const records = sample.content(firstRecord, 3);
-  if (records.length === 0) return undefined;
+  // Rows with no content show nothing, so they wait for one that has some, unless no more will come.
+  const keepsEmpty = !options.skip_empty_rows || !options.skip_empty_lines || Boolean(options.line_prefix);
+  if (records.length === 0 && !(keepsEmpty && head.final && sample.row(firstRecord))) return undefined;
 
   const above = firstRecord > 0 ? sample.row(firstRecord - 1) : undefined;
   const header = options.header ? above?.fields.slice(0, widthOf(above.fields)) : undefined;
@@ -91,7 +93,7 @@ export function detect(head: Head): Detection | undefined {
           sample,
           firstRecord,
           header,
-          fields.filter((_, index) => positions[index] === ABSENT),
+          fields.filter(({ isPresence }, index) => positions[index] === ABSENT && !isPresence),
           options,
         )
       : [],

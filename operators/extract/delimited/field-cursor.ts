@@ -7,6 +7,10 @@ import type { DelimitedOptions } from './options.ts';
 export const UNCLOSED = -1;
 export const STRAY_TEXT = -2;
 
+/** What `fieldsStart` gives for a line that has no fields. */
+export const COMMENT = -1;
+export const NO_PREFIX = -2;
+
 const NO_QUOTE = -1;
 
 /** Finds the fields and record ends of one dialect of delimited text. */
@@ -16,19 +20,24 @@ export class FieldCursor {
   readonly delimiter: Buffer;
   /** The delimiter's first byte, four times. */
   readonly delimiterWord: number;
+  /** The escape character four times, where it works outside quotes. */
+  escapeWord = 0;
   /** Set where records end with something other than line ends. */
   readonly terminator: Buffer | undefined;
-  /** The value that `next` found: `source` is the input, or a copy with its quotes undoubled. */
+  /** The value that `next` found: `source` is the input, or a copy with its escapes undone. */
   source: Input;
   start = 0;
   end = 0;
   isQuoted = false;
-  /** Line ends inside the quoted fields found since this was last reset. */
+  /** The field is the escape sequence for NULL. */
+  isNullMark = false;
+  /** Line ends inside the fields found since this was last reset. */
   innerLines = 0;
-  private readonly input: Input;
-  private readonly unescaped = new Input();
+  readonly input: Input;
+  protected readonly unescaped = new Input();
   private readonly endsAtLoneReturn: boolean;
-  private readonly options: DelimitedOptions;
+  private readonly comment: Buffer | undefined;
+  private readonly prefix: Buffer | undefined;
   private readonly terminatorWord: number;
 
   constructor(input: Input, delimiter: string, options: DelimitedOptions) {
@@ -40,17 +49,10 @@ export class FieldCursor {
     this.terminator = terminator === undefined || terminator === '\n' ? undefined : Buffer.from(terminator);
     this.endsAtLoneReturn = terminator === undefined;
     this.trims = options.trim_whitespace === true;
-    this.options = options;
+    this.comment = options.comment_char ? Buffer.from(options.comment_char) : undefined;
+    this.prefix = options.line_prefix ? Buffer.from(options.line_prefix) : undefined;
     this.delimiterWord = Math.imul(this.delimiter[0], EACH_BYTE);
     this.terminatorWord = Math.imul(this.terminator?.[0] ?? LINE_FEED, EACH_BYTE);
-  }
-
-  /** The same dialect, with spaces around fields dropped unless the pipeline says to keep them. */
-  trimming(): FieldCursor {
-    return new FieldCursor(this.input, this.delimiter.toString(), {
-      ...this.options,
-      trim_whitespace: this.options.trim_whitespace ?? true,
-    });
   }
 
   /** The length of the record delimiter at `at`, or 0. */
@@ -83,6 +85,10 @@ export class FieldCursor {
     return this.matches(this.delimiter, at) || this.terminatorAt(at) > 0 || at >= this.input.length;
   }
 
+  isEmptyField(at: number): boolean {
+    return this.isFieldEnd(this.skipSpaces(at));
+  }
+
   /** Where the line that `start` is on ends, whatever its quotes. */
   lineEnd(start: number): number {
     const { length } = this.input;
@@ -91,11 +97,28 @@ export class FieldCursor {
     return Math.min(at, length);
   }
 
+  /** Where the first field is, in the line that starts at `start`. */
+  fieldsStart(start: number): number {
+    const { comment, prefix } = this;
+    if (comment && this.matches(comment, start)) return COMMENT;
+    if (!prefix) return start;
+    const offset = this.input.bytes.subarray(start, this.lineEnd(start)).indexOf(prefix);
+    return offset < 0 ? NO_PREFIX : start + offset + prefix.length;
+  }
+
   /** Finds the field at `from`, and gives the offset of what ends it. */
   next(from: number): number {
-    const { input } = this;
     const start = this.skipSpaces(from);
-    if (input.bytes[start] === this.quote) return this.nextQuoted(start + 1);
+    return this.input.bytes[start] === this.quote ? this.nextQuoted(start + 1) : this.nextBare(start);
+  }
+
+  /** The text of the field that `next` found. */
+  text(): string {
+    return this.source.text(this.start, this.end);
+  }
+
+  protected nextBare(start: number): number {
+    const { input } = this;
     let at = this.candidateEnd(start);
     while (!this.isFieldEnd(at)) at = this.candidateEnd(at + 1);
     let end = at;
@@ -104,12 +127,7 @@ export class FieldCursor {
     return at;
   }
 
-  /** The text of the field that `next` found. */
-  text(): string {
-    return this.source.text(this.start, this.end);
-  }
-
-  private nextQuoted(start: number): number {
+  protected nextQuoted(start: number): number {
     const { input, quote } = this;
     const { bytes, length } = input;
     let hasDoubled = false;
@@ -125,11 +143,17 @@ export class FieldCursor {
         if (!this.terminator && this.terminatorAt(at) === 1) this.innerLines++;
       }
     }
-    const fieldEnd = this.skipSpaces(at + 1);
-    if (!this.isFieldEnd(fieldEnd)) return this.mayBeCutDelimiter(fieldEnd) ? UNCLOSED : STRAY_TEXT;
+    const fieldEnd = this.endAfterQuote(at);
+    if (fieldEnd < 0) return fieldEnd;
     if (hasDoubled) this.undouble(start, at);
     else this.found(input, start, at, true);
     return fieldEnd;
+  }
+
+  protected endAfterQuote(closingQuote: number): number {
+    const fieldEnd = this.skipSpaces(closingQuote + 1);
+    if (this.isFieldEnd(fieldEnd)) return fieldEnd;
+    return this.mayBeCutDelimiter(fieldEnd) ? UNCLOSED : STRAY_TEXT;
   }
 
   private undouble(start: number, end: number): void {
@@ -153,11 +177,12 @@ export class FieldCursor {
     return at;
   }
 
-  private found(source: Input, start: number, end: number, isQuoted: boolean): void {
+  protected found(source: Input, start: number, end: number, isQuoted: boolean): void {
     this.source = source;
     this.start = start;
     this.end = end;
     this.isQuoted = isQuoted;
+    this.isNullMark = false;
   }
 
   private candidateEnd(start: number): number {

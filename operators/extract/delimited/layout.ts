@@ -39,6 +39,20 @@ export function positionsOf(fields: readonly Field[], header: readonly string[] 
   });
 }
 
+/** Fields that select by their position among `names`, in place of by name. */
+export function byPosition(fields: readonly Field[], names: readonly string[]): Field[] {
+  return positionsOf(fields, names).map((position, index) => {
+    const field = fields[index];
+    return position < 0 ? field : { ...field, path: field.path.with(0, { kind: 'index', index: position + 1 }) };
+  });
+}
+
+/** Whether records may be other than UTF-8: a field is read as bytes, and none is the whole record's text. */
+export function takesBytes(fields: readonly Field[]): boolean {
+  const isBlob = ({ type }: Field): boolean => type.kind === 'blob';
+  return fields.some(isBlob) && fields.every((field) => field.path.length > 0 || isBlob(field));
+}
+
 /** The number of fields, not counting the empty ones that a trailing delimiter leaves. */
 export function widthOf(fields: readonly string[]): number {
   return fields.findLastIndex((field) => field.trim() !== '') + 1;

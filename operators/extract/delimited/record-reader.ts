@@ -1,22 +1,16 @@
 import type { Field } from '../../../src/core/field.ts';
 import { plural } from '../../../src/core/names.ts';
-import { WORDS_PER_SLOT } from '../../../src/core/text-slot.ts';
-import { LINE_FEED } from '../columns/bytes.ts';
+import { BACKSLASHES, LINE_FEED } from '../columns/bytes.ts';
 import type { Column } from '../columns/column.ts';
-import { generate, type Step } from '../columns/generate.ts';
-import { Input } from '../columns/input.ts';
-import { TextColumn } from '../columns/text-column.ts';
-import { TypedColumn } from '../columns/typed-column.ts';
+import { generate } from '../columns/generate.ts';
+import type { Input } from '../columns/input.ts';
+import { PresenceColumn } from '../columns/presence-column.ts';
 import { candidateEnd, readShortText } from './candidate-end.ts';
-import { respelling } from './conventions.ts';
-import type { FieldCursor } from './field-cursor.ts';
-import { ABSENT, type Layout, positionsOf, WHOLE_RECORD } from './layout.ts';
+import { Destination } from './destination.ts';
+import { COMMENT, type FieldCursor } from './field-cursor.ts';
+import { fieldStep, type Presence, presenceStep } from './field-step.ts';
+import { ABSENT, type Layout, positionsOf, takesBytes, WHOLE_RECORD } from './layout.ts';
 import type { DelimitedOptions } from './options.ts';
-
-interface Destination {
-  readonly column: Column;
-  readonly respell: ((text: string) => string) | undefined;
-}
 
 /** Delimiters that no fast reader can take for part of a value. */
 const PLAIN_DELIMITERS = /^[,;|\t]$/;
@@ -25,6 +19,10 @@ const PLAIN_DELIMITERS = /^[,;|\t]$/;
 const UNROLLED_FIELDS = 128;
 /** What the steps give for a record that ends early. The cursor's codes are above it. */
 const SHORT = -3;
+
+/** Refusals that are no fault: the line is not a record, or is filtered. */
+export const IS_COMMENT = 'the line is a comment';
+export const LACKS_PREFIX = 'the line lacks the prefix';
 
 /** Reads the records of files that have one layout. */
 export class RecordReader {
@@ -37,12 +35,13 @@ export class RecordReader {
   private readonly destinations: Destination[][] = [];
   private readonly wholeRecord: Column[] = [];
   private readonly absent: Column[] = [];
+  private readonly presences: Presence[] = [];
+  private readonly emptyIsNull: boolean;
   private readonly width: number | undefined;
   private readonly options: DelimitedOptions;
   private readonly nullStrings: readonly Buffer[];
   private shortEnd = 0;
   private shortCount = 0;
-  private readonly respelled = new Input();
 
   constructor(
     cursor: FieldCursor,
@@ -51,26 +50,34 @@ export class RecordReader {
     fields: readonly Field[],
     columns: readonly Column[],
   ) {
-    this.cursor = layout.padded ? cursor.trimming() : cursor;
+    this.cursor = cursor;
     this.options = options;
-    this.width = options.num_fields ?? layout.width;
+    this.emptyIsNull = options.empty_field_as_null || options.empty_field_as_missing;
     this.nullStrings = (options.null_strings ?? []).map((text) => Buffer.from(text));
-    positionsOf(fields, layout.header).forEach((position, index) => {
+    const positions = positionsOf(fields, layout.header);
+    const mayBeBinary = takesBytes(fields);
+    positions.forEach((position, index) => {
       const column = columns[index];
-      if (position === WHOLE_RECORD) this.wholeRecord.push(column);
-      else if (position === ABSENT) this.absent.push(column);
+      if (position === ABSENT) this.absent.push(column);
+      else if (column instanceof PresenceColumn) this.presences.push({ column, position });
+      else if (position === WHOLE_RECORD) this.wholeRecord.push(column);
       else {
         while (this.destinations.length <= position) this.destinations.push([]);
-        this.destinations[position].push({ column, respell: respelling(fields[index], layout) });
+        this.destinations[position].push(new Destination(column, fields[index], layout, options, mayBeBinary));
       }
     });
+    const isExact = options.extra_fields === 'reject' && !layout.header;
+    const lastSelected = positions.reduce((last, position) => Math.max(last, position + 1), 0) || undefined;
+    this.width = options.num_fields ?? options.headers?.length ?? (isExact ? lastSelected : layout.width);
     const isPlain =
       PLAIN_DELIMITERS.test(layout.delimiter) &&
       !cursor.terminator &&
-      !this.cursor.trims &&
+      !cursor.trims &&
+      (cursor.escapeWord === 0 || cursor.escapeWord === BACKSLASHES) &&
       this.nullStrings.length === 0 &&
       !fields.some((field) => field.decimalComma && layout.delimiter === ',');
-    this.read = this.compile(isPlain);
+    const read = this.compile(isPlain);
+    this.read = options.comment_char || options.line_prefix ? this.afterPrefix(read) : read;
   }
 
   /** Reads any field, however it is written. */
@@ -78,11 +85,10 @@ export class RecordReader {
     const { cursor } = this;
     const fieldEnd = cursor.next(at);
     if (fieldEnd < 0) return fieldEnd;
-    const isNull = !cursor.isQuoted && this.isNullText();
-    for (const { column, respell } of this.destinations[position]) {
-      if (isNull || (cursor.start === cursor.end && column instanceof TypedColumn)) column.setNull(row);
-      else if (respell) column.store(this.respelled.loadText(respell(cursor.text())), 0, this.respelled.length, row);
-      else column.store(cursor.source, cursor.start, cursor.end, row);
+    const isNull = this.isNullText();
+    for (const destination of this.destinations[position]) {
+      if (isNull) destination.column.setNull(row);
+      else this.refusal = destination.store(cursor, row) ?? this.refusal;
     }
     return fieldEnd;
   }
@@ -99,12 +105,13 @@ export class RecordReader {
       if (cursor.end > cursor.start) filled = fields;
     }
     if (at < 0) return at;
+    const { missing_fields_as_null: mayBeShort, extra_fields: extra } = this.options;
     const least = width ?? destinations.length;
-    if (fields < least && !this.options.missing_fields_as_null) {
-      this.refusal = `the record has ${plural(fields, 'field')}, and ${least} are expected`;
-    } else if (width !== undefined && filled > width && filled > destinations.length) {
-      this.refusal = `the record has ${plural(fields, 'field')}, and ${width} are expected`;
-    }
+    const counted = extra === 'reject' ? fields : filled;
+    const isLong = extra !== 'ignore' && width !== undefined && counted > width && counted > destinations.length;
+    if (isLong || (fields < least && !mayBeShort))
+      this.refusal = `the record has ${plural(fields, 'field')}, and ${least} ${least === 1 ? 'is' : 'are'} expected`;
+    for (const { column, position } of this.presences) if (position >= count) column.setNull(row);
     for (let position = count; position < destinations.length; position++) {
       for (const { column } of destinations[position]) column.setNull(row);
     }
@@ -114,20 +121,40 @@ export class RecordReader {
   }
 
   private isNullText(): boolean {
-    const { source, start, end } = this.cursor;
-    if (start === end) return this.options.empty_field_as_null;
+    const { cursor, options } = this;
+    const { source, start, end, isQuoted } = cursor;
+    if (start === end) return isQuoted ? options.quoted_empty_field_as_null : this.emptyIsNull;
+    if (source !== cursor.input) return cursor.isNullMark;
+    if (isQuoted && !options.quoted_null_strings) return false;
     for (const text of this.nullStrings) {
       if (text.length === end - start && text.compare(source.bytes, start, end) === 0) return true;
     }
     return false;
   }
 
+  private afterPrefix(read: RecordReader['read']): RecordReader['read'] {
+    return (input, start, row) => {
+      const first = this.cursor.fieldsStart(start);
+      if (first >= 0) return read(input, first, row);
+      this.refusal = first === COMMENT ? IS_COMMENT : LACKS_PREFIX;
+      return this.cursor.lineEnd(start);
+    };
+  }
+
   private compile(isPlain: boolean): RecordReader['read'] {
-    const bindings: Record<string, unknown> = { reader: this, cursor: this.cursor, candidateEnd, readShortText };
-    const count = Math.max(1, this.destinations.length, Math.min(this.width ?? 0, UNROLLED_FIELDS));
-    const steps = Array.from({ length: count }, (_, position) =>
-      this.stepFor(position, position === count - 1, isPlain, bindings),
+    const { cursor, emptyIsNull, presences } = this;
+    const bindings = { reader: this, cursor, candidateEnd, readShortText };
+    const context = { cursor, isPlain, emptyIsNull, emptyIsMissing: this.options.empty_field_as_missing, bindings };
+    const count = Math.max(
+      1,
+      this.destinations.length,
+      Math.min(this.width ?? 0, UNROLLED_FIELDS),
+      ...presences.map(({ position }) => position + 1),
     );
+    const steps = Array.from({ length: count }, (_, position) => [
+      ...presenceStep(context, presences, position),
+      ...fieldStep(context, this.destinations[position] ?? [], position, position === count - 1),
+    ]);
     const readFields = generate(steps, bindings);
     const isComplete = isPlain && this.absent.length + this.wholeRecord.length === 0 && count >= (this.width ?? 0);
     return (input, start, row) => {
@@ -144,40 +171,5 @@ export class RecordReader {
     this.shortEnd = end;
     this.shortCount = count;
     return end < 0 ? end : SHORT;
-  }
-
-  /** Reads a field the quick way where that applies and reaches the field's end, and else the general way. */
-  private stepFor(position: number, isLast: boolean, isPlain: boolean, bindings: Record<string, unknown>): Step {
-    const { cursor } = this;
-    const destinations = this.destinations[position] ?? [];
-    const [first] = destinations as (Destination | undefined)[];
-    const column = `column${position}`;
-    if (first) bindings[column] = first.column;
-    const general = `end = ${first ? `reader.readField(at, ${position}, row)` : 'cursor.next(at)'};`;
-    const isDelimiter = isPlain ? `bytes[end] === ${cursor.delimiter[0]}` : 'cursor.isDelimiter(end)';
-    const endsField = isLast ? `(bytes[end] === ${LINE_FEED} || cursor.isFieldEnd(end))` : isDelimiter;
-    const slowly = isLast
-      ? general
-      : `{ ${general} if (end < 0 || !(${isDelimiter})) return reader.endShort(end, ${position + 1}); }`;
-    const moveOn = isLast ? 'at = end;' : `at = end + ${cursor.delimiter.length};`;
-
-    if (!isPlain || destinations.length > 1 || first?.respell) return [slowly, moveOn];
-    if (first?.column instanceof TypedColumn)
-      return [`end = ${column}.read(bytes, at, row);`, `if (end < 0 || !(${endsField})) ${slowly}`, moveOn];
-    const onEmpty = this.options.empty_field_as_null ? `end === at ? ${column}.setNull(row) : ` : '';
-    const anyText = [
-      `end = candidateEnd(view, at, ${cursor.delimiterWord}, 0);`,
-      `if (bytes[at] === ${cursor.quote} || !(${endsField})) ${slowly}`,
-      first ? `else ${onEmpty}${column}.store(input, at, end, row);` : '',
-    ];
-    if (!(first?.column instanceof TextColumn) || !onEmpty) return [...anyText, moveOn];
-    const { slotBase, stateBase } = first.column;
-    return [
-      `end = readShortText(view, at, ${cursor.delimiterWord}, ${slotBase} + row * ${WORDS_PER_SLOT}, ${stateBase} + row);`,
-      `if (end < 0 || bytes[at] === ${cursor.quote} || !(${endsField})) {`,
-      ...anyText,
-      '}',
-      moveOn,
-    ];
   }
 }

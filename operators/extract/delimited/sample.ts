@@ -3,7 +3,7 @@ import type { Input } from '../columns/input.ts';
 import { type FieldCursor, UNCLOSED } from './field-cursor.ts';
 
 export interface SampleRow {
-  /** Empty for a line whose quotes are wrong. */
+  /** Empty for a comment, and for a line whose quotes are wrong. */
   readonly fields: readonly string[];
   readonly isEmpty: boolean;
   /** Where the next row starts, and on which line. */
@@ -56,8 +56,9 @@ export class Sample {
     if (start >= input.length) return undefined;
     let fields: string[] = [];
     cursor.innerLines = 0;
-    let at = cursor.next(start);
-    for (; at >= 0; at = cursor.next(at + cursor.delimiter.length)) {
+    const first = cursor.fieldsStart(start);
+    let at = first < 0 ? cursor.lineEnd(start) : cursor.next(first);
+    for (; first >= 0 && at >= 0; at = cursor.next(at + cursor.delimiter.length)) {
       fields.push(cursor.end - cursor.start > SAMPLE_BYTES ? '…' : cursor.text());
       if (!cursor.isDelimiter(at) || fields.length > SAMPLE_BYTES) break;
     }
@@ -70,7 +71,7 @@ export class Sample {
     if (!final && (at >= input.length || cursor.isCutLineEnd(at))) return undefined;
     return {
       fields,
-      isEmpty: fields.length > 0 && fields.every((field) => field.trim() === ''),
+      isEmpty: first < 0 || (fields.length > 0 && fields.every((field) => field.trim() === '')),
       next: at + cursor.terminatorAt(at),
       nextLine: line + cursor.innerLines + (at < input.length ? 1 : 0),
     };

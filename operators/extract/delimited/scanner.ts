@@ -4,10 +4,11 @@ import { MAX_RECORD_BYTES } from '../../../src/core/format.ts';
 import { CARRIAGE_RETURN, LINE_FEED, SPACE } from '../columns/bytes.ts';
 import { failed, overrun, type ScanEnd, TextScanner } from '../columns/text-scanner.ts';
 import { detect } from './detect.ts';
-import { FieldCursor, UNCLOSED } from './field-cursor.ts';
-import type { Layout } from './layout.ts';
+import { createCursor } from './escaping-cursor.ts';
+import { type FieldCursor, UNCLOSED } from './field-cursor.ts';
+import { byPosition, type Layout, takesBytes } from './layout.ts';
 import type { DelimitedOptions } from './options.ts';
-import { RecordReader } from './record-reader.ts';
+import { IS_COMMENT, LACKS_PREFIX, RecordReader } from './record-reader.ts';
 
 type State = {
   readonly layout: Layout;
@@ -25,6 +26,7 @@ const STRAY_MESSAGE =
 export class DelimitedScanner extends TextScanner<State> {
   private readonly options: DelimitedOptions;
   private readonly fields: readonly Field[];
+  private readonly takesBytes: boolean;
   private readonly cursors = new Map<string, FieldCursor>();
   private readonly readers = new Map<string, RecordReader>();
   private messageReader: RecordReader | undefined;
@@ -32,7 +34,8 @@ export class DelimitedScanner extends TextScanner<State> {
   constructor(options: DelimitedOptions, fields: readonly Field[]) {
     super(fields);
     this.options = options;
-    this.fields = fields;
+    this.fields = options.headers ? byPosition(fields, options.headers) : fields;
+    this.takesBytes = takesBytes(fields);
   }
 
   protected scanFrom(start: number, state: State | undefined, final: boolean): ScanEnd {
@@ -58,14 +61,22 @@ export class DelimitedScanner extends TextScanner<State> {
     if (result < 0) this.reject(start, end, 0, result === UNCLOSED ? UNCLOSED_MESSAGE : STRAY_MESSAGE);
     else if (result + cursor.terminatorAt(result) < end)
       this.reject(start, end, 0, 'a message holds one record, and this one has more lines');
-    else if (cursor.isDelimiter(start) && this.skipEmpty(cursor, start, result, 0)) return;
-    else if (reader.refusal === undefined) this.accept(start, end, 0);
-    else this.reject(start, end, 0, reader.refusal);
+    else if (reader.refusal === IS_COMMENT) table.addFiltered(start, end, 0);
+    else if (!cursor.isDelimiter(start) || !this.skipEmpty(cursor, start, result, 0))
+      this.settle(reader.refusal, start, end, 0);
+  }
+
+  private settle(refusal: string | undefined, start: number, end: number, line: number): void {
+    if (refusal === IS_COMMENT) this.table.clearRow();
+    else if (refusal === LACKS_PREFIX) this.table.addFiltered(start, end, line);
+    else if (refusal !== undefined) this.reject(start, end, line, refusal);
+    else if (this.takesBytes && end - start <= MAX_RECORD_BYTES) this.table.add(start, end, line);
+    else this.accept(start, end, line);
   }
 
   private begin(start: number, final: boolean): ScanEnd {
     const { input, options, fields } = this;
-    const found = detect({ input, start, final, options, fields, cursorFor: (delimiter) => this.cursorFor(delimiter) });
+    const found = detect({ input, start, final, options, fields, cursorFor: this.cursorFor.bind(this) });
     if (found) return { ...this.scanRecords(found.start, found.line, found.layout, final), warnings: found.warnings };
     if (input.length > MAX_RECORD_BYTES) return failed('no record is in the first 64 MiB of the file');
     return { consumed: 0, lines: 0, state: undefined, stop: final || input.length === start ? 'end' : 'pending' };
@@ -81,7 +92,10 @@ export class DelimitedScanner extends TextScanner<State> {
     }
     const start = skipping ? cursor.lineEnd(0) : 0;
     if (skipping && start === length) return this.skipTo(0, 0, layout, final);
-    return this.scanRecords(start, 0, layout, final);
+    if (sealed === undefined && !skipping) return this.scanRecords(0, 0, layout, final);
+    // The end of the last record is not a blank line.
+    if (!final && cursor.isCutLineEnd(start)) return { consumed: start, lines: 0, state, stop: 'pending' };
+    return this.scanRecords(start + cursor.terminatorAt(start), 1, layout, final);
   }
 
   private scanRecords(from: number, firstLine: number, layout: Layout, final: boolean): ScanEnd {
@@ -90,7 +104,7 @@ export class DelimitedScanner extends TextScanner<State> {
     const reader = this.readerFor(layout);
     const { cursor, read } = reader;
     const delimiter = cursor.delimiter[0];
-    const usualEnd = cursor.terminator ? -1 : LINE_FEED;
+    const usualEnd = cursor.terminator || this.takesBytes ? -1 : LINE_FEED;
     let state: State = { layout };
     let start = from;
     let line = firstLine;
@@ -118,10 +132,7 @@ export class DelimitedScanner extends TextScanner<State> {
       if (!final && (end === length ? !isOversized : cursor.isCutLineEnd(end))) break;
 
       if (result < 0) this.reject(start, end, line, result === UNCLOSED ? UNCLOSED_MESSAGE : STRAY_MESSAGE);
-      else if (!mayBeEmpty || !this.skipEmpty(cursor, start, end, line)) {
-        if (reader.refusal === undefined) this.accept(start, end, line);
-        else this.reject(start, end, line, reader.refusal);
-      }
+      else if (!mayBeEmpty || !this.skipEmpty(cursor, start, end, line)) this.settle(reader.refusal, start, end, line);
 
       if (end === length) {
         if (!final) return this.skipTo(start, line + innerLines, layout, final);
@@ -148,8 +159,9 @@ export class DelimitedScanner extends TextScanner<State> {
         at += 2;
       } else return false;
     }
-    if (fields === 1 && quoted === 0) this.table.clearRow();
-    if (fields === 1) return quoted === 0;
+    const isBlank = fields === 1 && quoted === 0 && this.options.skip_empty_lines;
+    if (isBlank) this.table.clearRow();
+    if (fields === 1) return isBlank;
     if (quoted > 0 && quoted < fields) return false;
     if (this.options.skip_empty_rows) this.table.addFiltered(start, end, line);
     return this.options.skip_empty_rows;
@@ -162,9 +174,14 @@ export class DelimitedScanner extends TextScanner<State> {
     return { consumed, lines, state: { layout, skipping: true }, stop: final ? 'end' : 'pending' };
   }
 
-  private cursorFor(delimiter: string): FieldCursor {
-    const cursor = this.cursors.get(delimiter) ?? new FieldCursor(this.input, delimiter, this.options);
-    this.cursors.set(delimiter, cursor);
+  /** In a `padded` file, spaces around fields are dropped unless the pipeline says to keep them. */
+  private cursorFor(delimiter: string, padded = false): FieldCursor {
+    const { input, options } = this;
+    const key = `${padded} ${delimiter}`;
+    const cursor =
+      this.cursors.get(key) ??
+      createCursor(input, delimiter, { ...options, trim_whitespace: options.trim_whitespace ?? padded });
+    this.cursors.set(key, cursor);
     return cursor;
   }
 
@@ -176,7 +193,7 @@ export class DelimitedScanner extends TextScanner<State> {
     // A replaced definition may state a delimiter for a file that was begun with another.
     const delimiter = this.options.field_delimiter ?? stored.delimiter;
     const reader = new RecordReader(
-      this.cursorFor(delimiter),
+      this.cursorFor(delimiter, stored.padded),
       { ...stored, delimiter },
       this.options,
       this.fields,

@@ -28,7 +28,7 @@ const KEPT_SHAPES = 16;
 
 export class JsonScanner extends TextScanner<State> {
   private readonly syntax = new Syntax(this.input);
-  private readonly values = new ValueReader(this.syntax);
+  private readonly values: ValueReader;
   private readonly root: Selection;
   private readonly unwrapsArray: boolean;
   private readonly shapes = new Map<string, ShapeReader>();
@@ -40,6 +40,7 @@ export class JsonScanner extends TextScanner<State> {
 
   constructor(options: JsonOptions, fields: readonly Field[]) {
     super(fields);
+    this.values = new ValueReader(this.syntax, options.values_as_strings);
     this.root = Selection.of(fields, this.table.columns);
     this.unwrapsArray = options.unwrap_array ?? this.root.indexed.size === 0;
   }

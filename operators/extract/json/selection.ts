@@ -2,6 +2,7 @@ import { type ColumnType, isNested } from '../../../src/core/column-type.ts';
 import type { Field, Path } from '../../../src/core/field.ts';
 import { foldName } from '../../../src/core/names.ts';
 import type { Column } from '../columns/column.ts';
+import { PresenceColumn } from '../columns/presence-column.ts';
 import type { Syntax } from './syntax.ts';
 
 export interface Leaf {
@@ -26,6 +27,8 @@ const LONGEST_REMEMBERED_KEY = 256;
 export class Selection {
   readonly name: string;
   readonly leaves: Leaf[] = [];
+  /** The columns that say whether a record has this node. */
+  readonly presences: PresenceColumn[] = [];
   readonly named: Selection[] = [];
   readonly indexed = new Map<number, Selection>();
   /** The columns of this node and of all below it. */
@@ -80,7 +83,9 @@ export class Selection {
     const [step, ...rest] = path;
     this.columns.push(column);
     if (step === undefined || step.kind === 'each') {
-      this.leaves.push({ column, field, projection: isNested(field.type) ? { path, type: field.type } : undefined });
+      if (column instanceof PresenceColumn) this.presences.push(column);
+      else
+        this.leaves.push({ column, field, projection: isNested(field.type) ? { path, type: field.type } : undefined });
     } else if (step.kind === 'index') {
       const child = this.indexed.get(step.index) ?? new Selection('');
       this.indexed.set(step.index, child);

@@ -61,13 +61,17 @@ export function shapeOf(syntax: Syntax, values: ValueReader, root: Selection, st
     );
   };
 
+  const markPresent = ({ presences }: Selection): void => {
+    lines.push(...presences.map((column) => `${bind(column)}.setPresent(row);`));
+  };
+
   /** The quick way for a value like the example's, or for null, and the general way for any other. */
   const readValue = (node: Selection, { start, end }: Child, depth: number): void => {
     const general = `at = values.read(${bind(node)}, at, ${depth}, row);`;
     const [leaf] = node.leaves as (Leaf | undefined)[];
     if (
       !leaf ||
-      node.columns.length > 1 ||
+      node.columns.length - node.presences.length > 1 ||
       leaf.projection ||
       leaf.field.decimalComma ||
       leaf.field.type.kind === 'json'
@@ -75,6 +79,7 @@ export function shapeOf(syntax: Syntax, values: ValueReader, root: Selection, st
       lines.push(general);
       return;
     }
+    markPresent(node);
     const column = bind(leaf.column);
     const isNumber = isNumeric(leaf.field.type);
     const isString =
@@ -107,6 +112,7 @@ export function shapeOf(syntax: Syntax, values: ValueReader, root: Selection, st
   const walk = (node: Selection, objectStart: number, depth: number): boolean => {
     const members = membersOf(syntax, objectStart);
     if (members.length > MOST_STEPS) return false;
+    markPresent(node);
     const chosen = node.named.map((child) => findMember(members, child.name));
     const missing = [...node.named.filter((_, index) => !chosen[index]), ...node.indexed.values()];
     lines.push(...missing.flatMap(({ columns }) => columns.map((column) => `${bind(column)}.setNull(row);`)));

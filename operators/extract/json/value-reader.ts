@@ -1,22 +1,37 @@
 import { selectorText } from '../../../src/core/field.ts';
-import { CLOSE_BRACE, CLOSE_BRACKET, LOWER_N, OPEN_BRACE, OPEN_BRACKET, QUOTE } from '../columns/bytes.ts';
+import {
+  CLOSE_BRACE,
+  CLOSE_BRACKET,
+  LOWER_F,
+  LOWER_N,
+  LOWER_T,
+  OPEN_BRACE,
+  OPEN_BRACKET,
+  QUOTE,
+} from '../columns/bytes.ts';
 import { Input } from '../columns/input.ts';
 import { TypedColumn } from '../columns/typed-column.ts';
 import { findMember, membersOf, Unreadable } from './children.ts';
+import { compact } from './compact.ts';
 import { project, wellFormed } from './project.ts';
 import type { Leaf, Selection } from './selection.ts';
 import type { Syntax } from './syntax.ts';
+
+const ONE = new Input().loadText('1');
+const ZERO = new Input().loadText('0');
 
 /** Reads the selected parts of any JSON value into their columns. */
 export class ValueReader {
   /** Why the record just read is not usable, where it is good JSON. */
   refusal: string | undefined;
   private readonly syntax: Syntax;
+  private readonly asStrings: boolean;
   private readonly decoded = new Input();
   private visits = 0;
 
-  constructor(syntax: Syntax) {
+  constructor(syntax: Syntax, asStrings = false) {
     this.syntax = syntax;
+    this.asStrings = asStrings;
   }
 
   /** Writes every column of `node`, and gives the value's end or `BROKEN`. */
@@ -29,6 +44,7 @@ export class ValueReader {
     else end = this.syntax.skipValue(at, depth);
     if (end < 0) return end;
     const { hasEscape } = this.syntax;
+    for (const column of node.presences) column.setPresent(row);
     for (const leaf of node.leaves) this.store(leaf, at, end, hasEscape, row);
     return end;
   }
@@ -37,13 +53,22 @@ export class ValueReader {
     const { input } = this.syntax;
     const { column, field, projection } = leaf;
     const first = input.bytes[start];
-    const isString = first === QUOTE && field.type.kind !== 'json';
+    const isString = first === QUOTE && (field.type.kind !== 'json' || this.asStrings);
     if (first === LOWER_N) column.setNull(row);
+    else if (this.asStrings && !isString && !projection) this.storeAsString(leaf, start, end, row);
     else if (projection || (isString && hasEscape) || (field.decimalComma && !isString))
       this.storeRewritten(leaf, start, end, row);
     else if (!isString) column.store(input, start, end, row);
     else if (end - start === 2 && column instanceof TypedColumn) column.setNull(row);
     else column.store(input, start + 1, end - 1, row);
+  }
+
+  private storeAsString({ column, field }: Leaf, start: number, end: number, row: number): void {
+    const { input } = this.syntax;
+    const first = input.bytes[start];
+    if (first === LOWER_T || first === LOWER_F) column.store(first === LOWER_T ? ONE : ZERO, 0, 1, row);
+    else if (field.type.kind !== 'json') column.store(input, start, end, row);
+    else column.store(compact(input, start, end, this.decoded), 0, this.decoded.length, row);
   }
 
   private storeRewritten({ column, field, projection }: Leaf, start: number, end: number, row: number): void {

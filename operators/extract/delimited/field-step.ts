@@ -1,0 +1,72 @@
+import { WORDS_PER_SLOT } from '../../../src/core/text-slot.ts';
+import { LINE_FEED } from '../columns/bytes.ts';
+import type { Step } from '../columns/generate.ts';
+import type { PresenceColumn } from '../columns/presence-column.ts';
+import { TextColumn } from '../columns/text-column.ts';
+import { TypedColumn } from '../columns/typed-column.ts';
+import type { Destination } from './destination.ts';
+import type { FieldCursor } from './field-cursor.ts';
+
+export interface StepContext {
+  readonly cursor: FieldCursor;
+  /** Whether the quick readers suit this dialect. */
+  readonly isPlain: boolean;
+  readonly emptyIsNull: boolean;
+  readonly emptyIsMissing: boolean;
+  /** What the steps refer to. Each step adds its column. */
+  readonly bindings: Record<string, unknown>;
+}
+
+export interface Presence {
+  readonly column: PresenceColumn;
+  readonly position: number;
+}
+
+/** Notes that a record has reached the field at `position`. */
+export function presenceStep(context: StepContext, presences: readonly Presence[], position: number): Step {
+  return presences.flatMap((presence, index) => {
+    if (presence.position !== position) return [];
+    const column = `presence${index}`;
+    context.bindings[column] = presence.column;
+    return `${context.emptyIsMissing ? `if (cursor.isEmptyField(at)) ${column}.setNull(row); else ` : ''}${column}.setPresent(row);`;
+  });
+}
+
+/** Reads a field the quick way where that applies and reaches the field's end, and else the general way. */
+export function fieldStep(
+  context: StepContext,
+  destinations: readonly Destination[],
+  position: number,
+  isLast: boolean,
+): Step {
+  const { cursor, isPlain, emptyIsNull, bindings } = context;
+  const [first] = destinations as (Destination | undefined)[];
+  const column = `column${position}`;
+  if (first) bindings[column] = first.column;
+  const general = `end = ${first ? `reader.readField(at, ${position}, row)` : 'cursor.next(at)'};`;
+  const isDelimiter = isPlain ? `bytes[end] === ${cursor.delimiter[0]}` : 'cursor.isDelimiter(end)';
+  const endsField = isLast ? `(bytes[end] === ${LINE_FEED} || cursor.isFieldEnd(end))` : isDelimiter;
+  const slowly = isLast
+    ? general
+    : `{ ${general} if (end < 0 || !(${isDelimiter})) return reader.endShort(end, ${position + 1}); }`;
+  const moveOn = isLast ? 'at = end;' : `at = end + ${cursor.delimiter.length};`;
+
+  if (!isPlain || destinations.length > 1 || first?.isDirect === false) return [slowly, moveOn];
+  if (first?.column instanceof TypedColumn)
+    return [`end = ${column}.read(bytes, at, row);`, `if (end < 0 || !(${endsField})) ${slowly}`, moveOn];
+  const onEmpty = emptyIsNull ? `end === at ? ${column}.setNull(row) : ` : '';
+  const anyText = [
+    `end = candidateEnd(view, at, ${cursor.delimiterWord}, ${cursor.escapeWord});`,
+    `if (bytes[at] === ${cursor.quote} || !(${endsField})) ${slowly}`,
+    first ? `else ${onEmpty}${column}.store(input, at, end, row);` : '',
+  ];
+  if (!(first?.column instanceof TextColumn) || !onEmpty || cursor.escapeWord !== 0) return [...anyText, moveOn];
+  const { slotBase, stateBase } = first.column;
+  return [
+    `end = readShortText(view, at, ${cursor.delimiterWord}, ${slotBase} + row * ${WORDS_PER_SLOT}, ${stateBase} + row);`,
+    `if (end < 0 || bytes[at] === ${cursor.quote} || !(${endsField})) {`,
+    ...anyText,
+    '}',
+    moveOn,
+  ];
+}
