@@ -2,12 +2,11 @@ import type { IToken } from 'chevrotain';
 import { StatementError } from '../core/errors.ts';
 import { suggest } from '../core/names.ts';
 import { databend } from './databend/dialect.ts';
-import { tokenize } from './lexer.ts';
 import { opensPipelineStatement } from './pipeline-opening.ts';
 import { type OptionNames, PipelineParser } from './pipeline-parser.ts';
 import { singleStore } from './singlestore/dialect.ts';
 import type { Statement } from './statement.ts';
-import { endOf, locationOf, Semicolon, Unclosed } from './tokens.ts';
+import { endOf, locationOf, Semicolon, tokenize, Unclosed } from './tokens.ts';
 import { inspectWarehouseStatement } from './warehouse-statement.ts';
 
 const OUR_WORDS = [
@@ -55,7 +54,7 @@ export class ScriptParser {
     };
     const inDialect = singleStore.parse(tokens, written.text) ?? databend.parse(tokens, written.text);
     if (inDialect) return { ...inDialect, ...written };
-    if (!opensPipelineStatement(tokens)) return { ...inspectWarehouseStatement(tokens, written.text), ...written };
+    if (!opensPipelineStatement(tokens)) return { ...written, ...inspectWarehouseStatement(tokens, written.text) };
     return { ...this.prepare().parse(tokens), ...written };
   }
 }

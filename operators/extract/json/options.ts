@@ -13,7 +13,6 @@ export const jsonOptions = {
       description:
         'Read values as SingleStore does. `true` and `false` are 1 and 0, and a JSON column takes the JSON that a string holds, or an array or object without its spaces.',
       type: 'boolean',
-      default: false,
     },
     json_fields: {
       description: 'Has no effect: only the selected fields are ever read.',
