@@ -1,4 +1,3 @@
-import { tmpdir } from 'node:os';
 import { BIGINT, DuckDBScalarFunction, type DuckDBType, INTEGER, STRUCT } from '@duckdb/node-api';
 import duckdb from '@duckdb/node-bindings';
 import { indexOfRun } from '../../src/core/batch.ts';
@@ -32,7 +31,7 @@ export class Staging {
   private numberedRows = 0;
   private turn: Promise<unknown> = Promise.resolve();
 
-  constructor(connection: Connection, dataDirectory = tmpdir()) {
+  constructor(connection: Connection, dataDirectory: string) {
     this.connection = connection;
     this.spool = new Spool(dataDirectory);
   }

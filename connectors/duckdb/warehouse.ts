@@ -25,10 +25,10 @@ export class Warehouse implements SqlEngine {
   private readonly idle: Connection[] = [];
   private readonly underWay = new Set<Promise<unknown>>();
 
-  private constructor(instance: DuckDBInstance, own: Connection) {
+  private constructor(instance: DuckDBInstance, own: Connection, dataDirectory: string) {
     this.instance = instance;
     this.own = own;
-    this.staging = new Staging(own);
+    this.staging = new Staging(own, dataDirectory);
     this.functions = new Functions(() => this.connect());
   }
 
@@ -50,7 +50,7 @@ export class Warehouse implements SqlEngine {
       instance.closeSync();
       throw error;
     }
-    return new Warehouse(instance, own);
+    return new Warehouse(instance, own, dataDirectory);
   }
 
   /** A connection for the caller to keep, and to close. */
@@ -98,8 +98,8 @@ export class Warehouse implements SqlEngine {
     return names.flat() as string[];
   }
 
-  stage(columns: readonly StagedColumn[], firstRows: readonly number[]): Promise<Staged> {
-    return this.staging.stage(columns, firstRows);
+  stage(columns: readonly StagedColumn[], firstRows: readonly number[], file?: readonly Uint8Array[]): Promise<Staged> {
+    return this.staging.stage(columns, firstRows, file);
   }
 
   async close(): Promise<void> {
