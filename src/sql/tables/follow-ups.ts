@@ -6,6 +6,7 @@ import type { TableOptions } from './options.ts';
 export interface Definition {
   readonly name: readonly string[];
   readonly isTemporary: boolean;
+  readonly orReplace: boolean;
   readonly ifNotExists: boolean;
   readonly columns: readonly Column[];
   /** The columns of each key that is declared apart from its columns. */
@@ -20,15 +21,20 @@ export function followUps(table: Definition): string[] {
   return [...counters(table), ...comments(table), ...foldedKeys(table)];
 }
 
-function counters({ name, columns, options, isTemporary, ifNotExists }: Definition): string[] {
-  // A dropped table leaves its sequence behind, which must start again. Only a temporary one can still be there.
-  const create = isTemporary
-    ? `CREATE ${ifNotExists ? 'TEMP SEQUENCE IF NOT EXISTS' : 'OR REPLACE TEMP SEQUENCE'}`
-    : 'CREATE OR REPLACE SEQUENCE';
+/**
+ * A sequence outlives its table, and stays with one that is renamed. So a plain CREATE takes a new name,
+ * and one that may be repeated replaces its own. A temporary table may have been there already.
+ */
+function counters({ name, columns, options, isTemporary, orReplace, ifNotExists }: Definition): string[] {
+  const suffix = orReplace || ifNotExists ? '' : `#${Math.random().toString(36).slice(2, 10)}`;
+  const create =
+    isTemporary && ifNotExists
+      ? 'CREATE TEMP SEQUENCE IF NOT EXISTS'
+      : `CREATE OR REPLACE ${isTemporary ? 'TEMP ' : ''}SEQUENCE`;
   return columns
     .filter(({ isCounter }) => isCounter)
     .flatMap((column) => {
-      const sequence = qualified([...name.slice(0, -1), `${name.at(-1)}#${column.name}`]);
+      const sequence = qualified([...name.slice(0, -1), `${name.at(-1)}#${column.name}${suffix}`]);
       return [
         `${create} ${sequence} START ${options.counterStart ?? 1}`,
         `ALTER TABLE ${qualified(name)} ALTER ${quoteName(column.name)} SET DEFAULT nextval(${quoteText(sequence)})`,

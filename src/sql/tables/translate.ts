@@ -75,7 +75,7 @@ function translateCreate(phrases: Phrases, context: TypeContext): Definition | u
     else if (isConstraint(item.units)) keys.push(translateConstraint(item, rewrite) ?? []);
     else columns.push(translateColumn(item.units, { ...context, collation: options.collation }));
   }
-  return { name, isTemporary, ifNotExists, columns, keys, options };
+  return { name, isTemporary, orReplace: head[1].shape === 'OR', ifNotExists, columns, keys, options };
 }
 
 function translateAdd(phrases: Phrases, context: TypeContext): Definition | undefined {
@@ -85,5 +85,5 @@ function translateAdd(phrases: Phrases, context: TypeContext): Definition | unde
   const units = phrases.rest();
   if (units.length === 0 || isIndex(units) || isConstraint(units)) return undefined;
   const columns = [translateColumn(units, { ...context, isAdded: true })];
-  return { name, isTemporary: false, ifNotExists: false, columns, keys: [], options: {} };
+  return { name, isTemporary: false, orReplace: false, ifNotExists: false, columns, keys: [], options: {} };
 }
