@@ -1,0 +1,107 @@
+import { isAscii, isUtf8 } from 'node:buffer';
+import { INLINE_TEXT_BYTES, WORDS_PER_SLOT } from '../../../../src/core/text-slot.ts';
+import { TextVector } from '../../../../src/core/text-vector.ts';
+import type { Vector } from '../../../../src/core/vector.ts';
+import { damaged } from '../damaged.ts';
+
+// Values lie end to end in bytes from `allocate`, whose padding lets whole words be read and written past the last.
+
+export const NOT_UTF8 = 'is not valid UTF-8';
+const QUESTION_MARK = 0x3f;
+/** A longer value is worth a native call to copy. */
+const MAX_LOOPED_BYTES = 160;
+
+/** For each length that is inline, what to keep of a slot's three words of text. */
+const MASKS = Int32Array.from({ length: (INLINE_TEXT_BYTES + 1) * WORDS_PER_SLOT }, (_, index) => {
+  const kept = Math.floor(index / WORDS_PER_SLOT) - (index % WORDS_PER_SLOT) * 4;
+  return kept >= 4 ? -1 : kept <= 0 ? 0 : (1 << (kept * 8)) - 1;
+});
+
+/** The sum of the lengths of some values or lists. */
+export function totalOf(lengths: Int32Array): number {
+  let total = 0;
+  let excess = 0;
+  for (let at = 0; at < lengths.length; at += 2) {
+    total += lengths[at];
+    excess |= lengths[at + 1] | (lengths[at] >> 31);
+  }
+  if (excess !== 0) throw damaged('a value has a length of more than 2^31');
+  return total;
+}
+
+/** Writes a slot for each value, where a long one has its offset in `bytes`. Gives the total length of the long ones. */
+export function fillSlots(slots: Int32Array, lengths: Int32Array, bytes: Uint8Array): number {
+  const view = new DataView(bytes.buffer);
+  let from = 0;
+  let longBytes = 0;
+  for (let at = 0; at < lengths.length; at += 2) {
+    const length = lengths[at];
+    const slot = at << 1;
+    slots[slot] = length;
+    if (length <= INLINE_TEXT_BYTES) {
+      const mask = length << 2;
+      slots[slot + 1] = view.getInt32(from, true) & MASKS[mask];
+      slots[slot + 2] = view.getInt32(from + 4, true) & MASKS[mask + 1];
+      slots[slot + 3] = view.getInt32(from + 8, true) & MASKS[mask + 2];
+    } else {
+      slots[slot + 1] = view.getInt32(from, true);
+      slots[slot + 2] = from;
+      slots[slot + 3] = 0;
+      longBytes = (longBytes + length) | 0;
+    }
+    from = (from + length) | 0;
+  }
+  return longBytes;
+}
+
+/** Copies the long values of `count` slots from `bytes` to `heap`, and points the slots there. */
+export function gatherHeap(slots: Int32Array, count: number, bytes: Uint8Array, heap: Uint8Array): void {
+  const source = new DataView(bytes.buffer);
+  const target = new DataView(heap.buffer);
+  let end = 0;
+  for (let slot = 0; slot < count * WORDS_PER_SLOT; slot += WORDS_PER_SLOT) {
+    const length = slots[slot];
+    if (length <= INLINE_TEXT_BYTES) continue;
+    let from = slots[slot + 2];
+    let to = end;
+    slots[slot + 2] = to;
+    end = (end + length) | 0;
+    if (length > MAX_LOOPED_BYTES) heap.set(new Uint8Array(bytes.buffer, from, length), to);
+    else {
+      for (; to < end; from = (from + 16) | 0, to = (to + 16) | 0) {
+        target.setInt32(to, source.getInt32(from, true), true);
+        target.setInt32(to + 4, source.getInt32(from + 4, true), true);
+        target.setInt32(to + 8, source.getInt32(from + 8, true), true);
+        target.setInt32(to + 12, source.getInt32(from + 12, true), true);
+      }
+    }
+  }
+}
+
+/** Gives the indexes of the values that are not UTF-8, and overwrites them with text that is. */
+export function blankInvalid(bytes: Uint8Array, lengths: Int32Array): number[] {
+  if (isAscii(bytes) || (isUtf8(bytes) && !splitsCharacter(bytes, lengths))) return [];
+  const invalid: number[] = [];
+  for (let at = 0, start = 0; at < lengths.length; start += lengths[at], at += 2) {
+    const value = bytes.subarray(start, start + lengths[at]);
+    if (isUtf8(value)) continue;
+    value.fill(QUESTION_MARK);
+    invalid.push(at >> 1);
+  }
+  return invalid;
+}
+
+function splitsCharacter(bytes: Uint8Array, lengths: Int32Array): boolean {
+  for (let at = 0, start = 0; start < bytes.length; start += lengths[at], at += 2) {
+    if ((bytes[start] & 0xc0) === 0x80) return true;
+  }
+  return false;
+}
+
+/** For values that no one type holds exactly. Their text is converted to the type of their target. */
+export function spelledOut(texts: readonly string[], rows: number): Vector {
+  const vector = new TextVector(rows);
+  for (const [index, text] of texts.entries()) vector.set(index, Buffer.from(text), 0, text.length);
+  const { data, heap } = vector.finish();
+  return { data, heap };
+}
