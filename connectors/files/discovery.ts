@@ -1,6 +1,6 @@
 import { concurrently } from './concurrently.ts';
 import type { Entry, FileLedger } from './file-ledger.ts';
-import type { Sequence } from './sequence.ts';
+import type { Order } from './sequence.ts';
 import type { FileStore, FileVersion, ListingProblem } from './store.ts';
 
 export interface Discovered {
@@ -22,11 +22,11 @@ export class Discovery {
   takesNewFiles = true;
   private readonly store: FileStore;
   private readonly ledger: FileLedger;
-  private readonly sequence: Sequence;
+  private readonly sequence: Order;
   /** Entries that a full search has not found, and that need not be searched for again. */
   private readonly gone = new WeakSet<Entry>();
 
-  constructor(store: FileStore, ledger: FileLedger, sequence: Sequence) {
+  constructor(store: FileStore, ledger: FileLedger, sequence: Order) {
     this.store = store;
     this.ledger = ledger;
     this.sequence = sequence;
@@ -40,7 +40,8 @@ export class Discovery {
     if (store.listOthers && unfound().some((entry) => !gone.has(entry)))
       await this.recognise((await store.listOthers()).files, found);
     const due = this.adopt(files, found);
-    const missing = unfound().filter(({ file }) => !problems.some(({ place }) => file.name.startsWith(place)));
+    const unknown = problems.filter(({ file }) => file !== 'missing');
+    const missing = unfound().filter(({ file }) => !unknown.some(({ place }) => file.name.startsWith(place)));
     for (const entry of missing) gone.add(entry);
     return { due, vanished: missing.filter((entry) => this.isAwaited(entry)), problems };
   }

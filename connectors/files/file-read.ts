@@ -15,6 +15,7 @@ export interface FileOutcome extends ReadOutcome {
 interface ReadSettings {
   readonly streamId: string;
   readonly file: FileVersion;
+  readonly root: string;
   readonly from: Place;
   readonly origin: MarkOrigin;
   /** The file had been quiet for the settle time when it was opened. */
@@ -62,7 +63,7 @@ export class FileRead implements StreamRead {
   }
 
   metadata(key: string): string | null {
-    return metadataOf(this.settings.file, key);
+    return metadataOf(this.settings.file, this.settings.root, key);
   }
 
   mark(previous: Json | undefined, bytes: Uint8Array): Json {

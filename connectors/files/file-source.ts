@@ -5,17 +5,15 @@ import type { SourceContext, SourceEvent } from '../../src/core/source.ts';
 import { type Discovered, Discovery, type Hints } from './discovery.ts';
 import { type Entry, FileLedger, isSameFile } from './file-ledger.ts';
 import { type FileOutcome, FileRead } from './file-read.ts';
-import type { MarkOrigin } from './mark.ts';
 import { openEntry } from './opener.ts';
 import type { Held, Obstacle, Opening, Pass } from './opening.ts';
 import type { FileOptions } from './options.ts';
 import { ReadQueue } from './read-queue.ts';
-import type { Sequence } from './sequence.ts';
+import type { Order } from './sequence.ts';
 import { quietMs, Settling } from './settling.ts';
-import type { FileStore, WakeUp } from './store.ts';
+import type { FileStore, StoreContext, WakeUp } from './store.ts';
+import { Verdicts } from './verdicts.ts';
 
-const SETTLE_SECONDS = 30;
-const FINITE_SETTLE_SECONDS = 2;
 const MOST_HINTS = 50_000;
 /** Each file in a commit costs memory in the target too, which credits do not count. */
 const FILES_PER_COMMIT = 1000;
@@ -24,9 +22,11 @@ const LONGEST_TIMEOUT_MS = 2 ** 30;
 
 export interface FileSettings {
   readonly options: FileOptions;
-  readonly sequence: Sequence;
+  /** The full name of PREFIX, with a separator at its end. */
+  readonly root: string;
+  readonly sequence: Order;
   /** Called for each subscription. */
-  createStore(context: SourceContext): FileStore;
+  createStore(context: StoreContext): FileStore;
 }
 
 export function openFiles(settings: FileSettings, context: SourceContext): Observable<SourceEvent> {
@@ -41,26 +41,24 @@ export function openFiles(settings: FileSettings, context: SourceContext): Obser
 /** One loop finds files and reads them, so that the ledger never changes under either. */
 class FileSource {
   private readonly store: FileStore;
-  private readonly options: FileOptions;
+  private readonly root: string;
   private readonly context: SourceContext;
   private readonly subscriber: Subscriber<SourceEvent>;
   private readonly ledger: FileLedger;
   private readonly discovery: Discovery;
   private readonly queue: ReadQueue;
   private readonly settling: Settling;
-  private readonly settleMs: number;
+  private readonly verdicts: Verdicts;
   private readonly wake = new Signal();
   private hints: Hints = new Map();
-  private reported = new Set<string>();
   private unfinishedReads = 0;
   private nextSweep = 0;
   private failure: unknown;
 
   constructor(settings: FileSettings, context: SourceContext, subscriber: Subscriber<SourceEvent>) {
     const store = settings.createStore(context);
-    const settleSeconds = settings.options.settle_seconds ?? (context.finite ? FINITE_SETTLE_SECONDS : SETTLE_SECONDS);
     this.store = store;
-    this.options = settings.options;
+    this.root = settings.root;
     this.context = context;
     this.subscriber = subscriber;
     this.ledger = new FileLedger(context.ledger);
@@ -69,7 +67,15 @@ class FileSource {
       openEntry(store, entry, this.ledger.placeOf(entry), context),
     );
     this.settling = new Settling(context.finite, (entry) => this.lookAgain(entry));
-    this.settleMs = store.isImmutable ? 0 : settleSeconds * 1000;
+    this.verdicts = new Verdicts({
+      context,
+      options: settings.options,
+      isImmutable: store.isImmutable,
+      ledger: this.ledger,
+      settling: this.settling,
+      enqueue: (entry) => this.enqueue(entry),
+      fail: (failure) => this.fail(failure),
+    });
   }
 
   async run(): Promise<void> {
@@ -126,19 +132,13 @@ class FileSource {
   }
 
   private async discover(): Promise<void> {
-    const { hints, ledger } = this;
+    const { hints } = this;
     const isSweepDue = Date.now() >= this.nextSweep;
     if (!isSweepDue && hints.size === 0) return;
     this.hints = new Map();
     const { due, vanished } = (!isSweepDue && (await this.discovery.look(hints))) || (await this.sweep());
     for (const entry of due) this.enqueue(entry);
-    for (const entry of vanished) {
-      const loaded = ledger.bytesLoaded(entry);
-      this.settling.cancel(entry);
-      entry.isDue = true;
-      if (loaded >= entry.file.size && entry.verified === entry.file.version) ledger.setStatus(entry, 'LOADED');
-      else this.report(entry, 'VANISHED', `the file vanished with bytes unread, after ${loaded} of ${entry.file.size}`);
-    }
+    for (const entry of vanished) this.verdicts.onVanished(entry);
   }
 
   private async sweep(): Promise<Discovered> {
@@ -146,14 +146,11 @@ class FileSource {
     const started = Date.now();
     this.nextSweep = Number.POSITIVE_INFINITY;
     const discovered = await discovery.sweep();
-    const problems = discovered.problems.map(({ message }) => message);
+    this.verdicts.onListed(discovered.problems);
     if (context.finite) {
-      if (problems.length > 0) throw new Failure('fatal', problems[0]);
       if (this.ledger.entries.size === 0) context.warn(`no file matches ${store.label}`);
       discovery.takesNewFiles = false;
     } else this.nextSweep = Math.min(this.nextSweep, Date.now() + store.sweepIntervalMs(Date.now() - started));
-    for (const problem of problems) if (!this.reported.has(problem)) context.warn(problem);
-    this.reported = new Set(problems);
     return discovered;
   }
 
@@ -175,7 +172,7 @@ class FileSource {
       if (finding.kind !== 'damaged') return this.passOver(entry, finding);
       const isQuiet = this.meet(entry, opening) && (await opening.opened.isUnchanged());
       entry.isBusy = false;
-      this.onDamaged(entry, finding.message, isQuiet);
+      this.verdicts.onDamaged(entry, finding.message, isQuiet);
       if (entry.isDue) this.lookAgain(entry);
     } finally {
       await opening.opened.close();
@@ -184,8 +181,8 @@ class FileSource {
 
   private passOver(entry: Entry, opening: Obstacle): void {
     entry.isBusy = false;
-    if (opening.kind === 'unreadable') this.report(entry, 'FAILED', opening.message);
-    else if (opening.kind === 'rewritten') this.onRewritten(entry, opening.mayBeRefilling);
+    if (opening.kind === 'unreadable') this.verdicts.onUnreadable(entry, opening.message);
+    else if (opening.kind === 'rewritten') this.verdicts.onRewritten(entry, opening.mayBeRefilling);
     else {
       entry.isDue = true;
       if (++entry.misses > MOST_MISSES)
@@ -194,46 +191,13 @@ class FileSource {
     if (entry.isDue) this.lookAgain(entry);
   }
 
-  private onRewritten(entry: Entry, mayBeRefilling: boolean): void {
-    const { ledger, settleMs } = this;
-    // A rotated name passes from file to file.
-    const isAnotherFile =
-      ledger.wasRenamed(entry) && entry.file.identity !== (ledger.placeOf(entry).source as MarkOrigin).identity;
-    if (this.options.on_file_change === 'hold' && !isAnotherFile) {
-      const message =
-        'the file was rewritten after it was loaded, so it is held. Restore it, load the new content under another name, or state ON FILE CHANGE APPEND';
-      if (entry.status !== 'CHANGED') this.report(entry, 'CHANGED', message);
-      return;
-    }
-    // The verdict is on a version that has since been replaced.
-    if (entry.isDue && this.store.isImmutable) return;
-    // An upload of the same content again looks rewritten until it is complete.
-    const isShort = entry.file.size < ledger.bytesLoaded(entry);
-    const patience = mayBeRefilling ? settleMs : isShort ? Math.min(settleMs, FINITE_SETTLE_SECONDS * 1000) : 0;
-    if (entry.file.size === 0) ledger.setStatus(entry, 'LOADED');
-    else if (quietMs(entry) < patience) this.awaitQuiet(entry, patience);
-    else {
-      ledger.setStatus(entry, 'LOADED', 'the file was rewritten, and its new content is another stream');
-      this.enqueue(ledger.add(entry.file, entry));
-    }
-  }
-
-  /** A file that does not parse may only be incomplete. */
-  private onDamaged(entry: Entry, message: string, isQuiet: boolean): void {
-    if (isQuiet) this.report(entry, 'FAILED', message);
-    else {
-      this.ledger.setStatus(entry, 'WAITING', `it may be incomplete, and waits until it is quiet: ${message}`);
-      this.awaitQuiet(entry, this.settleMs);
-    }
-  }
-
   /** Takes in the version that was opened, and says whether it had been quiet by then. */
   private meet(entry: Entry, { opened, openedAt }: Held): boolean {
     // Where they are the same, the ledger's own strings are kept, so that it holds no copies.
     if (opened.file.name === entry.file.name && !entry.isDue && !isSameFile(opened.file, entry.file))
       entry.file = opened.file;
     entry.wantedSize ??= opened.file.size;
-    return quietMs(entry, opened.file, openedAt) >= this.settleMs;
+    return quietMs(entry, opened.file, openedAt) >= this.verdicts.settleMs;
   }
 
   private async emit(entry: Entry, held: Held, pass: Pass): Promise<void> {
@@ -244,6 +208,7 @@ class FileSource {
     const read = new FileRead({
       streamId: entry.id,
       file,
+      root: this.root,
       from: this.ledger.placeOf(entry),
       origin: { identity: file.identity, version, supersedes: entry.supersedes },
       isQuiet,
@@ -256,33 +221,12 @@ class FileSource {
     await pass.emit(read);
   }
 
-  private onFinished(entry: Entry, { pending, problem, isInterrupted }: FileOutcome, isSettled: boolean): void {
-    const { context, ledger } = this;
+  private onFinished(entry: Entry, outcome: FileOutcome, isSettled: boolean): void {
     this.unfinishedReads--;
     entry.isBusy = false;
-    if (isInterrupted) entry.isDue = true;
-    if (problem?.status === 'FAILED') this.onDamaged(entry, problem.message, isSettled);
-    else if (problem) this.report(entry, problem.status, problem.message);
-    // LOADED vouches for the latest version that was seen, so a restart would not read what that one added.
-    else if (!pending) ledger.setStatus(entry, entry.isDue ? 'PENDING' : 'LOADED');
-    else {
-      ledger.setStatus(entry, 'WAITING', 'its last record may be incomplete, and waits until the file is quiet');
-      // A finite run does not chase a writer: it waits only for the record that it found begun.
-      if (!context.finite || ledger.bytesLoaded(entry) < (entry.wantedSize ?? 0)) this.awaitQuiet(entry, this.settleMs);
-    }
+    if (outcome.isInterrupted) entry.isDue = true;
+    this.verdicts.onRead(entry, outcome, isSettled);
     if (entry.isDue) this.lookAgain(entry);
     this.wake.raise();
-  }
-
-  private awaitQuiet(entry: Entry, wantedMs: number): void {
-    if (!this.settling.wait(entry, wantedMs))
-      this.context.warn(`${entry.file.name}: the file is still being written, so the rest is left to the next run`);
-  }
-
-  private report(entry: Entry, status: 'CHANGED' | 'FAILED' | 'VANISHED', message: string): void {
-    this.ledger.setStatus(entry, status, message);
-    if (status === 'FAILED' && this.context.fileErrors !== 'tolerate')
-      this.fail(new Failure('fatal', `${entry.file.name}: ${message}`));
-    else this.context.warn(`${entry.file.name}: ${message}`);
   }
 }

@@ -21,27 +21,45 @@ export class FileFilter {
   readonly lead: string;
   /** How many folders below `base` a match can be. */
   readonly depth: number;
+  /** It is a NAME_PREFIX, so `base` need not exist, and no file can be outside `lead`. */
+  readonly isPrefix: boolean;
   private readonly matchesPattern: (path: string) => boolean;
   /** A glob that itself names a temporary file asks for such files. */
   private readonly passedOver: readonly RegExp[];
 
-  constructor({ filter, filter_glob, filter_regex: regex }: Partial<FileOptions>) {
+  constructor({
+    filter,
+    filter_glob,
+    filter_regex: regex,
+    name_prefix: start,
+    object_key: keys,
+  }: Partial<FileOptions>) {
+    const stated = filter ?? filter_glob;
     if ([filter, filter_glob, regex].filter((each) => each !== undefined).length > 1)
       throw new PenstockError('State only one of FILTER, FILTER_GLOB and FILTER_REGEX.');
-    const glob = filter ?? filter_glob ?? '**';
-    const segments = glob.replace(/^(\.\/)+/, '').split('/');
-    const firstWild = segments.findIndex((segment) => WILDCARD.test(segment));
+    if (keys && (stated ?? regex ?? start) !== undefined)
+      throw new PenstockError('State OBJECT_KEY or a filter, and not both.');
+    if (start !== undefined && stated !== undefined)
+      throw new PenstockError('NAME_PREFIX goes with FILTER_REGEX, and not with a glob.');
+    const glob = stated ?? '**';
+    const segments = (start ?? glob).replace(/^(\.\/)+/, '').split('/');
+    const firstWild = start === undefined ? segments.findIndex((segment) => WILDCARD.test(segment)) : -1;
     const baseLength = firstWild < 0 ? segments.length - 1 : firstWild;
     const rest = segments.slice(baseLength);
-    const pattern = rest.join('/') || '**';
-    this.text = regex ?? glob;
+    const pattern = start === undefined ? rest.join('/') || '**' : '**';
+    const matches = regex === undefined ? globMatcher(pattern) : regexMatcher(regex);
+    this.text = keys ? `{${keys.toSorted()}}` : start === undefined ? (regex ?? glob) : `${start}…${regex ?? ''}`;
     this.base = segments
       .slice(0, baseLength)
       .map((segment) => `${segment}/`)
       .join('');
-    this.lead = regex === undefined ? pattern.split(WILDCARD)[0] : leadOf(regex);
-    this.depth = pattern.includes('**') ? Number.POSITIVE_INFINITY : rest.length - 1;
-    this.matchesPattern = regex === undefined ? globMatcher(pattern) : regexMatcher(regex);
+    this.isPrefix = start !== undefined;
+    const lead = this.isPrefix ? rest[0] : regex === undefined ? pattern.split(WILDCARD)[0] : leadOf(regex);
+    this.lead = lead;
+    this.depth = keys ? depthOf(keys) : pattern.includes('**') ? Number.POSITIVE_INFINITY : rest.length - 1;
+    this.matchesPattern = this.isPrefix
+      ? (path) => path === lead || (path.startsWith(lead) && matches(path.slice(lead.length)))
+      : matches;
     this.passedOver = TEMPORARY.filter((temporary) => !rest.some((segment) => temporary.test(segment)));
   }
 
@@ -53,6 +71,10 @@ export class FileFilter {
   isTemporary(segment: string): boolean {
     return this.passedOver.some((pattern) => pattern.test(segment));
   }
+}
+
+function depthOf(paths: readonly string[]): number {
+  return paths.reduce((depth, path) => Math.max(depth, path.split('/').length - 1), 0);
 }
 
 function globMatcher(glob: string): (path: string) => boolean {

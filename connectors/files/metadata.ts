@@ -5,17 +5,20 @@ const PARTITION = 'hive_partition:';
 /** What Hive and Spark write for NULL. */
 const NULL_PARTITION = '__HIVE_DEFAULT_PARTITION__';
 
-/** `line_number` differs by record, so extraction supplies it. */
+/** `line_number` and `record_number` differ by record, so extraction supplies them. */
 export const fileMetadata = {
   filename: TEXT,
+  relative_filename: TEXT,
   file_modified_timestamp: TEXT,
   file_created_timestamp: TEXT,
   line_number: BIGINT,
+  record_number: BIGINT,
   [PARTITION]: TEXT,
 };
 
-export function metadataOf(file: FileVersion, key: string): string | null {
+export function metadataOf(file: FileVersion, root: string, key: string): string | null {
   if (key === 'filename') return file.name;
+  if (key === 'relative_filename') return file.name.startsWith(root) ? file.name.slice(root.length) : file.name;
   if (key.startsWith(PARTITION)) return partitionOf(file.name, key.slice(PARTITION.length));
   if (key === 'file_created_timestamp') return new Date(file.created ?? file.modified).toISOString();
   return key === 'file_modified_timestamp' ? new Date(file.modified).toISOString() : null;

@@ -11,6 +11,15 @@ export const fileOptions = {
   ),
   filter_glob: text('The same as `FILTER`.'),
   filter_regex: text('In place of `FILTER`, a regular expression that the whole path below `PREFIX` must match.'),
+  name_prefix: text(
+    'What the path below `PREFIX` starts with, at any depth. `FILTER_REGEX` then applies to the rest of the path, if it has more.',
+  ),
+  object_key: {
+    description: 'In place of a filter, the files to load, relative to `PREFIX`. Nothing is then listed.',
+    type: 'array',
+    items: { type: 'string', minLength: 1 },
+    minItems: 1,
+  },
   sort_by: {
     description: 'The order of the files that are found together. `PATH_TIMESTAMP` needs `PATH_TIMESTAMP_FORMAT`.',
     type: 'string',

@@ -13,6 +13,8 @@ export function compareNames(left: string, right: string): number {
   return left < right ? -1 : 1;
 }
 
+export type Order = Pick<Sequence, 'hasName' | 'hasTimes' | 'sort'>;
+
 /** Where a source's files start and end, and the order that they load in. */
 export class Sequence {
   /** Full names. */

@@ -1,5 +1,6 @@
 import type { Observable } from 'rxjs';
 import type { FileVersion } from '../../src/core/files.ts';
+import type { SourceContext } from '../../src/core/source.ts';
 
 export type { FileVersion };
 
@@ -22,6 +23,8 @@ export class Interrupted extends Error {}
 export interface ListingProblem {
   readonly place: string;
   readonly message: string;
+  /** Set where the place is a file that the pipeline names. */
+  readonly file?: 'missing' | 'refused';
 }
 
 export interface Listing {
@@ -51,8 +54,12 @@ export interface FileStore {
   stat(name: string): Promise<FileVersion | undefined>;
   /** Gives undefined for a file that is gone. It, or a read, throws `UnreadableFile` for one that is refused. */
   open(file: FileVersion): Promise<OpenFile | undefined>;
+  /** Removes a file if it still has this version. Says whether it is gone. */
+  remove(file: FileVersion): Promise<boolean>;
   /** Hints only: they may be lost or repeated. */
   wakeUps(warn: (message: string) => void): Observable<WakeUp>;
   /** Ends whatever is under way. */
   close?(): void;
 }
+
+export type StoreContext = Pick<SourceContext, 'dataDirectory' | 'count'>;

@@ -1,9 +1,10 @@
-import { constants, type Dirent, type Stats } from 'node:fs';
-import { readdir, realpath } from 'node:fs/promises';
-import { join, sep } from 'node:path';
+import { constants, type Dirent, existsSync, type Stats } from 'node:fs';
+import { readdir, realpath, unlink } from 'node:fs/promises';
+import { join, resolve, sep } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import type { Observable } from 'rxjs';
 import { codeOf, Failure, messageOf, UnreadableFile } from '../../src/core/errors.ts';
+import { concurrently } from '../files/concurrently.ts';
 import type { FileFilter } from '../files/filter.ts';
 import type { FileStore, FileVersion, Listing, ListingProblem, OpenFile, WakeUp } from '../files/store.ts';
 import { callsFor, type FileCalls, pooledCalls } from './calls.ts';
@@ -38,6 +39,16 @@ function outage(error: unknown): Failure {
   return new Failure('retry', messageOf(error), error);
 }
 
+/** The files that a source takes. */
+export interface Choice {
+  /** PREFIX. */
+  readonly folder: string;
+  readonly filter: FileFilter;
+  /** The full names of OBJECT_KEY. */
+  readonly stated: ReadonlySet<string> | undefined;
+  readonly label: string;
+}
+
 export class DirectoryStore implements FileStore {
   readonly label: string;
   readonly isImmutable = false;
@@ -45,23 +56,37 @@ export class DirectoryStore implements FileStore {
   /** With a separator at its end. */
   private readonly root: string;
   private readonly filter: FileFilter;
+  private readonly folder: string;
+  private readonly stated: Choice['stated'];
   private readonly dataDirectory: string;
   private calls = pooledCalls;
 
-  constructor(root: string, filter: FileFilter, label: string, dataDirectory: string) {
-    this.root = join(root, sep);
+  constructor({ folder, filter, stated, label }: Choice, dataDirectory: string) {
+    this.folder = folder;
+    this.root = join(resolve(folder, filter.base), sep);
     this.filter = filter;
+    this.stated = stated;
     this.label = label;
     this.dataDirectory = dataDirectory;
   }
 
   selects(name: string): boolean {
+    if (this.stated) return this.stated.has(name);
     return name.startsWith(this.root) && this.filter.matches(name.slice(this.root.length).replaceAll(sep, '/'));
   }
 
   async list(): Promise<Listing> {
     this.calls = await callsFor(this.root);
-    return this.walk((name) => this.selects(name));
+    if (!this.stated) return this.walk((name) => this.selects(name));
+    const problems: ListingProblem[] = [];
+    const files = await concurrently([...this.stated], this.concurrency, async (name) => {
+      const refusals: ListingProblem[] = [];
+      const file = await this.stat(name, refusals);
+      if (refusals[0]) problems.push({ ...refusals[0], file: 'refused' });
+      else if (!file) problems.push({ place: name, message: `there is no file ${name}`, file: 'missing' });
+      return file;
+    });
+    return { files, problems };
   }
 
   listOthers(): Promise<Listing> {
@@ -84,7 +109,7 @@ export class DirectoryStore implements FileStore {
         if (!isOneOf([...GONE, ...REFUSED], error)) throw outage(error);
         if (isOneOf(REFUSED, error))
           problems.push({ place: folder, message: `the folder ${folder} cannot be read: permission denied` });
-        else if (depth === 0)
+        else if (depth === 0 && !(this.filter.isPrefix && existsSync(this.folder)))
           problems.push({
             place: folder,
             message: `there is no folder ${folder}. PREFIX names a folder, and FILTER the files in it`,
@@ -137,12 +162,24 @@ export class DirectoryStore implements FileStore {
     }
   }
 
+  async remove({ name, version }: FileVersion): Promise<boolean> {
+    try {
+      if (versionOf(name, await this.calls.stat(name)).version !== version) return false;
+      await unlink(name);
+    } catch (error) {
+      if (!isOneOf(GONE, error)) throw new UnreadableFile(`the file cannot be removed (${codeOf(error)})`);
+    }
+    return true;
+  }
+
   wakeUps(warn: (message: string) => void): Observable<WakeUp> {
     return watchDirectory(this.root, this.filter.depth, (path) => this.isPassedOver(path), warn);
   }
 
   private isPassedOver(folder: string): boolean {
-    return folder === this.dataDirectory || this.filter.isTemporary(folder.slice(folder.lastIndexOf(sep) + 1));
+    const { filter, root } = this;
+    if (filter.isPrefix && !folder.startsWith(root + filter.lead)) return true;
+    return folder === this.dataDirectory || filter.isTemporary(folder.slice(folder.lastIndexOf(sep) + 1));
   }
 }
 

@@ -53,16 +53,20 @@ export class BucketStore implements FileStore {
     try {
       const object = await this.bucket.head(this.keys.keyOf(name));
       if (object) return this.keys.fileOf(object);
-      problems.push({ place: name, message: `there is no object ${name}` });
+      problems.push({ place: name, message: `there is no object ${name}`, file: 'missing' });
     } catch (error) {
       if (!(error instanceof UnreadableFile)) throw error;
-      problems.push({ place: name, message: `${name}: ${error.message}` });
+      problems.push({ place: name, message: `${name}: ${error.message}`, file: 'refused' });
     }
     return undefined;
   }
 
   async open(file: FileVersion): Promise<OpenFile> {
     return new ObjectReader(this.bucket, this.keys.keyOf(file.name), file, this.ahead);
+  }
+
+  remove({ name, version }: FileVersion): Promise<boolean> {
+    return this.bucket.remove(this.keys.keyOf(name), version);
   }
 
   wakeUps(): Observable<WakeUp> {

@@ -4,7 +4,7 @@ import { Failure, UnreadableFile } from '../../src/core/errors.ts';
 import type { Access } from './access.ts';
 import { receive } from './body.ts';
 import { type Connection, connect } from './client.ts';
-import { classify, placeOf, statusOf, VersionGone } from './failures.ts';
+import { classify, placeOf, type RequestKind, statusOf, VersionGone } from './failures.ts';
 
 export interface ObjectVersion {
   readonly key: string;
@@ -133,6 +133,17 @@ export class Bucket {
     return this.request('get', work, cancelled);
   }
 
+  /** Deletes an object if it has this ETag. Says whether it is gone. */
+  async remove(key: string, etag: string): Promise<boolean> {
+    // Not every service honours If-Match here.
+    const found = await this.head(key);
+    if (found?.etag !== etag) return !found;
+    const deleted = await this.request('delete', ({ sdk, client, access, abortSignal }) =>
+      client.send(new sdk.DeleteObjectCommand({ Bucket: access.bucket, Key: key, IfMatch: etag }), { abortSignal }),
+    ).catch(ifGone);
+    return deleted !== undefined || !(await this.head(key));
+  }
+
   close(): void {
     this.isClosed = true;
     for (const controller of this.underWay) controller.abort();
@@ -148,7 +159,7 @@ export class Bucket {
   }
 
   private async request<Result>(
-    kind: 'list' | 'head' | 'get',
+    kind: RequestKind,
     work: (attempt: Attempt) => Promise<Result>,
     cancelled?: AbortSignal,
   ): Promise<Result> {
@@ -176,7 +187,7 @@ export class Bucket {
           ? new Failure('retry', `${placeOf(access)} sent nothing for ${access.timeoutMs / 1000} s`)
           : isClassified(error)
             ? error
-            : classify(error, access, kind === 'list' ? 'listing' : 'object');
+            : classify(error, access, kind);
         if (!(failure instanceof Failure) || failure.kind !== 'retry' || failures === RETRY_DELAYS_MS.length)
           throw failure;
       } finally {

@@ -1,4 +1,5 @@
 import { codeOf, Failure, UnreadableFile } from '../../src/core/errors.ts';
+import { isTlsRefusal } from '../../src/core/tls.ts';
 import type { Access } from './access.ts';
 
 // A service's error text can repeat the key id, the token and the signature. So messages are made
@@ -6,6 +7,8 @@ import type { Access } from './access.ts';
 
 /** The object is no longer there in the version that was asked for. */
 export class VersionGone extends Error {}
+
+export type RequestKind = 'list' | 'head' | 'get' | 'delete';
 
 interface ServiceError {
   readonly name?: string;
@@ -17,7 +20,6 @@ const PASSING_STATUSES = [408, 429];
 /** The SDK corrects for a skewed clock on the next request. */
 const PASSING_CODES = ['RequestTimeout', 'RequestTimeTooSkewed', 'SlowDown'];
 const WRONG_REGION_CODES = ['PermanentRedirect', 'AuthorizationHeaderMalformed', 'IllegalLocationConstraintException'];
-const UNTRUSTED = /CERT|SELF_SIGNED|UNABLE_TO_VERIFY|^EPROTO$|WRONG_VERSION_NUMBER/;
 
 export function statusOf(error: unknown): number | undefined {
   return (error as ServiceError).$metadata?.httpStatusCode;
@@ -28,7 +30,7 @@ export function placeOf({ bucket, endpoint, region }: Access): string {
 }
 
 /** What an error of the SDK means, for a listing or for a request about one object. */
-export function classify(error: unknown, access: Access, subject: 'listing' | 'object'): Error {
+export function classify(error: unknown, access: Access, kind: RequestKind): Error {
   const { name = '', $response } = error as ServiceError;
   const status = statusOf(error);
   const place = placeOf(access);
@@ -51,7 +53,7 @@ export function classify(error: unknown, access: Access, subject: 'listing' | 'o
     return fatal(`The ${place} is ${region ? `in region ${region}` : 'elsewhere'}. Check REGION and ENDPOINT`);
   }
   const who = access.credentials === 'anonymous' ? 'with no credentials' : `to ${given('ACCESS_KEY_ID')}`;
-  if (subject === 'listing')
+  if (kind === 'list')
     return fatal(
       status === 403
         ? `Listing ${place} is denied ${who}`
@@ -60,12 +62,13 @@ export function classify(error: unknown, access: Access, subject: 'listing' | 'o
   if (status === 404 || status === 412 || status === 416) return new VersionGone();
   if (code === 'InvalidObjectState')
     return new UnreadableFile(`the object is archived, and must be restored (${answer})`);
-  return new UnreadableFile(`reading the object is ${status === 403 ? `denied ${who}` : 'refused'} (${answer})`);
+  const act = kind === 'delete' ? 'removing' : 'reading';
+  return new UnreadableFile(`${act} the object is ${status === 403 ? `denied ${who}` : 'refused'} (${answer})`);
 }
 
 function unanswered(error: unknown, place: string): Failure {
   const code = codeOf(error) ?? '';
-  if (UNTRUSTED.test(code)) {
+  if (isTlsRefusal(code)) {
     return new Failure(
       'fatal',
       `TLS failed with ${place} (${code}). Check ENDPOINT, or name its authority's certificate in NODE_EXTRA_CA_CERTS.`,

@@ -1,4 +1,3 @@
-import { PenstockError } from '../../src/core/errors.ts';
 import { FileFilter } from '../files/filter.ts';
 import { Sequence } from '../files/sequence.ts';
 import type { FileVersion } from '../files/store.ts';
@@ -10,6 +9,8 @@ const relative = (path: string): string => path.replace(/^\/+/, '');
 /** The keys of a bucket that a source takes, and their names as files. */
 export class KeySpace {
   readonly label: string;
+  /** The full name of PREFIX. */
+  readonly root: string;
   readonly sequence: Sequence;
   /** The keys of OBJECT_KEY. */
   readonly stated: ReadonlySet<string> | undefined;
@@ -20,16 +21,15 @@ export class KeySpace {
   private readonly filter: FileFilter;
 
   constructor(options: S3Options) {
-    const { object_key: keys, filter, filter_glob, filter_regex } = options;
-    if (keys && (filter ?? filter_glob ?? filter_regex) !== undefined)
-      throw new PenstockError('State OBJECT_KEY or a filter, and not both.');
+    const { object_key: keys } = options;
     const folder = relative(`${options.prefix ?? ''}/`).replace(/\/\/$/, '/');
     this.origin = `s3://${options.bucket}/`;
     this.filter = new FileFilter(options);
     this.base = folder + relative(this.filter.base);
     this.stated = keys && new Set(keys.map((key) => folder + key));
-    this.label = this.nameOf(folder) + (keys ? `{${keys.toSorted()}}` : relative(this.filter.text));
-    this.sequence = new Sequence(options, this.nameOf(folder), (name) => {
+    this.root = this.nameOf(folder);
+    this.label = this.root + relative(this.filter.text);
+    this.sequence = new Sequence(options, this.root, (name) => {
       if (name.startsWith(this.origin)) return name;
       return this.nameOf(relative(name).startsWith(folder) ? relative(name) : folder + relative(name));
     });

@@ -25,12 +25,6 @@ export const s3Options = {
     },
     secret_access_key: { description: 'The secret of `ACCESS_KEY_ID`.', type: 'string' },
     session_token: { description: 'The token that comes with temporary keys.', type: 'string' },
-    object_key: {
-      description: 'In place of a filter, the keys to load, relative to `PREFIX`. The bucket is then never listed.',
-      type: 'array',
-      items: { type: 'string', minLength: 1 },
-      minItems: 1,
-    },
     ...fileOptions,
     poll_seconds: {
       description: 'How often a continuous pipeline looks for new objects.',

@@ -1,3 +1,4 @@
+import type { Source } from './source.ts';
 import type { Checkpoint, Place } from './stream.ts';
 
 /** A file as it was at one moment. */
@@ -19,8 +20,10 @@ export interface FileVersion {
 export interface FileAccess {
   /** The full name of the folder that relative names start from, with a separator at its end. */
   readonly root: string;
-  /** Those that the options choose, in the order that they load. A missing one that is named, or a folder, is a failure. */
+  /** Those that the options choose, in the order that they load. It fails where a named one is missing. */
   list(dataDirectory: string): Promise<FileVersion[]>;
+  /** A source that reads just these versions, whole and in this order, and ends. It fails if one is gone or changes. */
+  only(files: readonly FileVersion[]): Source;
   /** Removes each file that still has this version. Gives the others that are still there. */
   remove(files: readonly FileVersion[]): Promise<FileVersion[]>;
 }

@@ -2,6 +2,7 @@ import type { Observable } from 'rxjs';
 import type { ColumnType } from './column-type.ts';
 import type { GroupData } from './container.ts';
 import type { Path } from './field.ts';
+import type { FileAccess } from './files.ts';
 import type { Format } from './format.ts';
 import type { Json, JsonObject } from './json.ts';
 import type { Parcel, Seek } from './message.ts';
@@ -137,6 +138,10 @@ export interface Acknowledger {
 export interface Source {
   /** Two sources with one fingerprint have the same streams. It holds no secret. */
   readonly fingerprint: string;
+  /** A source of files has this. */
+  readonly files?: FileAccess;
+  /** Says why the source's options do not go with a format, if they do not. */
+  checkFormat?(format: Format): string | undefined;
   open(context: SourceContext): Observable<SourceEvent>;
   acknowledger?(context: Pick<SourceContext, 'pipelineName' | 'ledger' | 'warn'>): Acknowledger | undefined;
   /** The places that `SET OFFSETS` stands for, by stream id. A source that has this names its streams by their ids. */

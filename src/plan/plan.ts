@@ -80,6 +80,7 @@ export async function plan({ name, spec, directory }: Definition, engine: SqlEng
   }
   const formatOptions = bindOptions(spec.format, extractSchemas.get(format) as OptionsSchema);
   const problem =
+    source.checkFormat?.(format) ??
     format.checkOptions?.(formatOptions) ??
     (hasPartitions ? await format.messaging?.checkOptions(formatOptions) : undefined);
   if (problem) throw new StatementError(problem, spec.format.at);

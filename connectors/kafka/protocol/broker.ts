@@ -1,6 +1,7 @@
 import { connect, isIP, type Socket } from 'node:net';
 import { recycle } from '../../../src/core/buffers.ts';
 import { codeOf, Failure, messageOf } from '../../../src/core/errors.ts';
+import { isTlsRefusal } from '../../../src/core/tls.ts';
 import type { Security } from '../security.ts';
 import { Frames } from './frames.ts';
 import { describeCode, isLoginRefusal, Link } from './kafkajs.ts';
@@ -14,8 +15,6 @@ export interface Client extends Security {
 const CONNECT_TIMEOUT_MS = 10_000;
 /** A broker that sends nothing for this long, with a request unanswered, is taken for lost. */
 const SILENCE_MS = 30_000;
-/** Node's codes for a certificate that one side does not accept. Waiting does not mend these. */
-const UNTRUSTED = /CERT|UNABLE_TO_VERIFY|UNKNOWN_CA|ALERT_HANDSHAKE_FAILURE|WRONG_VERSION_NUMBER/;
 
 /** Every socket reads into this. A new buffer for each read would keep the collector busy. */
 const arriving = Buffer.allocUnsafeSlow(512 * 1024);
@@ -131,7 +130,7 @@ export class Broker {
     const reason = sasl ? said.replaceAll(sasl.password, '***') : said;
     if (isLoginRefusal(error))
       return new Failure('fatal', `${this.label} refused the login of ${sasl?.username}: ${reason}`);
-    if (UNTRUSTED.test(codeOf(error) ?? '')) return new Failure('fatal', `TLS with ${this.label} failed: ${reason}`);
+    if (isTlsRefusal(codeOf(error) ?? '')) return new Failure('fatal', `TLS with ${this.label} failed: ${reason}`);
     const hint = /Closed connection|Kafka's protocol|before secure/.test(reason)
       ? ' (if this persists, check SECURITY_PROTOCOL)'
       : '';

@@ -1,0 +1,43 @@
+import { Failure, UnreadableFile } from '../../src/core/errors.ts';
+import type { Source } from '../../src/core/source.ts';
+import { concurrently } from './concurrently.ts';
+import { type FileSettings, openFiles } from './file-source.ts';
+import { givenFiles } from './given-files.ts';
+import type { FileStore, FileVersion } from './store.ts';
+
+/** The source that reads a store's files. */
+export function sourceOfFiles(fingerprint: string, settings: FileSettings): Source {
+  const { root, sequence } = settings;
+  const withStore = async <Result>(dataDirectory: string, work: (store: FileStore) => Promise<Result>) => {
+    const store = settings.createStore({ dataDirectory, count: () => {} });
+    return work(store).finally(() => store.close?.());
+  };
+  const list = async (store: FileStore): Promise<FileVersion[]> => {
+    const { files, problems } = await store.list();
+    if (problems.length > 0) throw new Failure('fatal', problems[0].message);
+    const chosen = files.filter((file) => sequence.hasName(file.name) && sequence.hasTimes(file));
+    return sequence.sort(chosen.map((file) => ({ file }))).map(({ file }) => file);
+  };
+  return {
+    fingerprint,
+    open: (context) => openFiles(settings, context),
+    files: {
+      root,
+      list: (dataDirectory) => withStore(dataDirectory, list),
+      only(files) {
+        const source = sourceOfFiles(fingerprint, givenFiles(settings, files));
+        return { ...source, open: (context) => source.open({ ...context, finite: true }) };
+      },
+      remove: (files) => withStore('', (store) => concurrently(files, store.concurrency, (file) => kept(store, file))),
+    },
+  };
+}
+
+/** Removes a file, and gives it back if it is now another version. */
+async function kept(store: FileStore, file: FileVersion): Promise<FileVersion | undefined> {
+  try {
+    return (await store.remove(file)) ? undefined : file;
+  } catch (error) {
+    throw error instanceof UnreadableFile ? new Failure('fatal', `${file.name}: ${error.message}`) : error;
+  }
+}
