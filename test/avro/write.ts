@@ -32,7 +32,10 @@ const exactLong = avsc.types.LongType.__with({
 
 /** avsc's type for a schema. A logical type's values are those of the type under it. */
 export const typeOf = (schema, options = {}) =>
-  avsc.Type.forSchema(schema, { registry: { long: exactLong }, ...options });
+  avsc.Type.forSchema(schema, {
+    typeHook: (part) => ((part.type ?? part) === 'long' ? exactLong : undefined),
+    ...options,
+  });
 
 export const long = (value) => exactLong.toBuffer(value);
 

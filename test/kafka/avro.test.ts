@@ -1,27 +1,14 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import avsc from 'avsc';
-import fc from 'fast-check';
 import { expect, onTestFinished, test } from 'vitest';
-import { Cursor, Malformed } from '../../operators/extract/avro/cursor.ts';
-import { parseSchemas } from '../../operators/extract/avro/schema.ts';
-import { compile } from '../../operators/extract/avro/to-json.ts';
+import { logical, recordOf } from '../avro/write.ts';
 import { pipelineOn } from '../support/kafka.ts';
 import { varint } from '../support/kafka-batches.ts';
 import { FakeKafka } from '../support/kafka-fake.ts';
 
-const recordOf = (fields, name = 'R') => ({
-  type: 'record',
-  name,
-  fields: Object.entries(fields).map(([name, type]) => ({ name, type })),
-});
 const encode = (schema, value) => avsc.Type.forSchema(schema).toBuffer(value);
 const framed = (id, bytes) => Buffer.concat([Buffer.from([0, 0, 0, 0, id]), bytes]);
-const logical = (type, logicalType, more) => ({ type, logicalType, ...more });
-
-function toJson(schema, bytes) {
-  return compile(parseSchemas([JSON.stringify(schema)]), 'hex', () => true)(new Cursor(bytes, 0, bytes.length));
-}
 
 async function setUp(format, columns, select) {
   const kafka = await FakeKafka.open();
@@ -48,63 +35,6 @@ async function openRegistry(paths, authorization) {
   onTestFinished(() => server.close());
   return Object.assign(registry, { host: `127.0.0.1:${server.address().port}` });
 }
-
-test('every long is exact, with those that avsc flips or refuses', () => {
-  const edges = [-(2n ** 52n) - 1n, 2n ** 53n - 1n, 2n ** 63n - 1n, -(2n ** 63n), 2n ** 27n, -(2n ** 27n)];
-  const property = fc.property(
-    fc.bigInt(-(2n ** 63n), 2n ** 63n - 1n),
-    (value) => void expect(toJson('long', varint(value))).toBe(String(value)),
-  );
-  fc.assert(property, { seed: 1, examples: edges.map((edge) => [edge]) });
-});
-
-const NESTED = recordOf({
-  s: 'string',
-  d: 'double',
-  b: 'boolean',
-  e: { type: 'enum', name: 'E', symbols: ['X', 'Y'] },
-  a: { type: 'array', items: ['null', 'int', 'string'] },
-  m: { type: 'map', values: 'int' },
-  next: ['null', 'R'],
-});
-
-test('what avsc writes is read back, and no message that is cut short ends cleanly', () => {
-  const { value } = fc.letrec((tie) => ({
-    value: fc.record(
-      {
-        s: fc.string({ unit: 'grapheme' }),
-        d: fc.double({ noNaN: true, noDefaultInfinity: true }),
-        b: fc.boolean(),
-        e: fc.constantFrom('X', 'Y'),
-        a: fc.array(fc.oneof(fc.constant(null), fc.integer(), fc.string())),
-        m: fc.dictionary(fc.stringMatching(/^[a-z"]{0,4}$/), fc.integer(), { noNullPrototype: true }),
-        next: fc.oneof({ maxDepth: 2 }, fc.constant(null), tie('value')),
-      },
-      { noNullPrototype: true },
-    ),
-  }));
-  const property = fc.property(value, fc.nat(), (record, cut) => {
-    const bytes = encode(NESTED, record);
-    expect(JSON.parse(toJson(NESTED, bytes))).toEqual(record);
-    expect(() => toJson(NESTED, bytes.subarray(0, cut % bytes.length))).toThrow(Malformed);
-  });
-  fc.assert(property, { seed: 2, numRuns: 100 });
-});
-
-test.each([
-  ['an array of 2^40 nulls', { type: 'array', items: 'null' }, varint(2 ** 40)],
-  ['a string of 2^40 bytes', 'string', varint(2 ** 40)],
-  ['a negative length', 'bytes', varint(-1)],
-  ['a number of 11 bytes', 'long', Buffer.alloc(11, 0xff)],
-  ['a branch that the union lacks', ['null', 'int'], varint(2)],
-  ['records nested without end', recordOf({ next: ['null', 'R'] }), Buffer.alloc(100_000, 2)],
-])('%s is refused', (_, schema, bytes) => {
-  expect(() => toJson(schema, bytes)).toThrow(Malformed);
-});
-
-test('a block with a negative count has its size', () => {
-  expect(toJson({ type: 'array', items: 'int' }, Buffer.concat([-2, 2, 7, 8, 1, 9, 0].map(varint)))).toBe('[7,8,9]');
-});
 
 test('logical types apply, under an inline schema', async () => {
   const schema = recordOf({
@@ -149,7 +79,8 @@ test('bytes arrive exactly or reject their record, unless they are not selected'
     await p.drain();
     return [await p.column('SELECT hex(raw) FROM t'), await p.column('SELECT hex(raw_bytes) FROM sys.pipeline_errors')];
   };
-  expect(await loaded('', '$n, $raw')).toEqual([['C3A9'], ['0202FF', '0004C3A900']]);
+  expect(await loaded('', '$n, $raw')).toEqual([['C3A9', 'FF'], ['0004C3A900']]);
+  expect(await loaded('', '$n, lower($raw) AS raw')).toEqual([['C3A9'], ['0202FF', '0004C3A900']]);
   expect(await loaded("BYTES_AS 'hex'", '$n, unhex($raw) AS raw')).toEqual([['C3A9', 'FF'], ['0004C3A900']]);
   expect(await loaded('', '$n')).toEqual([[null, null], ['0004C3A900']]);
 });

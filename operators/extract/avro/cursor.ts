@@ -1,98 +1,92 @@
-import { isUtf8 } from 'node:buffer';
 import { MAX_NESTING } from '../../../src/core/format.ts';
+import { latestLong, latestNumber, MAX_LONG_BYTES, readLong, words } from './long.ts';
 
-/** A message is not what its schema says. */
+/** Bytes are not what their schema says. */
 export class Malformed extends Error {}
 
-/** Items that take no bytes, such as nulls, are the only ones that a message can have more of than bytes. */
-const SPARE_ITEMS = 1024;
+export class CutShort extends Malformed {
+  constructor() {
+    super('it ends before it is complete');
+  }
+}
 
-/** Reads Avro's binary encoding from one message. Every length and count is checked against what is left of it. */
+/** Values that take no bytes, such as nulls, are the only ones that there can be more of than bytes. */
+export const SPARE_ITEMS = 65_536;
+
+/** Reads Avro's binary encoding up to `end`. Every length and count is checked against what is left. */
 export class Cursor {
-  /** A value that was read well, and cannot be given exactly. It matters only if its field is selected. */
-  inexact: string | undefined;
-  private readonly bytes: Buffer;
-  private readonly end: number;
-  private at: number;
-  private depth = 0;
-  private itemsLeft: number;
+  bytes: Buffer;
+  at: number;
+  end: number;
 
-  constructor(bytes: Buffer, start: number, end: number) {
+  constructor(bytes: Buffer, at = 0, end = bytes.length) {
     this.bytes = bytes;
-    this.at = start;
+    this.at = at;
     this.end = end;
-    this.itemsLeft = end - start + SPARE_ITEMS;
   }
 
-  get isAtEnd(): boolean {
-    return this.at === this.end;
+  /** A length, a count or an index, which is too large for any use where it is not exact. */
+  number(): number {
+    this.passLong();
+    return words[1] === words[0] >> 31 ? words[0] : latestNumber();
   }
 
-  /** A number if it takes up to four bytes, and otherwise a BigInt. avsc's own reader loses the sign of some. */
-  long(): number | bigint {
-    let small = 0;
-    for (let shift = 0; shift < 28; shift += 7) {
-      const byte = this.byte();
-      small |= (byte & 0x7f) << shift;
-      if (byte < 0x80) return (small >>> 1) ^ -(small & 1);
-    }
-    let large = BigInt(small);
-    for (let shift = 28n; shift < 64n; shift += 7n) {
-      const byte = this.byte();
-      large |= BigInt(byte & 0x7f) << shift;
-      if (byte < 0x80 && large >> 64n === 0n) return (large >> 1n) ^ -(large & 1n);
-    }
-    throw new Malformed('a number is longer than 64 bits');
+  long(): bigint {
+    this.passLong();
+    return latestLong();
   }
 
-  byte(): number {
-    return this.bytes[this.skip(1)];
+  boolean(): boolean {
+    const byte = this.bytes[this.pass(1)];
+    if (byte > 1) throw new Malformed('a boolean is neither 0 nor 1');
+    return byte === 1;
   }
 
-  float(bytes: 4 | 8): number {
-    return bytes === 4 ? this.bytes.readFloatLE(this.skip(4)) : this.bytes.readDoubleLE(this.skip(8));
+  float(size: number): number {
+    return size === 4 ? this.bytes.readFloatLE(this.pass(4)) : this.bytes.readDoubleLE(this.pass(8));
   }
 
-  /** Bytes of a fixed size, or else those that follow their length. */
-  take(size = Number(this.long())): Buffer {
-    return this.bytes.subarray(this.skip(size), this.at);
+  /** Moves over bytes of a fixed size, or else those that follow their length, and gives their start. */
+  pass(size = this.number()): number {
+    if (size < 0) throw new Malformed('a length is negative');
+    if (size > this.end - this.at) throw new CutShort();
+    this.at += size;
+    return this.at - size;
   }
 
-  text(problem: string, size = Number(this.long())): string {
-    const start = this.skip(size);
-    const text = this.bytes.toString('utf8', start, this.at);
-    if (text.includes('\ufffd') && !isUtf8(this.bytes.subarray(start, this.at))) this.inexact ??= problem;
-    return text;
+  take(size?: number): Buffer {
+    return this.bytes.subarray(this.pass(size), this.at);
   }
 
   choose<Choice>(choices: readonly Choice[]): Choice {
-    const choice = choices[Number(this.long())];
+    const choice = choices[this.number()];
     if (choice === undefined) throw new Malformed('a union or an enum has no such member');
     return choice;
   }
 
-  /** The items of an array or a map, which come in blocks. */
-  items(read: (cursor: Cursor) => string): string[] {
-    const items: string[] = [];
-    for (let count = Number(this.long()); count !== 0; count = Number(this.long())) {
+  /** Calls `read` at each item of an array or a map, which come in blocks. */
+  eachItem(read: (index: number) => void): void {
+    const most = this.end - this.at + SPARE_ITEMS;
+    let index = 0;
+    for (let count = this.number(); count !== 0; count = this.number()) {
       // A negative count is followed by the block's size in bytes.
-      if (count < 0) this.long();
-      this.itemsLeft -= Math.abs(count);
-      if (this.itemsLeft < 0) throw new Malformed('an array or a map has more items than the message can hold');
-      for (let left = Math.abs(count); left > 0; left--) items.push(read(this));
+      if (count < 0) this.passLong();
+      const total = index + Math.abs(count);
+      if (total > most) throw new Malformed('an array or a map has more items than there is room for');
+      while (index < total) read(index++);
     }
-    return items;
   }
 
-  /** Counts a step into a record, or out of it. Only through records can a schema refer to itself. */
-  nest(step: 1 | -1): void {
-    this.depth += step;
-    if (this.depth > MAX_NESTING / 2) throw new Malformed('its records are nested too deep');
+  private passLong(): void {
+    const end = readLong(this.bytes, this.at);
+    if ((end < 0 ? this.at + MAX_LONG_BYTES : end) > this.end) throw new CutShort();
+    if (end < 0) throw new Malformed('a number is longer than 64 bits');
+    this.at = end;
   }
+}
 
-  private skip(length: number): number {
-    if (length < 0 || length > this.end - this.at) throw new Malformed('the message ends before it is complete');
-    this.at += length;
-    return this.at - length;
-  }
+/** The depth of the values in a record, an array or a map that lies at `depth`. */
+export function deeper(depth: number): number {
+  if (depth >= MAX_NESTING) throw new Malformed(`its values are nested deeper than ${MAX_NESTING}`);
+  return depth + 1;
 }

@@ -7,6 +7,21 @@ export const avro: Format<AvroOptions> = {
   options: avroOptions,
   pointIsDecimal: true,
 
+  container: {
+    isTyped: false,
+
+    async *listGroups(file) {
+      const { listGroups } = await import('./groups.ts');
+      yield* listGroups(file);
+    },
+
+    async createDecoder(options, fields) {
+      const { AvroDecoder } = await import('./decoder.ts');
+      const decoder = new AvroDecoder(options, fields);
+      return (group) => decoder.decode(group);
+    },
+  },
+
   messaging: {
     async checkOptions({ schema, schema_registry_url: url }) {
       if (!schema === !url) return 'AVRO needs either SCHEMA or SCHEMA_REGISTRY_URL.';
@@ -14,9 +29,9 @@ export const avro: Format<AvroOptions> = {
         return URL.canParse(url) && /^https?:/i.test(url)
           ? undefined
           : 'SCHEMA_REGISTRY_URL is not an http or https URL.';
-      const { parseSchemas } = await import('./schema.ts');
+      const { parseSchemas } = await import('./parse-schemas.ts');
       try {
-        parseSchemas([schema as string]);
+        parseSchemas([schema as string], 'text');
         return undefined;
       } catch (error) {
         return `SCHEMA is not an Avro schema: ${messageOf(error)}.`;

@@ -1,58 +1,63 @@
-import type { Cursor } from './cursor.ts';
+import { SECONDS_PER_DAY } from '../columns/calendar.ts';
+import { Unreadable } from '../json/children.ts';
+import { Cursor, Malformed } from './cursor.ts';
 
-const SECONDS_PER_DAY = 86_400n;
 /** The days since 1970 of the years 1 and 10000. */
-const FIRST_DAY = -719_162n;
-const END_DAY = 2_932_897n;
+export const FIRST_DAY = -719_162;
+export const END_DAY = 2_932_897;
 const MAX_DECIMAL_BYTES = 256;
-const DIGITS = { millis: 3, micros: 6, nanos: 9 };
+const MAX_SCALE = MAX_DECIMAL_BYTES * 3;
 
-export type FromLong = (value: bigint, cursor: Cursor) => string;
-
-function divide(value: bigint, unit: bigint): [whole: bigint, rest: bigint] {
+/** Rounds down. */
+export function divide(value: bigint, unit: bigint): [whole: bigint, rest: bigint] {
   const rest = ((value % unit) + unit) % unit;
   return [(value - rest) / unit, rest];
 }
 
-function dayText(day: bigint, cursor: Cursor): string {
-  if (day >= FIRST_DAY && day < END_DAY)
-    return new Date(Number(day * SECONDS_PER_DAY) * 1000).toISOString().slice(0, 10);
-  cursor.inexact ??= 'a date is outside the years 1 to 9999';
-  return '';
+export function dayText(day: number): string {
+  if (day < FIRST_DAY || day >= END_DAY) throw new Unreadable('a date is outside the years 1 to 9999');
+  return new Date(day * SECONDS_PER_DAY * 1000).toISOString().slice(0, 10);
 }
 
-function timeText(ticks: bigint, digits: number): string {
-  const [seconds, fraction] = divide(ticks, 10n ** BigInt(digits));
+export function timeText(ticks: bigint, digits: number): string {
+  if (ticks < 0n) throw new Unreadable('a time of day is negative');
+  const [seconds, fraction] = divide(ticks, BigInt(10 ** digits));
   const clock = [seconds / 3600n, (seconds / 60n) % 60n, seconds % 60n].map((part) => String(part).padStart(2, '0'));
   return `${clock.join(':')}.${String(fraction).padStart(digits, '0')}`;
 }
 
-function timestamp(digits: number, zone: string): FromLong {
-  return (value, cursor) => {
-    const [day, ticks] = divide(value, SECONDS_PER_DAY * 10n ** BigInt(digits));
-    return `"${dayText(day, cursor)}T${timeText(ticks, digits)}${zone}"`;
-  };
+export function timestampText(value: bigint, digits: number, isZoned: boolean): string {
+  const [day, ticks] = divide(value, BigInt(SECONDS_PER_DAY * 10 ** digits));
+  return `${dayText(Number(day))}T${timeText(ticks, digits)}${isZoned ? 'Z' : ''}`;
 }
 
-/** The logical types that annotate an int or a long, each with what writes it as JSON. */
-export const FROM_LONG = new Map<string, FromLong>([
-  ['date', (value, cursor) => `"${dayText(value, cursor)}"`],
-  ...Object.entries(DIGITS).flatMap(([unit, digits]): [string, FromLong][] => [
-    [`time-${unit}`, (value) => `"${timeText(value, digits)}"`],
-    [`timestamp-${unit}`, timestamp(digits, 'Z')],
-    [`local-timestamp-${unit}`, timestamp(digits, '')],
-  ]),
-]);
-
-export const LOGICAL_NAMES = ['decimal', ...FROM_LONG.keys()];
-
 /** A decimal's digits, from its big-endian two's complement. */
-export function decimalText(bytes: Buffer, scale: number, cursor: Cursor): string {
-  if (bytes.length === 0 || bytes.length > MAX_DECIMAL_BYTES || !(scale >= 0 && scale <= MAX_DECIMAL_BYTES * 3)) {
-    cursor.inexact ??= 'a decimal has no digits, or too many';
-    return '0';
-  }
+export function decimalText(bytes: Buffer, scale: number): string {
+  if (bytes.length === 0 || bytes.length > MAX_DECIMAL_BYTES || !Number.isInteger(scale) || Math.abs(scale) > MAX_SCALE)
+    throw new Unreadable('a decimal has no digits, or too many');
   const unscaled = BigInt.asIntN(bytes.length * 8, BigInt(`0x${bytes.toString('hex')}`));
+  if (scale <= 0) return String(unscaled * 10n ** BigInt(-scale));
   const digits = String(unscaled < 0n ? -unscaled : unscaled).padStart(scale + 1, '0');
-  return `${unscaled < 0n ? '-' : ''}${scale === 0 ? digits : `${digits.slice(0, -scale)}.${digits.slice(-scale)}`}`;
+  return `${unscaled < 0n ? '-' : ''}${digits.slice(0, -scale)}.${digits.slice(-scale)}`;
+}
+
+/** Its bytes are themselves Avro: the digits as `bytes`, and then the scale. */
+export function bigDecimalText(bytes: Buffer): string {
+  const cursor = new Cursor(bytes);
+  try {
+    const text = decimalText(cursor.take(), cursor.number());
+    if (cursor.at === cursor.end) return text;
+  } catch (error) {
+    if (!(error instanceof Malformed)) throw error;
+  }
+  throw new Unreadable('a big-decimal is not digits and a scale');
+}
+
+export function uuidText(bytes: Buffer): string {
+  return bytes.toString('hex').replace(/^(.{8})(.{4})(.{4})(.{4})/, '$1-$2-$3-$4-');
+}
+
+/** As SQL spells an INTERVAL. */
+export function durationText(bytes: Buffer): string {
+  return `${bytes.readUInt32LE(0)} months ${bytes.readUInt32LE(4)} days ${bytes.readUInt32LE(8)} milliseconds`;
 }

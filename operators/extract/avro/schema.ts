@@ -1,25 +1,38 @@
-import avsc, { type Schema, type Type } from 'avsc';
-import { LOGICAL_NAMES } from './logical.ts';
+import type { Cursor } from './cursor.ts';
 
-/** avsc drops a logical type that it has no class for. This one keeps its name and scale, and converts nothing. */
-export class Annotated extends avsc.types.LogicalType {
-  readonly logicalName: string;
-  readonly scale: number;
-
-  constructor(schema: Schema, options: unknown) {
-    super(schema, options);
-    const { logicalType, scale = 0 } = schema as { logicalType: string; scale?: number };
-    this.logicalName = logicalType;
-    this.scale = scale;
-  }
+export interface Member {
+  readonly name: string;
+  readonly schema: Schema;
 }
 
-const logicalTypes = Object.fromEntries(LOGICAL_NAMES.map((name) => [name, Annotated]));
+/** A writer's type, told apart as far as reading needs. `size` is there if it is always that many bytes, and any will do. */
+export type Schema = { readonly size?: number } & (
+  | { readonly kind: 'null' | 'boolean' | 'long' | 'date' }
+  | { readonly kind: 'float'; readonly size: 4 | 8 }
+  | { readonly kind: 'time' | 'timestamp'; readonly digits: number; readonly isZoned: boolean }
+  /** `hex` is bytes under `BYTES_AS 'hex'`. */
+  | { readonly kind: 'string' | 'bytes' | 'hex' | 'uuid' | 'duration' | 'big-decimal' }
+  | { readonly kind: 'decimal'; readonly scale: number }
+  | { readonly kind: 'enum'; readonly symbols: readonly Buffer[] }
+  | { readonly kind: 'array' | 'map'; readonly items: Schema }
+  | { readonly kind: 'union'; readonly branches: readonly Schema[] }
+  | { readonly kind: 'record'; readonly members: readonly Member[] }
+);
 
-/** Parses schemas, each of which may use the names in those before it, and gives the last. */
-export function parseSchemas(texts: readonly string[]): Type {
-  const options = { registry: Object.create(null), logicalTypes, wrapUnions: true, omitRecordMethods: true };
-  // A message is read by its writer's schema, so defaults play no part, and registries hold some that avsc refuses.
-  const withoutDefaults = (key: string, value: unknown): unknown => (key === 'default' ? undefined : value);
-  return texts.map((text) => avsc.Type.forSchema(JSON.parse(text, withoutDefaults), { ...options })).at(-1) as Type;
+export type SchemaOfKind<Kind extends Schema['kind']> = Schema & { readonly kind: Kind };
+
+export const STRING: Schema = { kind: 'string' };
+
+export function isVarint({ kind }: Schema): boolean {
+  return kind === 'long' || kind === 'date' || kind === 'time' || kind === 'timestamp';
+}
+
+/** Whether a BLOB takes its value as it is stored, and not as its text. */
+export function isBinary({ kind }: Schema): boolean {
+  return kind === 'bytes' || kind === 'uuid' || kind === 'duration';
+}
+
+/** The schema of the value at the cursor. A union is just the value of its branch. */
+export function branchOf(schema: Schema, cursor: Cursor): Schema {
+  return schema.kind === 'union' ? cursor.choose(schema.branches) : schema;
 }

@@ -9,7 +9,7 @@ import { TypedColumn } from './typed-column.ts';
 // In these loops `digit >>> 0 < 10` tests both ends of the range at once.
 
 /** A double holds every whole number of this many digits, and every power of ten up to 22. */
-const EXACT_DIGITS = 15;
+export const EXACT_DIGITS = 15;
 export const POWERS_OF_TEN = Float64Array.from({ length: 23 }, (_, power) => Number(`1e${power}`));
 
 export class Int32Column extends TypedColumn {
@@ -160,16 +160,20 @@ const SMALLEST_NORMAL_FLOAT = 2 ** -126;
 const DROPPED_BITS = 0x1fffffff;
 const HALFWAY = 0x10000000;
 
-/** Holds doubles. Rounding those again to floats is wrong only from halfway between two, which it declines. */
+/** Whether the double at this index rounds to the float that its text would. That fails only from halfway between two. */
+export function isPlainFloat(index: number): boolean {
+  const size = Math.abs(arenaDoubles[index]);
+  const isPlain =
+    size >= SMALLEST_NORMAL_FLOAT &&
+    Number.isFinite(Math.fround(size)) &&
+    (arenaInts[index * 2] & DROPPED_BITS) !== HALFWAY;
+  return isPlain || size === 0;
+}
+
+/** Holds doubles, which are rounded again to floats. */
 export class FloatColumn extends DoubleColumn {
   override read(bytes: Buffer, start: number, row: number): number {
     const end = super.read(bytes, start, row);
-    const index = this.valueBase + row;
-    const size = Math.abs(arenaDoubles[index]);
-    const isPlain =
-      size >= SMALLEST_NORMAL_FLOAT &&
-      Number.isFinite(Math.fround(size)) &&
-      (arenaInts[index * 2] & DROPPED_BITS) !== HALFWAY;
-    return isPlain || size === 0 ? end : UNREAD;
+    return isPlainFloat(this.valueBase + row) ? end : UNREAD;
   }
 }

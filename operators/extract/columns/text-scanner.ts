@@ -4,13 +4,10 @@ import { MAX_RECORD_BYTES, type Records, type Scanner, type ScanResult } from '.
 import type { Json } from '../../../src/core/json.ts';
 import type { MessageScanner, Messages } from '../../../src/core/message.ts';
 import { Input } from './input.ts';
-import { RecordTable } from './record-table.ts';
+import { RecordTable, TOO_LONG } from './record-table.ts';
 
 export type ScanEnd = Omit<ScanResult, 'records'>;
 
-export const TOO_LONG = `the record is longer than ${MAX_RECORD_BYTES / 2 ** 20} MiB`;
-/** How much of an oversized record is kept as its raw text. */
-const KEPT_BYTES = 64 * 1024;
 const BYTE_ORDER_MARK = Buffer.from('\ufeff');
 
 /** A thread runs one scan at a time. */
@@ -72,8 +69,7 @@ export abstract class TextScanner<State extends Json> implements Scanner, Messag
   }
 
   protected reject(start: number, end: number, line: number, message: string): void {
-    if (end - start <= MAX_RECORD_BYTES) this.table.addRejected(start, end, line, message);
-    else this.table.addRejected(start, start + KEPT_BYTES, line, TOO_LONG);
+    this.table.addRejected(start, end, line, message);
   }
 }
 

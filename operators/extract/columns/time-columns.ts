@@ -10,7 +10,7 @@ import { TypedColumn } from './typed-column.ts';
 
 const LARGEST_OFFSET_SECONDS = 18 * 3600;
 /** 64 bits of nanoseconds reach a little further than this from 1970. */
-const NANOSECOND_RANGE_DAYS = 106_000;
+export const NANOSECOND_RANGE_DAYS = 106_000;
 const SCALES = Int32Array.from(POWERS_OF_TEN.subarray(0, 10));
 
 /** Negative enough, where there are no two digits, to spoil any number made from it. */

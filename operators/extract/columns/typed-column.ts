@@ -12,8 +12,8 @@ import { TextColumn } from './text-column.ts';
  */
 export abstract class TypedColumn implements Column {
   /** The index of the first value in the arena's view of that width, and of the first state. */
-  protected readonly valueBase: number;
-  protected readonly stateBase: number;
+  readonly valueBase: number;
+  readonly stateBase: number;
   private readonly memory: ColumnMemory;
   private declined: TextColumn | undefined;
 

@@ -1,0 +1,84 @@
+import { PADDING_BYTES } from '../../../src/core/buffers.ts';
+import { MAX_RECORD_BYTES } from '../../../src/core/format.ts';
+import { QUOTE } from '../columns/bytes.ts';
+import { Input } from '../columns/input.ts';
+import { Unreadable } from '../json/children.ts';
+
+/** For each byte, what stands for it in a JSON string, if it does not stand for itself. */
+export type Escapes = readonly (string | undefined)[];
+
+const escapesOf = (spell: (character: string, byte: number) => string): Escapes =>
+  Array.from({ length: 256 }, (_, byte) => {
+    const character = String.fromCharCode(byte);
+    const spelled = JSON.stringify(spell(character, byte)).slice(1, -1);
+    return spelled === character ? undefined : spelled;
+  });
+
+export const TEXT_ESCAPES = escapesOf((character) => character);
+/** As SQL spells a BLOB. */
+export const BLOB_ESCAPES = escapesOf((character, byte) =>
+  /\w/.test(character) ? character : `\\x${byte.toString(16).padStart(2, '0')}`,
+);
+
+const LONGEST_LOOP_COPY = 64;
+const FIRST_BYTES = 64 * 1024;
+
+/** The text of one value, as it is written. It is then the input that a column stores it from. */
+export class Output extends Input {
+  clear(): void {
+    this.length = 0;
+    this.reserve(FIRST_BYTES);
+  }
+
+  byte(byte: number): void {
+    const at = this.extend(1);
+    this.bytes[at] = byte;
+  }
+
+  ascii(text: string): void {
+    const at = this.extend(text.length);
+    const { bytes } = this;
+    for (let index = 0; index < text.length; index++) bytes[at + index] = text.charCodeAt(index);
+  }
+
+  copy(source: Buffer, start = 0, end = source.length): void {
+    const shift = this.extend(end - start) - start;
+    const { bytes } = this;
+    if (end - start > LONGEST_LOOP_COPY) source.copy(bytes, shift + start, start, end);
+    else for (let at = start; at < end; at++) bytes[shift + at] = source[at];
+  }
+
+  /** Gives the start of a JSON string's text, which is then written as it is. */
+  openString(): number {
+    this.byte(QUOTE);
+    return this.length;
+  }
+
+  closeString(start: number, escapes = TEXT_ESCAPES): void {
+    const { bytes, length } = this;
+    let plainEnd = start;
+    while (plainEnd < length && escapes[bytes[plainEnd]] === undefined) plainEnd++;
+    if (plainEnd < length) {
+      this.length = plainEnd;
+      for (const byte of Buffer.from(bytes.subarray(plainEnd, length))) {
+        const escaped = escapes[byte];
+        if (escaped === undefined) this.byte(byte);
+        else this.ascii(escaped);
+      }
+    }
+    this.byte(QUOTE);
+  }
+
+  /** Adds room, and gives its start. */
+  private extend(size: number): number {
+    const { bytes, length } = this;
+    if (length + size > MAX_RECORD_BYTES)
+      throw new Unreadable(`its text is longer than ${MAX_RECORD_BYTES / 2 ** 20} MiB`);
+    if (length + size + PADDING_BYTES > bytes.length) {
+      this.reserve(Math.min((length + size) * 2, MAX_RECORD_BYTES));
+      bytes.copy(this.bytes, 0, 0, length);
+    }
+    this.length = length + size;
+    return length;
+  }
+}

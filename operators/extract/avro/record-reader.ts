@@ -1,0 +1,72 @@
+import type { Field } from '../../../src/core/field.ts';
+import { MAX_RECORD_BYTES } from '../../../src/core/format.ts';
+import { Input } from '../columns/input.ts';
+import { RecordTable, TOO_LONG } from '../columns/record-table.ts';
+import { Unreadable } from '../json/children.ts';
+import { Selection } from '../json/selection.ts';
+import { compile, type QuickReader } from './compile.ts';
+import { Cursor } from './cursor.ts';
+import type { AvroOptions } from './options.ts';
+import { parseSchemas } from './parse-schemas.ts';
+import type { Schema } from './schema.ts';
+import { ValueReader } from './value-reader.ts';
+
+/** A writer's schema, with its reader for the selected fields. */
+export interface Writer {
+  readonly schema: Schema;
+  readonly readQuickly: QuickReader;
+}
+
+/** Reads records into a table, for files and messages alike. */
+export class RecordReader {
+  readonly table: RecordTable;
+  readonly values: ValueReader;
+  /** Why the record just read is not usable, where it is good Avro. */
+  private refusal: string | undefined;
+  private readonly input = new Input();
+  private readonly cursor = new Cursor(this.input.bytes);
+  private readonly root: Selection;
+  private readonly options: AvroOptions;
+
+  constructor(options: AvroOptions, fields: readonly Field[]) {
+    this.table = new RecordTable(fields);
+    this.values = new ValueReader(this.input, this.cursor);
+    this.root = Selection.of(fields, this.table.columns);
+    this.options = options;
+    this.refusal = undefined;
+  }
+
+  /** Takes a schema after those that it refers to. It throws if they are not Avro schemas. */
+  writerOf(texts: readonly string[]): Writer {
+    const schema = parseSchemas(texts, this.options.bytes_as);
+    return { schema, readQuickly: compile(this.root, schema, this.values, this.cursor) };
+  }
+
+  /** The buffer may be overwritten after `bytes`. */
+  open(bytes: Uint8Array<ArrayBuffer>): Buffer {
+    this.cursor.bytes = this.input.adopt(bytes).bytes;
+    this.values.written = 0;
+    return this.cursor.bytes;
+  }
+
+  /** Fills the table's next row from the record at `at`, and gives its end, which is `limit` at most. It throws `Malformed`. */
+  read({ schema, readQuickly }: Writer, at: number, limit: number): number {
+    const row = this.table.count;
+    this.cursor.end = limit;
+    this.refusal = undefined;
+    try {
+      const end = readQuickly(this.input, at, row);
+      return end < 0 ? this.values.readRecord(this.root, schema, at, row) : end;
+    } catch (error) {
+      if (!(error instanceof Unreadable)) throw error;
+      this.refusal = error.message;
+      return this.values.skip(schema, at);
+    }
+  }
+
+  /** Adds the row that was just read, whose original lies from `start` to `end`. */
+  add(start: number, end: number): void {
+    if (this.refusal === undefined && end - start <= MAX_RECORD_BYTES) this.table.add(start, end, 0);
+    else this.table.addRejected(start, end, 0, this.refusal ?? TOO_LONG);
+  }
+}

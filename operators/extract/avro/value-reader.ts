@@ -1,0 +1,101 @@
+import { selectorText } from '../../../src/core/field.ts';
+import type { Input } from '../columns/input.ts';
+import { TypedColumn } from '../columns/typed-column.ts';
+import { Unreadable } from '../json/children.ts';
+import type { Leaf, Selection } from '../json/selection.ts';
+import type { Cursor } from './cursor.ts';
+import { Output } from './output.ts';
+import { elementsOf, membersOf, type Place } from './places.ts';
+import { Projector } from './projector.ts';
+import { branchOf, type Schema } from './schema.ts';
+import { skip } from './skip.ts';
+
+/** Whether a record of this schema can have what is selected. */
+export function fitsRoot(root: Selection, { kind }: Schema): boolean {
+  if (!root.hasChildren) return true;
+  return kind === 'array' ? root.indexed.size > 0 : (kind === 'record' || kind === 'map') && root.named.length > 0;
+}
+
+/**
+ * Reads the selected parts of any value into their columns, by way of their text. Each method gives the
+ * value's end. It throws `Malformed`, or `Unreadable` for a value that is sound and cannot be given.
+ */
+export class ValueReader {
+  /** The bytes of text that it has stored, which can be many more than it read. */
+  written = 0;
+  private readonly cursor: Cursor;
+  private readonly output = new Output();
+  private readonly projector: Projector;
+
+  constructor(input: Input, cursor: Cursor) {
+    this.cursor = cursor;
+    this.projector = new Projector(input, cursor, this.output);
+  }
+
+  readRecord(root: Selection, declared: Schema, at: number, row: number): number {
+    const { cursor } = this;
+    cursor.at = at;
+    const schema = branchOf(declared, cursor);
+    if (fitsRoot(root, schema)) return this.read(root, schema, cursor.at, row);
+    throw new Unreadable(`the record is not an Avro ${root.named.length > 0 ? 'record or map' : 'array'}`);
+  }
+
+  /** Writes every column of `node`. */
+  read(node: Selection, declared: Schema, at: number, row: number): number {
+    const { cursor } = this;
+    cursor.at = at;
+    const schema = branchOf(declared, cursor);
+    const start = cursor.at;
+    let end = -1;
+    for (const column of node.presences) column.setPresent(row);
+    for (const leaf of node.leaves) end = this.store(leaf, schema, start, row);
+    if (node.named.length > 0) {
+      cursor.at = start;
+      const find = membersOf(schema, cursor);
+      end = cursor.at;
+      for (const child of node.named) this.readChild(child, find(child.name), row);
+    }
+    if (node.indexed.size > 0) {
+      cursor.at = start;
+      const elements = elementsOf(schema, cursor, (index) => node.indexed.has(index));
+      end = cursor.at;
+      for (const [index, child] of node.indexed) this.readChild(child, elements.get(index), row);
+    }
+    return end < 0 ? this.skip(schema, start) : end;
+  }
+
+  /** `schema` is not a union. */
+  store({ column, field, projection }: Leaf, schema: Schema, at: number, row: number): number {
+    const { cursor, output, projector } = this;
+    if (schema.kind === 'null') {
+      column.setNull(row);
+      return at;
+    }
+    cursor.at = at;
+    output.clear();
+    projector.hasDecimalComma = field.decimalComma === true;
+    try {
+      if (projection) projector.nested(schema, projection.path, projection.type);
+      else projector.scalar(schema, field.type);
+    } catch (error) {
+      if (error instanceof Unreadable) error.message = `${selectorText(field.path)}: ${error.message}`;
+      throw error;
+    }
+    const { length } = output;
+    this.written += length;
+    if (length === 0 && column instanceof TypedColumn) column.setNull(row);
+    else column.store(output.seal(length), 0, length, row);
+    return cursor.at;
+  }
+
+  skip(schema: Schema, at: number): number {
+    this.cursor.at = at;
+    skip(schema, this.cursor);
+    return this.cursor.at;
+  }
+
+  private readChild(node: Selection, place: Place | undefined, row: number): void {
+    if (place) this.read(node, place.schema, place.start, row);
+    else for (const column of node.columns) column.setNull(row);
+  }
+}
