@@ -23,14 +23,21 @@ const parseExactly = (text) =>
     ),
   );
 
-/** hyparquet's answers hold doubles, and may leave out a member that is null. */
-function loosely(value) {
-  if (Array.isArray(value)) return value.map(loosely);
-  if (typeof value === 'string' && /^-?\d{16,}$/.test(value)) return Number(value);
-  if (typeof value === 'number') return value + 0;
+/** In hyparquet's conventions: doubles, ISO times, arrays of bytes, and no members that are null. */
+function loosely(value, answer) {
+  if (Array.isArray(answer) && typeof value === 'string')
+    return [
+      ...Buffer.from(
+        value.replace(/\\x(..)/g, (_, hex) => String.fromCharCode(`0x${hex}`)),
+        'latin1',
+      ),
+    ];
+  if (Array.isArray(value)) return value.map((item, index) => loosely(item, answer?.[index]));
+  if (typeof value === 'number' || /^-?\d{16,}$/.test(value)) return Number(Number(value).toPrecision(15)) + 0;
+  if (typeof value === 'string') return value.replace(/^\+0*(?=\d+-)/, '').replace(/(?<=\d-\d\d)T(.{8})\.000Z$/, ' $1');
   if (typeof value !== 'object' || value === null) return value;
   return Object.fromEntries(
-    Object.entries(value).flatMap(([key, member]) => (member === null ? [] : [[key, loosely(member)]])),
+    Object.entries(value).flatMap(([key, member]) => (member === null ? [] : [[key, loosely(member, answer?.[key])]])),
   );
 }
 
@@ -53,8 +60,56 @@ test('every file of parquet-testing loads, and equals its answer', async (contex
   }
   for (const answer of readdirSync(`${folder}/expected`)) {
     const name = basename(answer, '.json');
-    const rows = (await rowsOf(name)).map((row) => loosely(Object.values(row)));
-    const expected = loosely(JSON.parse(readFileSync(`${folder}/expected/${answer}`, 'utf8')));
-    expect.soft(rows.slice(0, 2), name).toEqual(expected.slice(0, 2));
+    const expected = JSON.parse(readFileSync(`${folder}/expected/${answer}`, 'utf8'));
+    expect(loosely((await rowsOf(name)).map(Object.values), expected), name).toEqual(loosely(expected));
   }
+
+  // These answers are in the pages beside the files.
+  const instants = await workspace.column(
+    `SELECT epoch_us(CAST(record ->> 'a' AS TIMESTAMP)) FROM t WHERE file LIKE '%int96_from_spark%'`,
+  );
+  expect(readFileSync(`${folder}/int96_from_spark.md`, 'utf8')).toContain(instants.map(String).join(', '));
+  expect(await rowsOf('map_no_value')).toMatchObject(
+    [1, 4, 7].map((first) => ({ my_map_no_v: [first, first + 1, first + 2] })),
+  );
+  expect(await rowsOf('old_list_structure')).toEqual([
+    {
+      a: [
+        [1, 2],
+        [3, 4],
+      ],
+    },
+  ]);
+  expect((await rowsOf('int32_with_null_pages')).filter(({ int32_field }) => int32_field === null)).toHaveLength(275);
+  expect((await rowsOf('fixed_length_byte_array')).filter(({ flba_field }) => flba_field === null)).toHaveLength(105);
+});
+
+test('a geometry equals the text beside it', async (context) => {
+  const { rows, errors } = await (await Workspace.open()).load({
+    content: readFileSync(corpus(context, 'parquet-testing/geospatial/geospatial.parquet')),
+    columns: 'shape GEOMETRY, text GEOMETRY',
+    format: 'parquet',
+    select: '$geometry, $wkt',
+  });
+  expect([rows.length, errors]).toEqual([196, []]);
+  for (const [shape, text] of rows) expect(shape).toEqual(text);
+});
+
+test('a page that fails its checksum fails its file', async (context) => {
+  const content = readFileSync(corpus(context, 'parquet-testing/datapage_v1-uncompressed-checksum.parquet'));
+  content[5000] ^= 1;
+  const job = { content, columns: 'a INT', format: 'parquet', select: '$a' };
+  await expect((await Workspace.open()).load(job)).rejects.toThrow('a page of column a fails its checksum');
+});
+
+test('the people of userdata are those of its CSV file', async (context) => {
+  const folder = corpus(context, 'userdata');
+  const rows = await (await loadAll(await Workspace.open(), folder, 'parquet/*'))('userdata1');
+  const people = parse(readFileSync(`${folder}/csv/userdata1.csv`), { columns: true, relax_quotes: true });
+  const summary = ({ id, email, registration_dttm: time }) => [
+    Number(id),
+    email,
+    time.replace('T', ' ').replace('Z', ''),
+  ];
+  expect(rows.map(summary)).toEqual(people.map(summary));
 });

@@ -26,7 +26,7 @@ const TYPES = {
   UUID: "'550e8400-e29b-41d4-a716-446655440000'",
   BLOB: "'\\x00\\xFFa'",
   JSON: `'{"a":12345678901234567.891}'`,
-  'DOUBLE[][]': "[[0.1, 'nan'], [], NULL]",
+  'DOUBLE[][]': "[[0.1e0, 'nan'], [], NULL]",
   'STRUCT(a DATE, b VARCHAR[])': "{a: '0001-01-01', b: ['é', NULL]}",
   'MAP(INT, DECIMAL(4,1))': 'MAP {1: 2.5, 3: NULL}',
 };
