@@ -8,43 +8,48 @@ export interface Case {
   readonly rows: number;
   readonly columns: string;
   /** Makes the input in `folder` if it is not there. */
-  generate(folder: string, rows: number): void;
+  generate(folder: string, rows: number): unknown;
   /** From the source's options to the end of the SELECT, into table `t`. */
   readonly pipeline: string;
+  /** A query for the rows that it should load. Unless there is a `peer`, a one-shot load of this is the peer. */
   duckdb(folder: string): string;
+  readonly peer?: { readonly name: string; command(folder: string): string[] };
+  /** What it needs that is not installed, if anything. */
+  lacks?(): string | undefined;
 }
 
-const everyFile = (folder: string): string => quoteText(join(folder, '*'));
+export const everyFile = (folder: string): string => quoteText(join(folder, '*'));
 
-export const CASES: readonly Case[] = [
-  {
-    name: 'weather-csv',
-    rows: 5_000_000,
-    columns:
-      'station VARCHAR NOT NULL, day DATE, element VARCHAR, value INT, m_flag VARCHAR, q_flag VARCHAR, s_flag VARCHAR, obs_time VARCHAR',
-    generate: (folder, rows) =>
-      writeLines(
-        join(folder, 'weather.csv'),
-        rows,
-        weatherLines(),
-        'ID,DATE,ELEMENT,DATA_VALUE,M_FLAG,Q_FLAG,S_FLAG,OBS_TIME\n',
-      ),
-    pipeline: `EXTRACT FORMAT csv NUM_HEADER_LINES 1
+export const WEATHER: Case = {
+  name: 'weather-csv',
+  rows: 5_000_000,
+  columns:
+    'station VARCHAR NOT NULL, day DATE, element VARCHAR, value INT, m_flag VARCHAR, q_flag VARCHAR, s_flag VARCHAR, obs_time VARCHAR',
+  generate: (folder, rows) =>
+    writeLines(
+      join(folder, 'weather.csv'),
+      rows,
+      weatherLines(),
+      'ID,DATE,ELEMENT,DATA_VALUE,M_FLAG,Q_FLAG,S_FLAG,OBS_TIME\n',
+    ),
+  pipeline: `EXTRACT FORMAT csv NUM_HEADER_LINES 1
       INTO t SELECT $1, TO_DATE($2, 'yyyyMMdd', 'java'), $3, $4, $5, $6, $7, $8`,
-    duckdb: (folder) => `FROM read_csv(${everyFile(folder)}, header = true, auto_detect = false, dateformat = '%Y%m%d',
+  duckdb: (folder) => `FROM read_csv(${everyFile(folder)}, header = true, auto_detect = false, dateformat = '%Y%m%d',
       columns = {a: 'VARCHAR', b: 'DATE', c: 'VARCHAR', d: 'INT', e: 'VARCHAR', f: 'VARCHAR', g: 'VARCHAR', h: 'VARCHAR'})`,
-  },
-  {
-    name: 'orders-json',
-    rows: 2_000_000,
-    columns:
-      'id INT NOT NULL, user_id INT, product_id INT, subtotal DOUBLE, tax DOUBLE, total DOUBLE, discount DOUBLE, created_at TIMESTAMP, quantity INT',
-    generate: (folder, rows) => writeLines(join(folder, 'orders.json'), rows, orderLines()),
-    pipeline: `EXTRACT FORMAT json
+};
+
+export const ORDERS: Case = {
+  name: 'orders-json',
+  rows: 2_000_000,
+  columns:
+    'id INT NOT NULL, user_id INT, product_id INT, subtotal DOUBLE, tax DOUBLE, total DOUBLE, discount DOUBLE, created_at TIMESTAMP, quantity INT',
+  generate: (folder, rows) => writeLines(join(folder, 'orders.json'), rows, orderLines()),
+  pipeline: `EXTRACT FORMAT json
       INTO t SELECT $id, $user_id, $product_id, $subtotal, $tax, $total, $discount, $created_at, $quantity`,
-    duckdb: (
-      folder,
-    ) => `FROM read_json(${everyFile(folder)}, format = 'newline_delimited', columns = {id: 'INT', user_id: 'INT', product_id: 'INT',
+  duckdb: (
+    folder,
+  ) => `FROM read_json(${everyFile(folder)}, format = 'newline_delimited', columns = {id: 'INT', user_id: 'INT', product_id: 'INT',
       subtotal: 'DOUBLE', tax: 'DOUBLE', total: 'DOUBLE', discount: 'DOUBLE', created_at: 'TIMESTAMP', quantity: 'INT'})`,
-  },
-];
+};
+
+export const CASES = [WEATHER, ORDERS];

@@ -1,5 +1,10 @@
 import { closeSync, existsSync, mkdirSync, openSync, renameSync, writeSync } from 'node:fs';
 import { dirname } from 'node:path';
+import { fileURLToPath } from 'node:url';
+
+export const here = (path: string): string => fileURLToPath(new URL(path, import.meta.url));
+
+export const dataFolder = (name: string, rows: number): string => here(`data/${name}-${rows}`);
 
 /** A seeded generator of numbers in [0, 1), so that every run loads the same bytes. */
 export function randomFrom(seed: number): () => number {

@@ -1,16 +1,14 @@
 import { spawnSync } from 'node:child_process';
 import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import { grouped } from '../src/core/names.ts';
 import { quoteText } from '../src/core/sql-text.ts';
 import { CASES, type Case } from './cases.ts';
+import { here } from './data.ts';
 import { KafkaCluster, MOCK_PARTITIONS } from './kafka-cluster.ts';
 import { latencies, MESSAGES_PER_SECOND } from './kafka-latency.ts';
 import { type Measure, measure } from './measure.ts';
 import { checkRows, comparison, heading } from './table.ts';
-
-const here = (path: string): string => fileURLToPath(new URL(path, import.meta.url));
 
 const ORDERS = CASES.find(({ name }) => name === 'orders-json') as Case;
 const WORK = here('data/work');

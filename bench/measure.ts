@@ -1,4 +1,4 @@
-import { spawnSync } from 'node:child_process';
+import { execFileSync, spawnSync } from 'node:child_process';
 import { fileURLToPath } from 'node:url';
 
 export interface Measure {
@@ -34,4 +34,11 @@ export function summarise(measures: readonly Measure[]): Measure {
     cpuSeconds: median(measures.map(({ cpuSeconds }) => cpuSeconds)),
     peakMegabytes: Math.max(...measures.map(({ peakMegabytes }) => peakMegabytes)),
   };
+}
+
+/** Runs any program as a whole process. Only its time is known. */
+export function measureProgram([program, ...args]: readonly string[]): Measure {
+  const started = performance.now();
+  execFileSync(program, args, { stdio: 'pipe' });
+  return { seconds: (performance.now() - started) / 1000, cpuSeconds: Number.NaN, peakMegabytes: Number.NaN };
 }

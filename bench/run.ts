@@ -2,6 +2,7 @@ import { availableParallelism, cpus } from 'node:os';
 import { parseArgs } from 'node:util';
 import { CASES } from './cases.ts';
 import { compareFiles } from './files.ts';
+import { FORMAT_CASES } from './format-cases.ts';
 import { benchKafka } from './kafka.ts';
 import { benchS3 } from './s3.ts';
 import { heading } from './table.ts';
@@ -16,8 +17,8 @@ const isWanted = (name: string): boolean => only.length === 0 || only.includes(n
 console.log(
   `${availableParallelism()} cores, ${cpus()[0]?.model} (${process.arch}), Node ${process.versions.node}. Medians of ${runs} runs; the loaded rows are checked.\n`,
 );
-const jobs = CASES.filter(({ name }) => isWanted(name));
-if (jobs.length > 0) console.log(heading('Rows', 'One-shot DuckDB'));
+const jobs = [...CASES, ...FORMAT_CASES].filter(({ name }) => isWanted(name));
+if (jobs.length > 0) console.log(heading('Rows', 'One-shot DuckDB, or the peer named'));
 for (const job of jobs) console.log(await compareFiles(job, Math.ceil(job.rows * scale), runs));
 if (isWanted('kafka')) console.log(['', ...(await benchKafka(runs, scale))].join('\n'));
 for await (const line of benchS3(runs, scale, only)) console.log(line);

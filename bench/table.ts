@@ -11,7 +11,7 @@ export function comparison(label: string, count: number, ours: readonly Measure[
   const [penstock, peer] = [summarise(ours.slice(1)), summarise(theirs.slice(1))];
   const cells = [penstock, peer].map(
     ({ seconds, cpuSeconds, peakMegabytes }) =>
-      `${seconds.toFixed(2)} s, ${cpuSeconds.toFixed(2)} CPU s, ${peakMegabytes.toFixed(0)} MB`,
+      `${seconds.toFixed(2)} s${Number.isNaN(cpuSeconds) ? '' : `, ${cpuSeconds.toFixed(2)} CPU s, ${peakMegabytes.toFixed(0)} MB`}`,
   );
   return `| ${label} | ${grouped(count)} | ${cells.join(' | ')} | ${(peer.seconds / penstock.seconds).toFixed(2)}× |`;
 }

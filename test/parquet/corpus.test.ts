@@ -106,10 +106,14 @@ test('the people of userdata are those of its CSV file', async (context) => {
   const folder = corpus(context, 'userdata');
   const rows = await (await loadAll(await Workspace.open(), folder, 'parquet/*'))('userdata1');
   const people = parse(readFileSync(`${folder}/csv/userdata1.csv`), { columns: true, relax_quotes: true });
-  const summary = ({ id, email, registration_dttm: time }) => [
+  // The CSV file writes the hour after midnight as 12.
+  const summary = ({ id, email, salary, registration_dttm: time }) => [
     Number(id),
     email,
-    time.replace('T', ' ').replace('Z', ''),
+    Number(salary),
+    time.slice(0, 10),
+    time.slice(11, 13) % 12,
+    time.slice(14, 19),
   ];
   expect(rows.map(summary)).toEqual(people.map(summary));
 });
