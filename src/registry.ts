@@ -1,9 +1,11 @@
 import { filesystem } from '../connectors/filesystem/definition.ts';
+import { inline } from '../connectors/inline/definition.ts';
 import { createKafkaUnpacker, kafka } from '../connectors/kafka/definition.ts';
 import { s3 } from '../connectors/s3/definition.ts';
 import { avro } from '../operators/extract/avro/format.ts';
 import { delimited } from '../operators/extract/delimited/format.ts';
 import { json } from '../operators/extract/json/format.ts';
+import { orc } from '../operators/extract/orc/format.ts';
 import { parquet } from '../operators/extract/parquet/format.ts';
 import type { Format } from './core/format.ts';
 import type { CreateUnpacker } from './core/message.ts';
@@ -11,8 +13,8 @@ import type { SourceDefinition } from './core/source.ts';
 
 // A definition is light: it loads its implementation on first use. Its options are checked
 // against its schema before it is given them, which is what makes these casts sound.
-export const sources = [filesystem, s3, kafka] as unknown as readonly SourceDefinition[];
-export const formats = [delimited, json, avro, parquet] as unknown as readonly Format[];
+export const sources = [filesystem, s3, kafka, inline] as unknown as readonly SourceDefinition[];
+export const formats = [delimited, json, avro, parquet, orc] as unknown as readonly Format[];
 
 /** By source. They are listed apart so that the workers' bundle holds no source. */
 export const unpackers: Readonly<Record<string, CreateUnpacker | undefined>> = { kafka: createKafkaUnpacker };

@@ -48,6 +48,8 @@ export interface EncodedRows {
   readonly schema: string;
   /** The selected columns, in the order that the joined file has them. */
   readonly columns: readonly Omit<FileColumn, 'type'>[];
+  /** The indexes of those that may have a NULL. */
+  readonly withNulls: readonly number[];
   readonly bytes: Uint8Array<ArrayBuffer>;
   readonly detail: Json;
 }

@@ -21,8 +21,8 @@ export interface RunSettings extends PipelineName {
   readonly errorLimit: number | undefined;
   /** Unless set, a continuous pipeline tolerates them and a batch fails. */
   readonly fileErrors?: FileErrors;
-  /** Its target reports bad records in a way of its own, so the log does not. */
-  readonly isQuietOnRejects?: boolean;
+  /** It is one statement's load: it is never retried, and its target reports the bad records. */
+  readonly isOneOff?: boolean;
   /** Binds the definition to its tables as they are now. */
   plan(): Promise<Graph>;
   /** The checkpoints kept under the id that the target knows the pipeline by. */
@@ -76,7 +76,7 @@ export class PipelineRun {
         if (await this.attempt(graph)) return { status: graph.continuous ? 'STOPPED' : 'COMPLETED' };
       } catch (error) {
         if (signal.aborted && error === signal.reason) break;
-        if (!(error instanceof Failure) || error.kind === 'fatal' || error.kind === 'row')
+        if (!(error instanceof Failure) || error.kind === 'fatal' || error.kind === 'row' || this.settings.isOneOff)
           return { status: 'FAILED', message: messageOf(error) };
         const isOutage = error.kind !== 'altered' || this.failures >= QUIET_ALTERATIONS;
         if (isOutage && this.outage !== error.message) this.settings.warn(`${error.message}; retrying`);
@@ -196,7 +196,7 @@ export class PipelineRun {
   private onCommitted({ rejected }: Commit): void {
     this.recovered();
     this.settings.count('commits');
-    if (rejected.length === 0 || this.settings.isQuietOnRejects || Date.now() < this.nextRejectWarning) return;
+    if (rejected.length === 0 || this.settings.isOneOff || Date.now() < this.nextRejectWarning) return;
     this.nextRejectWarning = Date.now() + REJECT_WARNING_INTERVAL_MS;
     const others = rejected.length > 1 ? ` (and ${plural(rejected.length - 1, 'other')})` : '';
     this.settings.warn(`rejected ${describeRejected(rejected[0])}${others}. See sys.pipeline_errors`);

@@ -129,6 +129,35 @@ test('a file whose types do not fit fails alone, and a misspelt function fails C
   expect(workspace.logs.join()).toContain('$id: INTEGER[] does not convert to INTEGER');
 });
 
+test('a timestamp is cut to its column, before 1970 too', async () => {
+  const workspace = await Workspace.open();
+  await write(
+    workspace,
+    'a.parquet',
+    `SELECT CAST(time AS TIMESTAMP_NS) AS plain, CAST(time || '+00' AS TIMESTAMPTZ_NS) AS zoned
+    FROM unnest(['1969-12-31 23:59:59.999999999', '2024-01-01 00:00:00.000001999']) AS v(time)`,
+  );
+  const { rows } = await workspace.load({
+    columns: 'a TIMESTAMP, b TIMESTAMP, c TIMESTAMP_MS, d TIMESTAMP_NS',
+    format: 'parquet',
+    select: '$plain, $zoned, $zoned, $zoned',
+  });
+  expect(rows).toEqual([
+    [
+      '1969-12-31 23:59:59.999999',
+      '1969-12-31 23:59:59.999999',
+      '1969-12-31 23:59:59.999',
+      '1969-12-31 23:59:59.999999999',
+    ],
+    [
+      '2024-01-01 00:00:00.000001',
+      '2024-01-01 00:00:00.000001',
+      '2024-01-01 00:00:00',
+      '2024-01-01 00:00:00.000001999',
+    ],
+  ]);
+});
+
 test('only the selected columns are read', async () => {
   const workspace = await Workspace.open();
   const bytes = await bytesOf(

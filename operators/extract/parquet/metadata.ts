@@ -32,7 +32,9 @@ export const ColumnMetaData = {
   size: 7,
   dataOffset: 9,
   dictionaryOffset: 11,
+  statistics: 12,
 } as const;
+export const Statistics = { nulls: 3 } as const;
 export const Encoding = { plain: 0, bitPacked: 4, byteStreamSplit: 9 } as const;
 export const PageHeader = { type: 1, unpackedSize: 2, size: 3, crc: 4, data: 5, dictionary: 7, dataV2: 8 } as const;
 export const PageType = { data: 0, dictionary: 2, dataV2: 3 } as const;
@@ -45,6 +47,8 @@ export type Leaf = {
   readonly index: number;
   readonly element: number;
   readonly name: string;
+  /** The index of the selected column that it is, or is in. */
+  readonly column: number;
   readonly maxDefinition: number;
   readonly maxRepetition: number;
 };
@@ -62,6 +66,7 @@ export type Chunk = {
   readonly encodings: readonly number[];
   readonly values: number;
   readonly size: number;
+  readonly mayHaveNull: boolean;
 };
 
 /** Describes bytes that hold a chunk for each leaf, one after the other. */

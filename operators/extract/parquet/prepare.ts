@@ -34,6 +34,12 @@ export async function* prepareRowGroup(group: GroupData): AsyncGenerator<Decoded
   const detail: GroupDetail = { ...stored, elements, chunks };
   yield {
     records,
-    encoded: { schema: JSON.stringify([columns, elements]), columns, bytes, detail: detail as unknown as Json },
+    encoded: {
+      schema: JSON.stringify([columns, elements]),
+      columns,
+      withNulls: leaves.flatMap(({ column }, index) => (chunks[index].mayHaveNull ? [column] : [])),
+      bytes,
+      detail: detail as unknown as Json,
+    },
   };
 }

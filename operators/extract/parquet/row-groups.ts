@@ -12,6 +12,7 @@ import {
   type Leaf,
   MAGIC,
   RowGroup,
+  Statistics,
 } from './metadata.ts';
 import { selectColumns } from './selection.ts';
 import { countIn, damaged, listIn, numberIn, type Struct, structIn, ThriftReader, Wire } from './thrift.ts';
@@ -40,7 +41,11 @@ async function footerOf(file: FileBytes): Promise<Buffer> {
   return (length > tail.length ? await last(length) : tail).subarray(-length, -TRAILER_BYTES);
 }
 
-function chunkOf(column: Struct, { name, maxRepetition }: Leaf, rows: number): { chunk: Chunk; range: ByteRange } {
+function chunkOf(
+  column: Struct,
+  { name, maxDefinition, maxRepetition }: Leaf,
+  rows: number,
+): { chunk: Chunk; range: ByteRange } {
   if (column[ColumnChunk.crypto]) throw new UnreadableFile(`column ${name} is encrypted, which cannot be read`);
   if (column[ColumnChunk.path]?.[1])
     throw new UnreadableFile(`column ${name} is in another file, which cannot be read`);
@@ -57,7 +62,9 @@ function chunkOf(column: Struct, { name, maxRepetition }: Leaf, rows: number): {
   // Some writers give 0 for no dictionary.
   const start = Math.min(dataOffset, numberIn(metadata, ColumnMetaData.dictionaryOffset) || dataOffset);
   const encodings = listIn<number>(metadata, ColumnMetaData.encodings, Wire.i32);
-  return { chunk: { codec, encodings, values, size }, range: { start, length: size } };
+  const mayHaveNull =
+    maxDefinition > 0 && numberIn(structIn(metadata, ColumnMetaData.statistics), Statistics.nulls) !== 0;
+  return { chunk: { codec, encodings, values, size, mayHaveNull }, range: { start, length: size } };
 }
 
 export async function* listRowGroups(file: FileBytes, paths: readonly Path[]): AsyncGenerator<Group> {

@@ -107,7 +107,14 @@ export function selectColumns(metadata: Struct, paths: readonly Path[]): Selecti
   ];
   const leaves: Leaf[] = [];
 
-  const add = (node: Node, name: string, definition: number, repetition: number, changes?: Struct): void => {
+  const add = (
+    node: Node,
+    column: number,
+    name: string,
+    definition: number,
+    repetition: number,
+    changes?: Struct,
+  ): void => {
     const mode = countIn(node.element, SchemaElement.repetition);
     const maxDefinition = definition + Number(mode !== Repetition.required);
     const maxRepetition = repetition + Number(mode === Repetition.repeated);
@@ -118,14 +125,14 @@ export function selectColumns(metadata: Struct, paths: readonly Path[]): Selecti
         `column ${name} is a decimal of more than ${MAX_PRECISION} digits, which cannot be read`,
       );
     if (node.leaf !== undefined)
-      leaves.push({ index: node.leaf, element: elements.length, name, maxDefinition, maxRepetition });
+      leaves.push({ index: node.leaf, element: elements.length, name, column, maxDefinition, maxRepetition });
     elements.push({ ...readable(node), ...changes });
-    for (const child of node.children) add(child, `${name}.${child.name}`, maxDefinition, maxRepetition);
+    for (const child of node.children) add(child, column, `${name}.${child.name}`, maxDefinition, maxRepetition);
   };
   selected.forEach(({ node }, index) => {
     const isGeometry =
       geometries.includes(node.name) && numberIn(node.element, SchemaElement.type) === PhysicalType.bytes;
-    add(node, node.name, 0, 0, {
+    add(node, index, node.name, 0, 0, {
       [SchemaElement.name]: [Wire.binary, fileColumnName(index)],
       ...(isGeometry && { [SchemaElement.logical]: struct({ [LogicalType.geometry]: struct({}) }) }),
     });

@@ -159,11 +159,23 @@ function anyTextToInstant(text: string, type: InstantType, how: InstantReading):
   );
 }
 
+/** DuckDB's own cast rounds a fraction, and is twenty times as slow where one side has a zone. */
+function inOtherUnit(operand: string, from: TypeOfKind<'timestamp'>, to: TypeOfKind<'timestamp'>): string {
+  const cast = `CAST(${operand} AS ${to.sql})`;
+  if (to.digits >= from.digits && to.zoned === from.zoned) return cast;
+  const [ticks, digits] = from.digits === 9 ? [`epoch_ns(${operand})`, 9] : [`epoch_us(${operand})`, 6];
+  const unit = 10 ** (digits - to.digits);
+  const floored = `(${ticks} // ${unit} - CAST(${ticks} % ${unit} < 0 AS INTEGER)) * ${10 ** (6 - to.digits)}`;
+  const made = `${to.zoned ? 'make_timestamptz' : 'make_timestamp'}(${to.digits < from.digits ? floored : ticks})`;
+  // Infinity has no count.
+  return `coalesce(CAST(${made} AS ${to.sql}), ${cast})`;
+}
+
 export function instantToInstant(operand: string, from: InstantType, to: InstantType, truncates: boolean): Conversion {
   const digitsOf = (type: InstantType): number => (type.kind === 'date' ? -1 : type.digits);
-  const widens = digitsOf(to) >= digitsOf(from) && digitsOf(to) < 9;
-  if (from.kind === 'timestamp' && (widens || (to.kind === 'date' && truncates)))
-    return { value: `CAST(${operand} AS ${to.sql})` };
+  if (from.kind === 'timestamp' && to.kind === 'date' && truncates) return { value: `CAST(${operand} AS DATE)` };
+  if (from.kind === 'timestamp' && to.kind === 'timestamp' && to.digits < 9)
+    return { value: inOtherUnit(operand, from, to) };
   const nanoseconds = (value: string): string =>
     digitsOf(from) === 9
       ? `CAST(epoch_ns(${value}) AS HUGEINT)`

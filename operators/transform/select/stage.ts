@@ -96,9 +96,11 @@ export async function stageInputs(
     release: () => staged.release(),
     hasDeclined: (input) => declining.has(input),
     hasNull(input) {
-      if (!('field' in input) && (file || !('column' in input))) return true;
+      if (!('field' in input) && !('column' in input)) return true;
       const index = 'column' in input ? input.column : inputs.indexOf(input);
-      return spans.some(({ part }) => part.records.fields[index]?.values.nulls);
+      return spans.some(
+        ({ part }) => part.encoded?.withNulls.includes(index) ?? part.records.fields[index]?.values.nulls,
+      );
     },
   };
 }
