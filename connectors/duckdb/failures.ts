@@ -28,6 +28,7 @@ const ROW_TYPES = [
 function kindOf(type: string, message: string): FailureKind {
   if (message.startsWith(STAGING_FAULT)) return 'fatal';
   if (type === 'Out of Memory' || /could not allocate|failed to allocate|failed to pin/i.test(message)) return 'retry';
+  if (/^Transaction/.test(type) && /altered/i.test(message)) return 'altered';
   // A key violation can surface as late as COMMIT.
   if (type === 'TransactionContext')
     return /constraint violat|duplicate key/i.test(message) ? 'row' : /conflict/i.test(message) ? 'fenced' : 'unknown';

@@ -1,17 +1,12 @@
 import { quoteName, quoteText } from '../../src/core/sql-text.ts';
-import { DATABASE } from './schema.ts';
+import type { TableName } from '../../src/core/target.ts';
 
 // DuckDB gives a table no lasting identity and forgets the n of VARCHAR(n). A comment lives and dies
 // with its table or column, and follows a rename, so both facts are kept at the end of one.
 const MARK = /\s*\[penstock: ([^\]]*)\]$/;
 
-export interface Commented {
-  readonly schema: string;
-  readonly name: string;
-}
-
-export function qualified({ schema, name }: Commented): string {
-  return `${DATABASE}.${quoteName(schema)}.${quoteName(name)}`;
+export function qualified({ database, schema, name }: TableName): string {
+  return [database, schema, name].map(quoteName).join('.');
 }
 
 export function markIn(comment: string | null): string | undefined {
@@ -20,7 +15,7 @@ export function markIn(comment: string | null): string | undefined {
 
 /** The statement that sets a comment to `comment`, with `mark` in place of any that it has. */
 export function commentStatement(
-  table: Commented,
+  table: TableName,
   column: string | undefined,
   comment: string | null,
   mark: string | undefined,

@@ -2,11 +2,11 @@ import { Failure } from '../../src/core/errors.ts';
 import type { Rejection } from '../../src/core/format.ts';
 import type { Json } from '../../src/core/json.ts';
 import { ROW_NUMBER } from '../../src/core/sql-engine.ts';
-import { quoteName, quoteText } from '../../src/core/sql-text.ts';
+import { quoteName } from '../../src/core/sql-text.ts';
 import { type Table, type TableRows, tableLabel } from '../../src/core/target.ts';
 import type { Connection } from './connection.ts';
 import { qualified } from './marks.ts';
-import { DATABASE } from './schema.ts';
+import { rowsAbout } from './tables.ts';
 
 interface Constraint {
   readonly type: string;
@@ -24,7 +24,7 @@ interface Claim {
 }
 
 async function constraintsOf(connection: Connection, table: Table): Promise<Constraint[]> {
-  const where = `database_name = '${DATABASE}' AND schema_name = ${quoteText(table.schema)} AND table_name = ${quoteText(table.name)}`;
+  const where = rowsAbout(table);
   const rows = await connection.rows<[string, string[], string | null, string | null, string[]]>(
     `SELECT constraint_type, constraint_column_names, expression, referenced_table, referenced_column_names
      FROM duckdb_constraints() WHERE constraint_type <> 'NOT NULL' AND ${where}

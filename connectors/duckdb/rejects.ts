@@ -6,10 +6,10 @@ import type { RejectedRecord } from '../../src/core/target.ts';
 import { TextVector } from '../../src/core/text-vector.ts';
 import { bytesOf, type Vector } from '../../src/core/vector.ts';
 import type { Connection } from './connection.ts';
-import { OWN } from './schema.ts';
+import { ownIn } from './schema.ts';
 
 export interface StagedRejects {
-  insert(connection: Connection): Promise<void>;
+  insert(connection: Connection, database: string): Promise<void>;
   release(): void;
 }
 
@@ -72,8 +72,9 @@ export async function stageRejects(
   const staged = await engine.stage(columns, [...firstRows, records.length]);
   const names = columns.map(({ name }) => name).join(', ');
   return {
-    async insert(connection) {
-      const count = await connection.run(`INSERT INTO ${OWN}.rejects (pipeline_id, blocking, created_at, ${names})
+    async insert(connection, database) {
+      const count =
+        await connection.run(`INSERT INTO ${ownIn(database)}.rejects (pipeline_id, blocking, created_at, ${names})
         SELECT ${quoteText(pipelineId)}, ${blocking}, CAST(now() AS TIMESTAMP), ${names} FROM ${staged.relation}`);
       if (count !== records.length)
         throw new Failure('fatal', `${count} of ${records.length} rejected records could be kept`);

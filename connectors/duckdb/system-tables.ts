@@ -11,7 +11,6 @@ import {
   VARCHAR,
 } from '@duckdb/node-api';
 import type { Connection } from './connection.ts';
-import { OWN } from './schema.ts';
 
 type Cell = string | number | readonly string[] | null | undefined;
 
@@ -33,23 +32,9 @@ export interface SystemTable {
 
 const CHUNK_ROWS = 2048;
 
-const ERRORS = `
-  CREATE VIEW sys.main.pipeline_errors AS
-  SELECT pipelines.database_name, pipelines.name AS pipeline_name, source_name, record_number, column_name, error_message,
-    decode(raw, 'replace') AS raw, rejects.raw AS raw_bytes, position, blocking, created_at
-  FROM ${OWN}.rejects JOIN ${OWN}.pipelines ON pipelines.id = rejects.pipeline_id ORDER BY rejects.rowid`;
-
-const EVENTS = `
-  CREATE VIEW sys.main.pipeline_events AS
-  SELECT pipelines.database_name, pipelines.name AS pipeline_name, event_type, source_name,
-    old_position AS old_offset, new_position AS new_offset, created_at AS event_timestamp
-  FROM ${OWN}.events JOIN ${OWN}.pipelines ON pipelines.id = events.pipeline_id ORDER BY events.rowid`;
-
 export async function createSystemTables(connection: Connection, tables: readonly SystemTable[]): Promise<void> {
   for (const table of tables) connection.raw.registerTableFunction(functionOf(table));
-  await connection.run(
-    [ERRORS, EVENTS, ...tables.map(({ name }) => `CREATE VIEW sys.main.${name} AS FROM _penstock_${name}()`)].join(';'),
-  );
+  await connection.run(tables.map(({ name }) => `CREATE VIEW sys.main.${name} AS FROM _penstock_${name}()`).join(';'));
 }
 
 function functionOf(table: SystemTable): DuckDBTableFunction {

@@ -1,70 +1,90 @@
+import { randomBytes } from 'node:crypto';
 import { PenstockError } from '../../src/core/errors.ts';
 import { suggest } from '../../src/core/names.ts';
-import { quoteText } from '../../src/core/sql-text.ts';
-import type { Table, TableColumn } from '../../src/core/target.ts';
+import { quoteName, quoteText } from '../../src/core/sql-text.ts';
+import type { Table, TableColumn, TableName } from '../../src/core/target.ts';
 import type { Connection } from './connection.ts';
-import { lengthIn, qualified } from './marks.ts';
-import { DATABASE, DEFAULT_SCHEMA } from './schema.ts';
+import { commentStatement, lengthIn, markIn, qualified } from './marks.ts';
+import { DEFAULT_SCHEMA, OWN_SCHEMA } from './schema.ts';
 
 export interface StoredTable extends Table {
   readonly comment: string | null;
   readonly columns: readonly (TableColumn & { readonly comment: string | null })[];
 }
 
-/** A name's schema and table, without the warehouse's own name in front. */
-export function splitName(
-  name: readonly string[],
-  defaultSchema = DEFAULT_SCHEMA,
-): [schema: string, table: string] | undefined {
-  const parts = name.length > 1 && name[0].toLowerCase() === DATABASE ? name.slice(1) : name;
-  return parts.length === 1 ? [defaultSchema, parts[0]] : parts.length === 2 ? [parts[0], parts[1]] : undefined;
+/** The condition for a table's rows in `duckdb_tables()` and its like. */
+export function rowsAbout({ database, schema, name }: TableName): string {
+  return `database_name = ${quoteText(database)} AND schema_name = ${quoteText(schema)} AND table_name = ${quoteText(name)}`;
 }
 
-export async function findTable(connection: Connection, name: readonly string[]): Promise<StoredTable | undefined> {
-  const parts = splitName(name);
-  if (!parts) return undefined;
-  const [found] = await connection.rows<[string, string, string | null, number]>(
-    `SELECT schema_name, table_name, comment, table_oid FROM duckdb_tables()
-     WHERE database_name = '${DATABASE}' AND lower(schema_name) = lower(${quoteText(parts[0])}) AND lower(table_name) = lower(${quoteText(parts[1])})`,
+/** It takes several queries, so call it in a transaction where the table may be altered meanwhile. */
+export async function findTable(connection: Connection, wanted: TableName): Promise<StoredTable | undefined> {
+  const { database } = wanted;
+  const [found] = await connection.rows<[string, string, string | null]>(
+    `SELECT schema_name, table_name, comment FROM duckdb_tables() WHERE database_name = ${quoteText(database)}
+     AND lower(schema_name) = lower(${quoteText(wanted.schema)}) AND lower(table_name) = lower(${quoteText(wanted.name)})`,
   );
   if (!found) return undefined;
-  const [schema, table, comment, oid] = found;
-  const types = await connection.describe(`FROM ${qualified({ schema, name: table })}`);
-  const columns = await connection.rows<[string, boolean, boolean, boolean, string | null]>(
-    `SELECT column_name, is_nullable, column_default IS NOT NULL, is_generated, comment FROM duckdb_columns() WHERE table_oid = ${oid} ORDER BY column_index`,
+  const table = { database, schema: found[0], name: found[1], comment: found[2] };
+  const types = await connection.describe(`FROM ${qualified(table)}`);
+  const rows = await connection.rows<[string, boolean, string | null, boolean, string | null]>(
+    `SELECT column_name, is_nullable, column_default, is_generated, comment FROM duckdb_columns() WHERE ${rowsAbout(table)} ORDER BY column_index`,
   );
-  return {
-    schema,
-    name: table,
-    comment,
-    columns: columns.map(([name, nullable, hasDefault, generated, comment], index) => {
-      const type = types[index];
-      return {
-        name,
-        nullable,
-        hasDefault,
-        generated,
-        comment,
-        type: type.kind === 'text' ? { ...type, maxLength: lengthIn(comment) } : type,
-      };
-    }),
-  };
+  const columns: StoredTable['columns'][number][] = [];
+  for (const [index, [name, nullable, fallback, generated, comment]] of rows.entries()) {
+    const type = types[index];
+    columns.push({
+      name,
+      nullable,
+      hasDefault: fallback !== null,
+      defaultSql: fallback === null || generated ? undefined : await portable(connection, table, fallback),
+      generated,
+      comment,
+      type: type.kind === 'text' ? { ...type, maxLength: lengthIn(comment) } : type,
+    });
+  }
+  return { ...table, columns };
 }
 
-export async function describeTable(connection: Connection, name: readonly string[]): Promise<StoredTable> {
-  const table = await findTable(connection, name);
-  if (table && table.schema !== '_penstock') return table;
+/** A default looks for its sequence beside its table, and a query in the current schema. */
+async function portable(connection: Connection, { database, schema }: TableName, sql: string): Promise<string> {
+  const call = /(?<=^(?:[^']|'[^']*')*\bnextval\()'(?:(\w+)\.)?(\w+)'/.exec(sql);
+  if (!call) return sql;
+  const [found] = await connection.rows<[string, string]>(
+    `SELECT schema_name, sequence_name FROM duckdb_sequences() WHERE database_name = $1 AND lower(sequence_name) = lower($2)
+     ORDER BY lower(schema_name) <> lower($3), schema_name <> '${DEFAULT_SCHEMA}'`,
+    [database, call[2], call[1] ?? schema],
+  );
+  if (!found) return sql;
+  const name = quoteText([database, ...found].map(quoteName).join('.'));
+  return sql.slice(0, call.index) + name + sql.slice(call.index + call[0].length);
+}
+
+/** `written` is the name as the user gave it, for the message. */
+export async function describeTable(
+  connection: Connection,
+  name: TableName | undefined,
+  written: readonly string[],
+): Promise<StoredTable> {
+  const table = name && (await findTable(connection, name));
+  if (table && table.schema !== OWN_SCHEMA) return table;
   const known = await connection.rows<[string]>(
-    `SELECT IF(schema_name = '${DEFAULT_SCHEMA}' AND ${name.length === 1}, '', schema_name || '.') || table_name
-     FROM duckdb_tables() WHERE database_name = '${DATABASE}' AND schema_name <> '_penstock'`,
+    `SELECT IF(schema_name = '${DEFAULT_SCHEMA}' AND ${written.length === 1}, '', schema_name || '.') || table_name
+     FROM duckdb_tables() WHERE database_name = ${quoteText(name?.database ?? '')} AND schema_name <> '${OWN_SCHEMA}'`,
   );
-  throw new PenstockError(`There is no table ${name.join('.')} to load.${suggest(name.join('.'), known.flat())}`);
+  const label = written.join('.');
+  throw new PenstockError(`There is no table ${label} to load.${suggest(label, known.flat())}`);
 }
 
-export async function commentOn(connection: Connection, { schema, name }: Table): Promise<string | null> {
+/** A table's mark, which it is given here if it has none. */
+export async function markOf(connection: Connection, table: TableName): Promise<string> {
   const [found] = await connection.rows<[string | null]>(
-    `SELECT comment FROM duckdb_tables() WHERE database_name = '${DATABASE}' AND schema_name = $1 AND table_name = $2`,
-    [schema, name],
+    `SELECT comment FROM duckdb_tables() WHERE ${rowsAbout(table)}`,
   );
-  return found?.[0] ?? null;
+  const comment = found?.[0] ?? null;
+  const known = markIn(comment);
+  if (known) return known;
+  const mark = randomBytes(8).toString('hex');
+  await connection.run(commentStatement(table, undefined, comment, mark));
+  return mark;
 }

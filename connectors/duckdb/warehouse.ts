@@ -1,10 +1,10 @@
-import { rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { DuckDBInstance } from '@duckdb/node-api';
 import type { ColumnType } from '../../src/core/column-type.ts';
 import type { Json } from '../../src/core/json.ts';
-import type { SqlEngine, Staged, StagedColumn } from '../../src/core/sql-engine.ts';
+import type { SqlEngine, Staged } from '../../src/core/sql-engine.ts';
 import { Connection } from './connection.ts';
+import { Databases, removeIfUnfinished } from './databases.ts';
 import { toFailure } from './failures.ts';
 import { Functions } from './functions.ts';
 import { DATABASE, DEFAULT_SCHEMA, ensureSchema } from './schema.ts';
@@ -13,7 +13,6 @@ import { Staging } from './staging.ts';
 
 const SETTINGS = { autoinstall_known_extensions: 'false', autoload_known_extensions: 'false' };
 const IDLE_CONNECTIONS = 4;
-const HEADER_BYTES = 3 * 4096;
 
 /** The embedded DuckDB database, which is also the engine that transforms run on. */
 export class Warehouse implements SqlEngine {
@@ -22,11 +21,13 @@ export class Warehouse implements SqlEngine {
   private readonly own: Connection;
   readonly staging: Staging;
   readonly functions: Functions;
+  readonly databases: Databases;
   private readonly idle: Connection[] = [];
   private readonly underWay = new Set<Promise<unknown>>();
 
   private constructor(instance: DuckDBInstance, own: Connection, dataDirectory: string) {
     this.instance = instance;
+    this.databases = new Databases(dataDirectory);
     this.own = own;
     this.staging = new Staging(own, dataDirectory);
     this.functions = new Functions(() => this.connect());
@@ -34,8 +35,7 @@ export class Warehouse implements SqlEngine {
 
   static async open(dataDirectory: string): Promise<Warehouse> {
     const path = join(dataDirectory, `${DATABASE}.duckdb`);
-    // A process killed as it made the file leaves less than its headers, which DuckDB will not open.
-    if ((statSync(path, { throwIfNoEntry: false })?.size ?? HEADER_BYTES) < HEADER_BYTES) rmSync(path);
+    removeIfUnfinished(path);
     const instance = await DuckDBInstance.create(path, SETTINGS).catch((error: unknown) => {
       throw toFailure(error);
     });
@@ -44,13 +44,15 @@ export class Warehouse implements SqlEngine {
       await own.run(
         `SET GLOBAL TimeZone = 'UTC'; SET GLOBAL Calendar = 'gregorian'; SET errors_as_json = true; ATTACH ':memory:' AS sys`,
       );
-      await ensureSchema(own, path);
+      await ensureSchema(own, DATABASE, path);
+      const warehouse = new Warehouse(instance, own, dataDirectory);
+      await warehouse.databases.attachAll(own);
+      return warehouse;
     } catch (error) {
       own.close();
       instance.closeSync();
       throw error;
     }
-    return new Warehouse(instance, own, dataDirectory);
   }
 
   /** A connection for the caller to keep, and to close. */
@@ -76,6 +78,11 @@ export class Warehouse implements SqlEngine {
     return result;
   }
 
+  /** Work on a borrowed connection that sees one state of the catalog, and is kept whole or not at all. */
+  transaction<Result>(work: (connection: Connection) => Promise<Result>): Promise<Result> {
+    return this.borrow((connection) => connection.transaction(() => work(connection)));
+  }
+
   /** Keeps the warehouse open until some work on a connection has ended. */
   closeAfter(work: Promise<unknown>): void {
     const settled: Promise<unknown> = work.catch(() => {}).then(() => this.underWay.delete(settled));
@@ -98,8 +105,8 @@ export class Warehouse implements SqlEngine {
     return names.flat() as string[];
   }
 
-  stage(columns: readonly StagedColumn[], firstRows: readonly number[], file?: readonly Uint8Array[]): Promise<Staged> {
-    return this.staging.stage(columns, firstRows, file);
+  stage(...parts: Parameters<SqlEngine['stage']>): Promise<Staged> {
+    return this.staging.stage(...parts);
   }
 
   async close(): Promise<void> {

@@ -8,7 +8,7 @@ import type { Connection } from './connection.ts';
 import { qualified } from './marks.ts';
 import { findRefused } from './refused.ts';
 import { stageRejects } from './rejects.ts';
-import { OWN } from './schema.ts';
+import { ownIn } from './schema.ts';
 import type { SchemaChanges } from './schema-changes.ts';
 import type { Warehouse } from './warehouse.ts';
 
@@ -19,10 +19,11 @@ const ADVANCES = rowsOf(`stream VARCHAR, old_epoch BIGINT, old_position BIGINT, 
   epoch BIGINT, position BIGINT, loaded BIGINT, filtered BIGINT, rejected BIGINT, name VARCHAR, place VARCHAR`);
 
 // Transactions conflict only over the same column of a row, so this updates the one that fencing raises.
-const HOLD_PIPELINE = `UPDATE ${OWN}.pipelines SET epoch = $2 WHERE id = $1 AND epoch = $2`;
-const INSERT_HORIZONS = `INSERT INTO ${OWN}.horizons SELECT $1, stream, epoch, position, loaded, filtered, rejected, name, place FROM ${ADVANCES}`;
-const UPDATE_HORIZONS = `
-  UPDATE ${OWN}.horizons AS stored SET epoch = given.epoch, position = given.position, loaded = given.loaded,
+const holdPipeline = (own: string): string => `UPDATE ${own}.pipelines SET epoch = $2 WHERE id = $1 AND epoch = $2`;
+const insertHorizons = (own: string): string =>
+  `INSERT INTO ${own}.horizons SELECT $1, stream, epoch, position, loaded, filtered, rejected, name, place FROM ${ADVANCES}`;
+const updateHorizons = (own: string): string => `
+  UPDATE ${own}.horizons AS stored SET epoch = given.epoch, position = given.position, loaded = given.loaded,
     filtered = given.filtered, rejected = given.rejected, name = given.name, place = given.place
   FROM ${ADVANCES}
   WHERE stored.pipeline_id = $1 AND stored.stream_id = given.stream AND stored.epoch = given.old_epoch
@@ -30,6 +31,8 @@ const UPDATE_HORIZONS = `
 
 export interface Hold {
   readonly warehouse: Warehouse;
+  /** The one that has the pipeline's tables. */
+  readonly database: string;
   readonly pipelineId: string;
   readonly epoch: number;
   readonly horizons: ReadonlyMap<string, Horizon>;
@@ -46,6 +49,7 @@ export class DuckDbWriter implements TargetWriter {
   readonly invalidated: Observable<never>;
   private readonly connection: Connection;
   private readonly hold: Hold;
+  private readonly own: string;
   private readonly changes: SchemaChanges;
   private readonly prepared: Promise<void>;
   private verifiedAt: number | undefined;
@@ -54,6 +58,7 @@ export class DuckDbWriter implements TargetWriter {
   constructor(connection: Connection, hold: Hold, changes: SchemaChanges, verifiedAt: number | undefined) {
     this.connection = connection;
     this.hold = hold;
+    this.own = ownIn(hold.database);
     this.changes = changes;
     this.verifiedAt = verifiedAt;
     // While the first batch is being read. A failure shows again when the statement is run.
@@ -63,7 +68,7 @@ export class DuckDbWriter implements TargetWriter {
     this.horizons = hold.horizons;
     this.invalidated = changes.completed.pipe(
       debounceTime(10),
-      concatMap(() => hold.warehouse.borrow(hold.verifyTables)),
+      concatMap(() => hold.warehouse.transaction(hold.verifyTables)),
       ignoreElements(),
     );
   }
@@ -79,7 +84,7 @@ export class DuckDbWriter implements TargetWriter {
     const before = changes.version;
     try {
       await connection.transaction(async () => {
-        if ((await connection.run(HOLD_PIPELINE, [this.pipelineId, this.epoch])) !== 1) throw fenced();
+        if ((await connection.run(holdPipeline(this.own), [this.pipelineId, this.epoch])) !== 1) throw fenced();
         if (changes.version === undefined || changes.version !== this.verifiedAt)
           await this.hold.verifyTables(connection);
         this.verifiedAt = before;
@@ -88,7 +93,7 @@ export class DuckDbWriter implements TargetWriter {
           const names = columns.map(quoteName).join(', ');
           await connection.run(`INSERT INTO ${qualified(table)} (${names}) SELECT ${names} FROM (${query})`);
         }
-        await rejects?.insert(connection);
+        await rejects?.insert(connection, this.hold.database);
       });
     } catch (error) {
       // The first horizon of a stream, inserted by two writers, shows as a key violation at COMMIT.
@@ -111,13 +116,13 @@ export class DuckDbWriter implements TargetWriter {
   }
 
   private async prepare(): Promise<void> {
-    for (const sql of [HOLD_PIPELINE, INSERT_HORIZONS, UPDATE_HORIZONS]) await this.connection.prepare(sql);
+    for (const sql of [holdPipeline, insertHorizons, updateHorizons]) await this.connection.prepare(sql(this.own));
   }
 
   private async advance(advances: readonly Advance[]): Promise<void> {
     for (const [sql, isFirst] of [
-      [INSERT_HORIZONS, true],
-      [UPDATE_HORIZONS, false],
+      [insertHorizons(this.own), true],
+      [updateHorizons(this.own), false],
     ] as const) {
       const given = advances
         .filter(({ from }) => (from === undefined) === isFirst)

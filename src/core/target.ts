@@ -15,10 +15,16 @@ export interface TableColumn {
   readonly generated: boolean;
 }
 
-export interface Table {
+export interface TableName {
+  readonly database: string;
   readonly schema: string;
   readonly name: string;
+}
+
+export interface Table extends TableName {
   readonly columns: readonly TableColumn[];
+  /** Columns that it no longer has, as they were when they were dropped. A renamed one is not among them. */
+  readonly dropped?: readonly TableColumn[];
 }
 
 export function tableLabel(table: Pick<Table, 'schema' | 'name'>): string {
@@ -97,6 +103,8 @@ export interface Reposition {
   readonly id: string;
   /** By stream id, which is also the stream's name. */
   readonly places: readonly (readonly [string, Place])[];
+  /** Streams to forget, with their rejected records, so that they load afresh. Each has its id and its name. */
+  readonly forgotten?: readonly (readonly [string, string])[];
 }
 
 export interface Target {
@@ -109,6 +117,10 @@ export interface Target {
   acquire(registration: Registration): Promise<TargetWriter>;
   /** Raises the epochs, moves the horizons and records the move for users, in one transaction. Gives all horizons. */
   reposition(pipelineId: string, reposition: Reposition): Promise<ReadonlyMap<string, Horizon>>;
+  /** Gives a pipeline another name in its database. It keeps its id. A name that is taken is refused. */
+  rename(pipelineId: string, name: string): Promise<void>;
+  /** Forgets a pipeline's rejected records. Its counts stay. */
+  clearRejected(pipelineId: string): Promise<void>;
   /** Fences the pipeline's writers and forgets it. Says whether the target knew it. */
   retire(pipeline: PipelineName): Promise<boolean>;
 }

@@ -1,9 +1,8 @@
 import { isMentioned } from '../../connectors/duckdb/definitions.ts';
-import { DATABASE } from '../../connectors/duckdb/schema.ts';
-import { createSystemTables } from '../../connectors/duckdb/system-tables.ts';
 import { DuckDbTarget } from '../../connectors/duckdb/target.ts';
 import type { Warehouse } from '../../connectors/duckdb/warehouse.ts';
 import { Signal } from '../core/signal.ts';
+import type { Target } from '../core/target.ts';
 import { optionNames } from '../plan/option-names.ts';
 import { Resources } from '../runtime/flow.ts';
 import type { WorkerPool } from '../runtime/worker-pool.ts';
@@ -11,10 +10,11 @@ import { ScriptParser } from '../sql/script.ts';
 import type { StatementOfKind } from '../sql/statement.ts';
 import { Catalog } from '../state/catalog.ts';
 import type { Store } from '../state/store.ts';
+import { DatabaseChanges } from './database-changes.ts';
 import { Pipelines } from './pipelines.ts';
 import type { Client, Sink } from './protocol.ts';
 import { Session } from './session.ts';
-import { statusTables } from './status.ts';
+import type { SystemSchema } from './system/system-schema.ts';
 import { WarehouseSession } from './warehouse-session.ts';
 
 export interface EngineParts {
@@ -24,16 +24,20 @@ export interface EngineParts {
   readonly warehouse: Promise<Warehouse>;
 }
 
+const SYSTEM_NAMES = /\b(sys|information_schema)\b/i;
+
 /** Everything that runs in the process that holds a data directory. */
 export class Engine {
   readonly parser: ScriptParser;
   readonly warehouse: Warehouse;
   readonly resources: Resources;
   readonly pipelines: Pipelines;
-  private readonly store: Store;
+  readonly databases: DatabaseChanges;
+  readonly store: Store;
+  private readonly targets = new Map<string, Target>();
   private readonly quieter = new Signal();
   private requests = 0;
-  private systemTables: Promise<void> | undefined;
+  private systemTables: Promise<SystemSchema> | undefined;
 
   private constructor(
     store: Store,
@@ -47,15 +51,15 @@ export class Engine {
     this.warehouse = warehouse;
     this.resources = resources;
     this.pipelines = new Pipelines({
-      database: DATABASE,
       store,
       catalog,
       parser: this.parser,
       engine: warehouse,
-      target: new DuckDbTarget(warehouse),
+      targetOf: (database) => this.targetOf(database),
       resources,
     });
-    this.pipelines.ends.subscribe(() => this.quieter.raise());
+    this.databases = new DatabaseChanges(warehouse, catalog, this.pipelines);
+    this.pipelines.runs.ends.subscribe(() => this.quieter.raise());
   }
 
   /** Takes over what it is given. The store's lock is the right to the directory. */
@@ -68,6 +72,7 @@ export class Engine {
       const catalog = await Catalog.load(store);
       if (willLoad) parser.prepare();
       const engine = new Engine(store, catalog, parser, await opening, new Resources(dataDirectory, pool));
+      await engine.databases.recover();
       await engine.pipelines.recover();
       return engine;
     } catch (error) {
@@ -82,17 +87,29 @@ export class Engine {
     return new Session(this, new WarehouseSession(this.warehouse, await this.warehouse.connect()), sink, hearsAll);
   }
 
-  /** Whether a statement names `sys`, or could reach it through a view or macro, or from inside a transaction. */
-  async mayReadSystemTables({ text, effect }: StatementOfKind<'warehouse'>): Promise<boolean> {
-    if (effect === 'begin' || /\bsys\b/i.test(text)) return true;
-    return effect !== 'other' && (await this.warehouse.borrow((connection) => isMentioned(connection, 'sys')));
+  /** The warehouse as a target, where a table's name need not state this database. */
+  targetOf(database: string): Target {
+    const target = this.targets.get(database) ?? new DuckDbTarget(this.warehouse, database);
+    this.targets.set(database, target);
+    return target;
   }
 
-  /** Makes `sys` ready to be read. A script that only loads never pays for it. */
+  /** Whether a statement names a system table, or could reach one through a view or macro, or from inside a transaction. */
+  async mayReadSystemTables({ text, effect }: StatementOfKind<'warehouse'>): Promise<boolean> {
+    const { warehouse } = this;
+    if (effect === 'begin' || SYSTEM_NAMES.test(text)) return true;
+    return (
+      effect !== 'other' &&
+      (await warehouse.borrow((connection) => isMentioned(connection, warehouse.databases.names, SYSTEM_NAMES)))
+    );
+  }
+
+  /** Makes the system tables ready to be read. A script that only loads never pays for it. */
   async prepareSystemTables(): Promise<void> {
-    const { warehouse, pipelines } = this;
-    this.systemTables ??= warehouse.borrow((connection) => createSystemTables(connection, statusTables(pipelines)));
-    await Promise.all([this.systemTables, ...pipelines.all().map(({ id }) => pipelines.checkpointsOf(id))]);
+    this.systemTables ??= import('./system/system-schema.ts').then(({ SystemSchema }) =>
+      SystemSchema.create(this.warehouse, this.pipelines),
+    );
+    await (await this.systemTables).refresh();
   }
 
   async whileBusy<Result>(work: () => Promise<Result>): Promise<Result> {
@@ -106,7 +123,7 @@ export class Engine {
   }
 
   get isQuiet(): boolean {
-    return this.requests === 0 && this.pipelines.running.size === 0;
+    return this.requests === 0 && this.pipelines.runs.running.size === 0;
   }
 
   /** Resolves when no pipeline runs and no session has a request under way. */
@@ -115,7 +132,7 @@ export class Engine {
   }
 
   stopAll(): Promise<void> {
-    return this.pipelines.stopNamed(this.pipelines.all().map(({ name }) => name));
+    return this.pipelines.stop(() => true);
   }
 
   /** Its sessions must be closed first. */

@@ -27,12 +27,14 @@ export interface Progress extends Counts {
   readonly partitions?: { readonly count: number; readonly lag: number };
 }
 
+export type LogLevel = 'info' | 'warning' | 'error';
+
 export type Output =
   /** Starts a result. Its rows follow, and then `end`. */
   | { readonly kind: 'columns'; readonly names: readonly string[] }
   | { readonly kind: 'rows'; readonly rows: readonly (readonly Json[])[] }
   | { readonly kind: 'end' }
-  | { readonly kind: 'log'; readonly level: 'info' | 'warning' | 'error'; readonly message: string };
+  | { readonly kind: 'log'; readonly level: LogLevel; readonly message: string };
 
 /** Takes a session's output. It resolves when it can take more. */
 export type Sink = (output: Output) => Promise<void> | void;

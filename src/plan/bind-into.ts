@@ -1,6 +1,7 @@
 import type { IntoPlan, Output, Value } from '../../operators/transform/select/plan.ts';
 import { BOOLEAN } from '../core/column-type.ts';
 import { StatementError } from '../core/errors.ts';
+import type { TableColumn } from '../core/target.ts';
 import { Lowering } from './lower/lowering.ts';
 import type { Environment } from './lower/scope.ts';
 import type { MatchedBlock } from './match-columns.ts';
@@ -12,9 +13,9 @@ export async function bindInto(block: MatchedBlock, environment: Environment): P
   const outputOf = async (value: Value): Promise<Output> => ({ value, canTry: await lowering.canTry(value) });
   const columns: IntoPlan['columns'][number][] = [];
   const names = new Map<string, Value>();
-  for (const { name, column, expression } of block.assignments) {
+  for (const { name, column, dropped, expression } of block.assignments) {
     if (!column && !block.where) continue;
-    const value = await (column ? lowering.lowerAs(expression, { type: column.type }) : lowering.lower(expression));
+    const value = await lowering.lowerAs(expression, { type: ((column ?? dropped) as TableColumn).type });
     names.set(name.toLowerCase(), value);
     if (column) columns.push({ column, ...(await outputOf(value)) });
   }

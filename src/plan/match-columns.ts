@@ -1,13 +1,15 @@
 import { StatementError } from '../core/errors.ts';
 import { type Expression, type FieldsByColumn, type IntoBlock, type Named, replacing } from '../core/expression.ts';
 import { type Path, selectorText } from '../core/field.ts';
-import { matchName, plural, suggest } from '../core/names.ts';
+import { foldName, matchName, plural, suggest } from '../core/names.ts';
 import { type Table, type TableColumn, tableLabel } from '../core/target.ts';
 
 export interface Assignment {
   readonly name: string;
-  /** Undefined for one that was bound before, and that the table has lost. */
+  /** Undefined for one that was bound before, and that was dropped since. */
   readonly column: TableColumn | undefined;
+  /** What that one was. WHERE can still name it. */
+  readonly dropped: TableColumn | undefined;
   readonly expression: Expression;
 }
 
@@ -24,12 +26,14 @@ export function matchColumns(block: IntoBlock, table: Table): MatchedBlock {
   const taken = new Set<TableColumn>();
   const assignments = namesOf(block, known).map(({ name, at }, index): Assignment => {
     const column = writable[matchName(known, name)[0]] as TableColumn | undefined;
-    if (!column && !block.isBound)
+    const dropped =
+      block.isBound && !column ? table.dropped?.find((each) => foldName(each.name) === foldName(name)) : undefined;
+    if (!column && !dropped)
       throw new StatementError(`${tableLabel(table)} has no column ${name} to load.${suggest(name, known)}`, at);
     if (column && taken.has(column)) throw new StatementError(`Column ${column.name} is given twice.`, at);
     if (column) taken.add(column);
     const given = items[index]?.expression ?? fieldFor({ name, at }, index - items.length + 1, rest as FieldsByColumn);
-    return { name: column?.name ?? name, column, expression: withDefault(given, column) };
+    return { name: column?.name ?? name, column, dropped, expression: withDefault(given, column ?? dropped) };
   });
   if (taken.size === 0) throw new StatementError(`${tableLabel(table)} has none of the columns to load.`, block.at);
   const missing = writable.find((column) => !column.nullable && !column.hasDefault && !taken.has(column));

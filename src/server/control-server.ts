@@ -52,7 +52,10 @@ async function converse(engine: Engine, socket: Socket, purpose: Purpose): Promi
   linger();
   const session = await engine.connect((output) => send(socket, output));
   try {
-    void send(socket, { kind: 'ready', isPassing: purpose === 'statements' && engine.pipelines.running.size === 0 });
+    void send(socket, {
+      kind: 'ready',
+      isPassing: purpose === 'statements' && engine.pipelines.runs.running.size === 0,
+    });
     if (socket.destroyed) return;
     for await (const call of receive<Call>(socket)) {
       const answer = async (): Promise<void> => {

@@ -1,7 +1,16 @@
 import type { IToken } from 'chevrotain';
 
-const OURS =
-  /^(CREATE (OR REPLACE )?((?!TABLE|VIEW|SCHEMA|INDEX|MACRO|FUNCTION|TYPE|SEQUENCE|SECRET)\w+ )?PIPELINE|(DROP|ALTER) PIPELINE|START (?!TRANSACTION)|STOP|PREVIEW|SHOW PIPELINE(S|_STATUS)?)\b/;
+const OPENINGS = [
+  'CREATE (OR REPLACE )?((?!TABLE|VIEW|SCHEMA|INDEX|MACRO|FUNCTION|TYPE|SEQUENCE|SECRET)\\w+ )?PIPELINE',
+  '(CREATE (OR REPLACE )?|DROP )DATABASE',
+  '(DROP|ALTER|EXPORT|TEST|CLEAR|PROFILE|EXTRACT) PIPELINE',
+  'DETACH PIPELINE .*',
+  'START (?!TRANSACTION)',
+  'STOP',
+  'PREVIEW',
+  'SHOW (CREATE )?PIPELINE(S|_STATUS)?',
+];
+const OURS = new RegExp(`^(${OPENINGS.join('|')})\\b`);
 
 /** Whether a statement is for `PipelineParser`, and not for the warehouse. */
 export function opensPipelineStatement(tokens: readonly IToken[]): boolean {

@@ -1,13 +1,12 @@
-import { EOF, type IToken } from 'chevrotain';
+import type { IToken } from 'chevrotain';
 import { StatementError } from '../core/errors.ts';
 import type { IntoBlock, Named, SelectItem } from '../core/expression.ts';
 import type { Json } from '../core/json.ts';
-import type { Seek } from '../core/message.ts';
 import { suggest } from '../core/names.ts';
-import { ExpressionParser } from './expression-parser.ts';
+import { ManagementParser } from './management-parser.ts';
+import { isRefused, refuse, refuseOpening } from './refusals.ts';
 import type { Component, Option, PipelineMode, PipelineSpec, PipelineStatement } from './statement.ts';
 import {
-  Additive,
   Comma,
   Comparison,
   Dot,
@@ -15,7 +14,6 @@ import {
   LeftBracket,
   LeftParen,
   locationOf,
-  Numeral,
   RightBracket,
   RightParen,
   Word,
@@ -30,9 +28,10 @@ export interface OptionNames {
 }
 
 const SECTION_WORDS = ['EXTRACT', 'FORMAT', 'INTO', 'INSERT', 'LIMIT', 'SELECT'];
+const TUNING = /^(CORES|PARTITIONS|BATCH_SIZE|RECORD_NUMBER_FORMAT)$/i;
 
-/** The statements about pipelines, in Penstock's own form, which is Ocient's. */
-export class PipelineParser extends ExpressionParser {
+/** The statements that define a pipeline, in Penstock's own form, which is Ocient's. */
+export class PipelineParser extends ManagementParser {
   private readonly optionNames: OptionNames;
 
   constructor(optionNames: OptionNames) {
@@ -42,14 +41,8 @@ export class PipelineParser extends ExpressionParser {
   }
 
   parse(tokens: IToken[]): PipelineStatement {
-    this.input = tokens;
-    const statement = this.statement();
-    const [error] = this.errors;
-    if (!error) return statement;
-    throw new StatementError(
-      error.message,
-      locationOf(error.token.tokenType === EOF ? tokens[tokens.length - 1] : error.token),
-    );
+    refuseOpening(tokens);
+    return this.parseWith(this.statement, tokens);
   }
 
   private readonly statement = this.RULE(
@@ -58,41 +51,25 @@ export class PipelineParser extends ExpressionParser {
       this.OR<PipelineStatement>([
         { ALT: () => this.SUBRULE(this.create) },
         { ALT: () => this.SUBRULE(this.preview) },
-        { ALT: () => this.SUBRULE(this.start) },
-        { ALT: () => this.SUBRULE(this.drop) },
-        { ALT: () => this.SUBRULE(this.alter) },
-        {
-          ALT: () => {
-            this.CONSUME(Keyword.STOP);
-            this.CONSUME(Keyword.PIPELINE);
-            return { kind: 'stop-pipeline', pipeline: this.SUBRULE(this.name) };
-          },
-        },
-        {
-          ALT: () => {
-            this.CONSUME(Keyword.SHOW);
-            const token = this.OR1([
-              { ALT: () => this.CONSUME(Keyword.PIPELINES) },
-              { ALT: () => this.CONSUME(Keyword.PIPELINE_STATUS) },
-            ]);
-            return { kind: 'show', view: token.tokenType === Keyword.PIPELINES ? 'pipelines' : 'pipeline_status' };
-          },
-        },
+        ...this.managementStatements(),
       ]),
   );
 
   private readonly create = this.RULE('create', (): PipelineStatement => {
     this.CONSUME(Keyword.CREATE);
+    if (this.takes('DATABASE')) {
+      const ifNotExists = this.takes('IF NOT EXISTS');
+      return { kind: 'create-database', database: this.SUBRULE(this.name), ifNotExists };
+    }
     const orReplace = this.OPTION(() => this.CONSUME(Keyword.OR) && this.CONSUME(Keyword.REPLACE)) !== undefined;
     const mode = this.OR<PipelineMode | undefined>([
       { ALT: () => this.CONSUME(Keyword.BATCH) && this.CONSUME(Keyword.PIPELINE) && 'batch' },
       { ALT: () => this.CONSUME(Keyword.CONTINUOUS) && this.CONSUME1(Keyword.PIPELINE) && 'continuous' },
       { ALT: () => this.CONSUME2(Keyword.PIPELINE) && undefined },
     ]);
-    const ifNotExists =
-      this.OPTION1(() => this.CONSUME(Keyword.IF) && this.CONSUME(Keyword.NOT) && this.CONSUME(Keyword.EXISTS)) !==
-      undefined;
-    const pipeline = this.SUBRULE(this.name);
+    const ifNotExists = this.takes('IF NOT EXISTS');
+    const pipeline = this.SUBRULE(this.pipeline);
+    this.SUBRULE(this.tuning);
     const source = this.SUBRULE(this.source);
     return {
       kind: 'create-pipeline',
@@ -106,10 +83,12 @@ export class PipelineParser extends ExpressionParser {
   private readonly preview = this.RULE('preview', (): PipelineStatement => {
     this.CONSUME(Keyword.PREVIEW);
     this.CONSUME(Keyword.PIPELINE);
-    const pipeline = this.SUBRULE(this.name);
+    const pipeline = this.SUBRULE(this.pipeline);
+    this.SUBRULE(this.tuning);
     const source = this.OPTION(() => this.SUBRULE(this.source));
     const early = this.OPTION1(() => this.SUBRULE(this.limit, { ARGS: [0] }));
     const rest = this.OPTION2({ GATE: () => source !== undefined, DEF: () => this.SUBRULE(this.rest) });
+    this.ACTION(() => this.refuseClause());
     const late = this.OPTION3(() => this.SUBRULE1(this.limit, { ARGS: [0] }));
     return this.ACTION(() => {
       if (source && !rest) throw new StatementError('EXTRACT is missing after the source.', source.at);
@@ -117,62 +96,21 @@ export class PipelineParser extends ExpressionParser {
     });
   });
 
-  private readonly start = this.RULE('start', (): PipelineStatement => {
-    this.CONSUME(Keyword.START);
-    this.CONSUME(Keyword.PIPELINE);
-    const pipeline = this.SUBRULE(this.name);
-    const errorLimit = this.OPTION(() => this.CONSUME(Keyword.ERROR) && this.SUBRULE(this.limit, { ARGS: [-1] }));
-    return { kind: 'start-pipeline', pipeline, errorLimit };
+  /** Clauses that only share out the vendor's work. They are no part of the definition. */
+  private readonly tuning = this.RULE('tuning', (): void => {
+    this.MANY({ GATE: () => this.isWord(1, TUNING), DEF: () => this.SUBRULE(this.setting) });
+    this.ACTION(() => this.refuseClause());
   });
 
-  private readonly drop = this.RULE('drop', (): PipelineStatement => {
-    this.CONSUME(Keyword.DROP);
-    this.CONSUME(Keyword.PIPELINE);
-    const ifExists = this.OPTION(() => this.CONSUME(Keyword.IF) && this.CONSUME(Keyword.EXISTS)) !== undefined;
-    return { kind: 'drop-pipeline', pipelines: this.SUBRULE(this.names), ifExists };
-  });
-
-  private readonly alter = this.RULE('alter', (): PipelineStatement => {
-    this.CONSUME(Keyword.ALTER);
-    this.CONSUME(Keyword.PIPELINE);
-    const pipeline = this.SUBRULE(this.name);
-    this.CONSUME(Keyword.SET);
-    this.CONSUME(Keyword.OFFSETS);
-    const seek = this.OR<Seek>({
-      ERR_MSG: 'EARLIEST, LATEST, TIMESTAMP or a JSON object of offsets in single quotes',
-      DEF: [
-        {
-          GATE: () => /^timestamp$/i.test(this.LA(1).image),
-          ALT: () => this.CONSUME(Word) && { kind: 'timestamp', value: this.SUBRULE(this.text).value },
-        },
-        {
-          GATE: () => /^(earliest|latest)$/i.test(this.LA(1).image),
-          ALT: () => ({ kind: 'offsets', value: this.CONSUME1(Word).image }),
-        },
-        { ALT: () => ({ kind: 'offsets', value: this.SUBRULE1(this.text).value }) },
-      ],
-    });
-    return { kind: 'set-offsets', pipeline, seek };
-  });
+  private refuseClause(): void {
+    const word = this.LA(1).image.toUpperCase();
+    if (isRefused(word)) refuse(word, this.LA(1));
+  }
 
   private readonly names = this.RULE('names', (): Named[] => {
     const names: Named[] = [];
     this.AT_LEAST_ONE_SEP({ SEP: Comma, DEF: () => names.push(this.SUBRULE(this.name)) });
     return names;
-  });
-
-  private readonly limit = this.RULE('limit', (least: number): number => {
-    const at = locationOf(this.CONSUME(Keyword.LIMIT));
-    const limit = this.SUBRULE(this.number);
-    return this.ACTION(() => {
-      if (Number.isSafeInteger(limit) && limit >= least) return limit;
-      throw new StatementError(`This limit is a whole number from ${least}.`, at);
-    });
-  });
-
-  private readonly number = this.RULE('number', (): number => {
-    const sign = this.OPTION(() => this.CONSUME(Additive).image) ?? '';
-    return Number(sign + this.CONSUME(Numeral).image.replaceAll('_', ''));
   });
 
   private readonly source = this.RULE(
@@ -196,6 +134,10 @@ export class PipelineParser extends ExpressionParser {
       DEF: [{ ALT: () => this.CONSUME(Word).image }, { ALT: () => this.SUBRULE(this.text).value }],
     });
     const options: Option[] = [];
+    this.OPTION({
+      GATE: () => name.toUpperCase() === 'INLINE',
+      DEF: () => options.push({ name: 'data', value: this.SUBRULE1(this.text).value, at }),
+    });
     this.MANY({
       GATE: () => !SECTION_WORDS.includes(this.LA(1).image.toUpperCase()),
       DEF: () => options.push(this.SUBRULE(this.setting)),
@@ -219,6 +161,7 @@ export class PipelineParser extends ExpressionParser {
   });
 
   private readonly setting = this.RULE('setting', (): Option => {
+    this.ACTION(() => this.refuseClause());
     const first = this.CONSUME(Word);
     let name = first.image.toLowerCase();
     this.MANY({

@@ -3,6 +3,7 @@ import type { IntoBlock, Named } from '../core/expression.ts';
 import type { ErrorPolicy } from '../core/format.ts';
 import type { Json } from '../core/json.ts';
 import type { Seek } from '../core/message.ts';
+import type { FileErrors } from '../core/source.ts';
 import type { StageStatement } from './databend/statement.ts';
 
 export interface Option extends Named {
@@ -56,10 +57,22 @@ export interface WarehouseStatement {
   readonly file?: { readonly path: string; readonly start: number; readonly end: number };
 }
 
+export interface PipelineReference extends Named {
+  /** Unless stated, the session's current one. */
+  readonly database?: string;
+}
+
+export interface StartClauses {
+  readonly errorLimit?: number;
+  readonly fileErrors?: FileErrors;
+  /** The statement loads what the source holds now, and waits for that. */
+  readonly foreground?: boolean;
+}
+
 export type PipelineStatement =
   | {
       readonly kind: 'create-pipeline';
-      readonly pipeline: Named;
+      readonly pipeline: PipelineReference;
       readonly orReplace: boolean;
       readonly ifNotExists: boolean;
       readonly spec: PipelineSpec;
@@ -67,14 +80,23 @@ export type PipelineStatement =
   /** Without `spec`, it previews a stored pipeline. */
   | {
       readonly kind: 'preview-pipeline';
-      readonly pipeline: Named;
+      readonly pipeline: PipelineReference;
       readonly spec?: PipelineSpec;
       readonly limit?: number;
     }
-  | { readonly kind: 'start-pipeline'; readonly pipeline: Named; readonly errorLimit?: number }
-  | { readonly kind: 'set-offsets'; readonly pipeline: Named; readonly seek: Seek }
-  | { readonly kind: 'stop-pipeline'; readonly pipeline: Named }
-  | { readonly kind: 'drop-pipeline'; readonly pipelines: readonly Named[]; readonly ifExists: boolean }
+  | { readonly kind: 'test-pipeline'; readonly pipeline: PipelineReference; readonly limit?: number }
+  | ({ readonly kind: 'start-pipeline'; readonly pipeline: PipelineReference } & StartClauses)
+  | { readonly kind: 'start-pipelines'; readonly onlyFailed: boolean }
+  | { readonly kind: 'stop-pipelines' }
+  | { readonly kind: 'clear-errors' }
+  | { readonly kind: 'rename-pipeline'; readonly pipeline: PipelineReference; readonly to: PipelineReference }
+  | { readonly kind: 'drop-file'; readonly pipeline: PipelineReference; readonly file: Named }
+  | { readonly kind: 'export-pipeline'; readonly pipeline: PipelineReference }
+  | { readonly kind: 'create-database'; readonly database: Named; readonly ifNotExists: boolean }
+  | { readonly kind: 'drop-database'; readonly database: Named; readonly ifExists: boolean }
+  | { readonly kind: 'set-offsets'; readonly pipeline: PipelineReference; readonly seek: Seek }
+  | { readonly kind: 'stop-pipeline'; readonly pipeline: PipelineReference }
+  | { readonly kind: 'drop-pipeline'; readonly pipelines: readonly PipelineReference[]; readonly ifExists: boolean }
   | { readonly kind: 'show'; readonly view: 'pipelines' | 'pipeline_status' };
 
 export type UnplacedStatement = PipelineStatement | StageStatement | WarehouseStatement;

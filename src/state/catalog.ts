@@ -3,6 +3,12 @@ import type { Store } from './store.ts';
 
 export type PipelineStatus = 'CREATED' | 'RUNNING' | 'STOPPED' | 'COMPLETED' | 'FAILED';
 
+export interface LifeEvent {
+  readonly type: 'STARTED' | 'STOPPED' | 'COMPLETED' | 'FAILED' | 'REPLACED' | 'RENAMED';
+  readonly at: number;
+  readonly message?: string;
+}
+
 export interface CatalogEntry extends PipelineName {
   readonly id: string;
   /** The statement that defined it, as written. */
@@ -10,11 +16,18 @@ export interface CatalogEntry extends PipelineName {
   /** What its relative paths are resolved against. */
   readonly directory: string;
   readonly tables: readonly string[];
+  /** The database of those tables, where it is not the pipeline's own. */
+  readonly loads?: string;
   /** The columns that each INTO block was bound to, which a later ALTER TABLE must not shuffle. */
   readonly columns: readonly (readonly string[])[];
   /** Its streams are partitions of messages, and not files. */
   readonly hasPartitions: boolean;
   readonly createdAt: number;
+  readonly alteredAt?: number;
+  /** The names that it had before, by which a repeated script knows it. */
+  readonly formerNames?: readonly string[];
+  /** The latest, with the oldest first. */
+  readonly events?: readonly LifeEvent[];
   readonly status: PipelineStatus;
   readonly message?: string;
   readonly durationMs: number;
@@ -22,11 +35,21 @@ export interface CatalogEntry extends PipelineName {
   readonly intent?: 'replace' | 'drop';
   /** A move of its horizons that a restart likewise completes. */
   readonly reposition?: Reposition;
+  /** A name that a restart likewise gives it. */
+  readonly renaming?: string;
 }
 
 const PREFIX = 'pipeline/';
+const DROPPING = 'dropping/';
+const EVENTS_KEPT = 100;
+const LONGEST_EVENT_MESSAGE = 1000;
 
-function keyOf({ database, name }: PipelineName): string {
+/** An entry's events, with one more that happens now. */
+export function eventsWith({ events = [] }: CatalogEntry, type: LifeEvent['type'], message?: string): LifeEvent[] {
+  return [...events, { type, at: Date.now(), message: message?.slice(0, LONGEST_EVENT_MESSAGE) }].slice(-EVENTS_KEPT);
+}
+
+export function pipelineKey({ database, name }: PipelineName): string {
   return JSON.stringify([database.toLowerCase(), name.toLowerCase()]);
 }
 
@@ -49,26 +72,48 @@ export class Catalog {
   }
 
   get(name: PipelineName): CatalogEntry | undefined {
-    return this.entries.get(keyOf(name));
+    return this.entries.get(pipelineKey(name));
   }
 
   async put(entry: CatalogEntry): Promise<void> {
-    await this.store.write([[PREFIX + keyOf(entry), entry]], true);
-    this.entries.set(keyOf(entry), entry);
+    await this.store.write([[PREFIX + pipelineKey(entry), entry]], true);
+    this.entries.set(pipelineKey(entry), entry);
   }
 
   /** Records how a run stands. That is still shown if it cannot be stored, as on a full disk. */
   async setStatus(
     name: PipelineName,
-    change: Partial<Pick<CatalogEntry, 'id' | 'status' | 'message' | 'durationMs'>>,
+    change: Partial<Pick<CatalogEntry, 'id' | 'status' | 'message' | 'durationMs' | 'events'>>,
   ): Promise<void> {
     const entry = { ...(this.get(name) as CatalogEntry), ...change };
-    this.entries.set(keyOf(name), entry);
-    await this.store.write([[PREFIX + keyOf(name), entry]], false).catch(() => {});
+    this.entries.set(pipelineKey(name), entry);
+    await this.store.write([[PREFIX + pipelineKey(name), entry]], false).catch(() => {});
+  }
+
+  /** Puts an entry in the place of the one with the old name, in one write. */
+  async move(old: PipelineName, entry: CatalogEntry): Promise<void> {
+    await this.store.write(
+      [
+        [PREFIX + pipelineKey(old), undefined],
+        [PREFIX + pipelineKey(entry), entry],
+      ],
+      true,
+    );
+    this.entries.delete(pipelineKey(old));
+    this.entries.set(pipelineKey(entry), entry);
+  }
+
+  /** The databases whose drop is begun, which a restart completes. */
+  async databasesBeingDropped(): Promise<string[]> {
+    return [...(await this.store.read(DROPPING)).keys()];
+  }
+
+  setDropping(database: string, isDropping: boolean): Promise<void> {
+    return this.store.write([[DROPPING + database, isDropping || undefined]], true);
   }
 
   async delete(name: PipelineName): Promise<void> {
-    await this.store.write([[PREFIX + keyOf(name), undefined]], true);
-    this.entries.delete(keyOf(name));
+    await this.store.write([[PREFIX + pipelineKey(name), undefined]], true);
+    this.entries.delete(pipelineKey(name));
   }
 }

@@ -23,13 +23,13 @@ function isSameHorizon(left: Horizon | undefined, right: Horizon | undefined): b
 /** One pipeline's checkpoints and ledger. They are never synced: the target has the last word. */
 export class Checkpoints implements Ledger {
   readonly checkpoints: Map<string, Checkpoint>;
-  private readonly store: Store;
+  private readonly store: Pick<Store, 'write'>;
   private readonly prefix: string;
   private readonly unsaved = new Set<string>();
   private saving: Promise<void> = Promise.resolve();
   private timer: NodeJS.Timeout | undefined;
 
-  private constructor(store: Store, prefix: string, checkpoints: Map<string, Checkpoint>) {
+  private constructor(store: Pick<Store, 'write'>, prefix: string, checkpoints: Map<string, Checkpoint>) {
     this.store = store;
     this.prefix = prefix;
     this.checkpoints = checkpoints;
@@ -37,6 +37,11 @@ export class Checkpoints implements Ledger {
 
   static async load(store: Store, pipelineId: string): Promise<Checkpoints> {
     return new Checkpoints(store, prefixOf(pipelineId), await store.read(prefixOf(pipelineId)));
+  }
+
+  /** Checkpoints that last only as long as they are held. */
+  static inMemory(): Checkpoints {
+    return new Checkpoints({ write: async () => {} }, '', new Map());
   }
 
   static erase(store: Store, pipelineId: string): Promise<void> {
@@ -57,6 +62,14 @@ export class Checkpoints implements Ledger {
 
   record(advances: readonly Advance[]): Promise<void> {
     for (const { streamId, to } of advances) this.change(streamId, { horizon: to });
+    return this.save();
+  }
+
+  forget(streamIds: readonly string[]): Promise<void> {
+    for (const streamId of streamIds) {
+      this.checkpoints.delete(streamId);
+      this.unsaved.add(streamId);
+    }
     return this.save();
   }
 

@@ -20,9 +20,11 @@ describe.each(fullClusters())('on %s', (_, open) => {
     await p.takeAdvice();
     expect(await p.drain()).toBe(true);
     expect(await p.values()).toEqual([0, 1, 2, 3, 4, 8, 9]);
-    expect(await p.sql('SELECT event_type, source_name, old_offset, new_offset FROM sys.pipeline_events')).toEqual([
-      { event_type: 'SET OFFSETS', source_name: `${topic}/0`, old_offset: 5, new_offset: 8 },
-    ]);
+    expect(
+      await p.sql(
+        'SELECT event_type, source_name, old_offset, new_offset FROM sys.pipeline_events WHERE new_offset IS NOT NULL',
+      ),
+    ).toEqual([{ event_type: 'SET OFFSETS', source_name: `${topic}/0`, old_offset: 5, new_offset: 8 }]);
   });
 
   test.each(['stopped', 'running'])(
@@ -158,7 +160,7 @@ describe.each(fullClusters())('on %s', (_, open) => {
     await p.drain();
     expect(await p.values()).toHaveLength(10);
     expect(await kafka.groupOffset(group, topic)).toBe(10);
-    expect(await p.column('SELECT new_offset FROM sys.pipeline_events')).toEqual([6, 10]);
+    expect(await p.column('SELECT new_offset FROM sys.pipeline_events WHERE new_offset IS NOT NULL')).toEqual([6, 10]);
   });
 
   test('METADATA gives topic, partition, offset, timestamp, key and headers', async () => {

@@ -45,5 +45,5 @@ test('SET OFFSETS refuses what it cannot place, and then moves nothing', async (
   await expect(p.sql(`ALTER PIPELINE p SET OFFSETS '{"a/1": 0}'`)).rejects.toThrow('not a partition of this pipeline');
   await expect(p.sql(`ALTER PIPELINE p SET OFFSETS '{"0": 0}'`)).rejects.toThrow('Write it as "topic/0"');
   await expect(p.sql('ALTER PIPELINE p SET OFFSETS FIRST')).rejects.toThrow('Expected EARLIEST, LATEST');
-  expect(await p.sql('FROM sys.pipeline_events')).toEqual([]);
+  expect(await p.sql('FROM sys.pipeline_events WHERE new_offset IS NOT NULL')).toEqual([]);
 });

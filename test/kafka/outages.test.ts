@@ -171,7 +171,7 @@ test.each(['intended', 'repositioned'])(
     expect(
       await query(
         folder.root,
-        'SELECT old_offset, next_offset, epoch FROM sys.pipeline_events, sys.pipeline_partitions, _penstock.horizons',
+        'SELECT old_offset, next_offset, epoch FROM sys.pipeline_events, sys.pipeline_partitions, _penstock.horizons WHERE new_offset IS NOT NULL',
       ),
     ).toEqual([{ old_offset: 3, next_offset: 1, epoch: 2 }]);
     await kafka.start(0);

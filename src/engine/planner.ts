@@ -1,0 +1,61 @@
+import { PenstockError, StatementError } from '../core/errors.ts';
+import type { SqlEngine } from '../core/sql-engine.ts';
+import type { Target } from '../core/target.ts';
+import type { Graph } from '../plan/graph.ts';
+import { type Definition, isContinuous, plan } from '../plan/plan.ts';
+import type { ScriptParser } from '../sql/script.ts';
+import { isSameSyntax, type StatementOfKind } from '../sql/statement.ts';
+import type { CatalogEntry } from '../state/catalog.ts';
+
+export interface PlannerParts {
+  readonly parser: ScriptParser;
+  readonly engine: SqlEngine;
+  /** The target of a database's pipelines. */
+  targetOf(database: string): Target;
+}
+
+/** Turns definitions, new and stored, into graphs. */
+export class Planner {
+  private readonly parts: PlannerParts;
+
+  constructor(parts: PlannerParts) {
+    this.parts = parts;
+  }
+
+  statementOf({ definition }: CatalogEntry): StatementOfKind<'create-pipeline'> {
+    return this.parts.parser.parse(definition)[0] as StatementOfKind<'create-pipeline'>;
+  }
+
+  plan(definition: Definition, database: string): Promise<Graph> {
+    return plan(definition, this.parts.engine, this.parts.targetOf(database));
+  }
+
+  /** Binds a stored definition. A mistake in it is not at any place in the statement at hand. */
+  async planStored(entry: CatalogEntry): Promise<Graph> {
+    const { database, name, directory, columns } = entry;
+    try {
+      const { spec } = this.statementOf(entry);
+      const into = spec.into.map((block, index) => ({
+        ...block,
+        columns: columns[index].map((column) => ({ name: column, at: block.at })),
+        isBound: true,
+      }));
+      return await this.plan({ name, directory, spec: { ...spec, into } }, database);
+    } catch (error) {
+      if (!(error instanceof StatementError)) throw error;
+      const advice = `Change it with CREATE OR REPLACE PIPELINE, or reset it with DROP PIPELINE ${name}.`;
+      throw new PenstockError(`Pipeline ${name} no longer fits the warehouse. ${error.message} ${advice}`);
+    }
+  }
+
+  async isSame(existing: CatalogEntry, { spec, directory }: Definition): Promise<boolean> {
+    const [stored, wanted] = [this.statementOf(existing).spec, spec].map((each) => ({
+      ...each,
+      mode: isContinuous(each),
+    }));
+    if (!isSameSyntax(stored, wanted)) return false;
+    if (existing.directory === directory) return true;
+    const here = await this.planStored(existing);
+    return here.source.fingerprint === (await this.planStored({ ...existing, directory })).source.fingerprint;
+  }
+}

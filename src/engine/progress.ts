@@ -1,0 +1,42 @@
+import { DATABASE } from '../../connectors/duckdb/schema.ts';
+import { loadedSize } from '../core/files.ts';
+import { addCounts, type Checkpoint, NO_RECORDS } from '../core/stream.ts';
+import type { PipelineName } from '../core/target.ts';
+import type { CatalogEntry } from '../state/catalog.ts';
+import type { Ledgers } from '../state/ledgers.ts';
+import type { Progress } from './protocol.ts';
+
+const TROUBLED = ['CHANGED', 'FAILED', 'VANISHED'];
+
+/** A pipeline's name in logs. */
+export function pipelineLabel({ database, name }: PipelineName): string {
+  return database === DATABASE ? name : `${database}.${name}`;
+}
+
+export function streamName({ horizon, note }: Checkpoint): string {
+  return note?.name ?? horizon?.name ?? '';
+}
+
+export function checkpointsOf(ledgers: Ledgers, { id }: CatalogEntry): Iterable<Checkpoint> {
+  return ledgers.ifLoaded(id)?.checkpoints.values() ?? [];
+}
+
+export function progressOf(ledgers: Ledgers, entry: CatalogEntry): Progress & { readonly filesFailed: number } {
+  let counts = NO_RECORDS;
+  const totals = { filesDone: 0, filesFailed: 0, filesTotal: 0, bytesDone: 0, bytesTotal: 0 };
+  for (const checkpoint of checkpointsOf(ledgers, entry)) {
+    const { horizon, note } = checkpoint;
+    const status = note?.status ?? 'LOADED';
+    const done = loadedSize(checkpoint);
+    const isOver = status === 'LOADED' || TROUBLED.includes(status);
+    if (horizon) counts = addCounts(counts, horizon);
+    totals.filesTotal++;
+    if (isOver) totals[status === 'LOADED' ? 'filesDone' : 'filesFailed']++;
+    totals.bytesDone += done;
+    totals.bytesTotal += isOver ? done : Math.max(done, note?.size ?? 0);
+  }
+  const progress = { pipeline: pipelineLabel(entry), ...counts, ...totals };
+  if (!entry.hasPartitions) return progress;
+  const partitions = { count: totals.filesTotal, lag: totals.bytesTotal - totals.bytesDone };
+  return { ...progress, filesDone: 0, filesTotal: 0, partitions };
+}

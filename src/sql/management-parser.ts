@@ -1,0 +1,189 @@
+import { type IOrAlt, type IToken, tokenMatcher } from 'chevrotain';
+import { StatementError } from '../core/errors.ts';
+import type { Seek } from '../core/message.ts';
+import type { FileErrors } from '../core/source.ts';
+import { ExpressionParser } from './expression-parser.ts';
+import { refuse, refuseAlteration } from './refusals.ts';
+import type { PipelineReference, PipelineStatement, StartClauses } from './statement.ts';
+import { Additive, Comma, Dot, Keyword, locationOf, Numeral, Word } from './tokens.ts';
+
+/** The statements that work on a stored pipeline. Words that are not keywords are known by their text. */
+export abstract class ManagementParser extends ExpressionParser {
+  /** Whether these words come next. */
+  protected comes(phrase: string): boolean {
+    return phrase.split(' ').every((word, index) => this.LA(index + 1).image.toUpperCase() === word);
+  }
+
+  /** Takes these words if they come next. What it guards is left out of the recorded grammar, so can have no OR, OPTION or MANY. */
+  protected takes(phrase: string): boolean {
+    if (this.RECORDING_PHASE || !this.comes(phrase)) return false;
+    for (const _ of phrase.split(' ')) this.SKIP_TOKEN();
+    return true;
+  }
+
+  /** Takes one of these phrases, which must come next. */
+  protected oneOf<Phrase extends string>(...phrases: Phrase[]): Phrase {
+    return this.ACTION(() => {
+      const found = phrases.find((phrase) => this.takes(phrase));
+      if (found) return found;
+      throw new StatementError(`Expected ${phrases.join(' or ')}.`, locationOf(this.here()));
+    });
+  }
+
+  /** The next token, or the last one where the statement ends. */
+  private here(): IToken {
+    return this.LA(this.LA(1).image ? 1 : 0);
+  }
+
+  protected managementStatements(): IOrAlt<PipelineStatement>[] {
+    return [
+      { ALT: () => this.SUBRULE(this.start) },
+      { ALT: () => this.SUBRULE(this.stop) },
+      { ALT: () => this.SUBRULE(this.drop) },
+      { ALT: () => this.SUBRULE(this.alter) },
+      { ALT: () => this.SUBRULE(this.show) },
+      { ALT: () => this.SUBRULE(this.inspect) },
+    ];
+  }
+
+  protected readonly pipeline = this.RULE('pipeline', (): PipelineReference => {
+    const first = this.SUBRULE(this.name);
+    const second = this.OPTION(() => this.CONSUME(Dot) && this.SUBRULE1(this.name));
+    return second ? { name: second.name, at: first.at, database: first.name } : first;
+  });
+
+  protected readonly limit = this.RULE('limit', (least: number): number => {
+    const at = locationOf(this.CONSUME(Keyword.LIMIT));
+    const limit = this.SUBRULE(this.number);
+    return this.ACTION(() => {
+      if (Number.isSafeInteger(limit) && limit >= least) return limit;
+      throw new StatementError(`This limit is a whole number from ${least}.`, at);
+    });
+  });
+
+  protected readonly number = this.RULE('number', (): number => {
+    const sign = this.OPTION(() => this.CONSUME(Additive).image) ?? '';
+    return Number(sign + this.CONSUME(Numeral).image.replaceAll('_', ''));
+  });
+
+  private readonly start = this.RULE('start', (): PipelineStatement => {
+    this.CONSUME(Keyword.START);
+    if (this.takes('ALL PIPELINES')) return { kind: 'start-pipelines', onlyFailed: false };
+    if (this.takes('FAILED PIPELINES')) return { kind: 'start-pipelines', onlyFailed: true };
+    this.CONSUME(Keyword.PIPELINE);
+    this.takes('IF NOT RUNNING');
+    const pipeline = this.SUBRULE(this.pipeline);
+    let clauses: StartClauses = {};
+    this.MANY({
+      GATE: () => this.isWord(1, /^(ERROR|FILE_ERROR|FOREGROUND|USING|ON)$/i),
+      DEF: () => {
+        clauses = { ...clauses, ...this.SUBRULE(this.startClause) };
+      },
+    });
+    return { kind: 'start-pipeline', pipeline, ...clauses };
+  });
+
+  private readonly startClause = this.RULE('startClause', (): StartClauses => {
+    const word = this.CONSUME(Word).image.toUpperCase();
+    const fileErrors = (): FileErrors =>
+      this.oneOf('FAIL', 'SKIP_MISSING_FILE', 'TOLERATE').toLowerCase() as FileErrors;
+    return this.ACTION((): StartClauses => {
+      if (word === 'FOREGROUND')
+        return this.comes('LIMIT') ? refuse('LIMIT n BATCHES', this.LA(1)) : { foreground: true };
+      if (word === 'FILE_ERROR') return { fileErrors: fileErrors() };
+      if (word === 'ERROR') {
+        const first = this.takes('FILE_ERROR') ? { fileErrors: fileErrors() } : undefined;
+        return first && !this.comes('LIMIT')
+          ? first
+          : { ...first, errorLimit: this.SUBRULE(this.limit, { ARGS: [-1] }) };
+      }
+      this.oneOf(word === 'ON' ? 'COMPLETION' : 'LOADERS');
+      if (word === 'ON') this.oneOf('NO_FLUSH', 'FLUSH_AND_WAIT', 'FLUSH_AND_RETURN');
+      else {
+        do this.SKIP_TOKEN();
+        while (this.takes(','));
+      }
+      return {};
+    });
+  });
+
+  private readonly stop = this.RULE('stop', (): PipelineStatement => {
+    this.CONSUME(Keyword.STOP);
+    if (this.takes('ALL PIPELINES')) return { kind: 'stop-pipelines' };
+    this.CONSUME(Keyword.PIPELINE);
+    this.takes('IF RUNNING');
+    const pipeline = this.SUBRULE(this.pipeline);
+    this.takes('IF RUNNING');
+    return { kind: 'stop-pipeline', pipeline };
+  });
+
+  private readonly drop = this.RULE('drop', (): PipelineStatement => {
+    this.CONSUME(Keyword.DROP);
+    if (this.takes('DATABASE')) {
+      const ifExists = this.takes('IF EXISTS');
+      return { kind: 'drop-database', database: this.SUBRULE(this.name), ifExists };
+    }
+    this.CONSUME(Keyword.PIPELINE);
+    const ifExists = this.takes('IF EXISTS');
+    const pipelines: PipelineReference[] = [];
+    this.AT_LEAST_ONE_SEP({ SEP: Comma, DEF: () => pipelines.push(this.SUBRULE(this.pipeline)) });
+    return { kind: 'drop-pipeline', pipelines, ifExists };
+  });
+
+  private readonly alter = this.RULE('alter', (): PipelineStatement => {
+    this.CONSUME(Keyword.ALTER);
+    this.CONSUME(Keyword.PIPELINE);
+    const pipeline = this.SUBRULE(this.pipeline);
+    return this.ACTION((): PipelineStatement => {
+      if (this.takes('RENAME TO')) return { kind: 'rename-pipeline', pipeline, to: this.SUBRULE(this.pipeline) };
+      if (this.takes('SET OFFSETS')) return { kind: 'set-offsets', pipeline, seek: this.SUBRULE(this.seek) };
+      if (this.takes('DROP FILE')) {
+        const { value, at } = this.SUBRULE(this.text);
+        return { kind: 'drop-file', pipeline, file: { name: value, at } };
+      }
+      if (this.comes('DROP PARTITION')) refuse('ALTER PIPELINE … DROP PARTITION', this.LA(1));
+      if (this.comes('DROP ORPHAN')) refuse('ALTER PIPELINE … DROP ORPHAN FILES', this.LA(1));
+      const words = [this.LA(1), this.LA(2)].filter((token) => tokenMatcher(token, Word));
+      if (words.length === 0) this.oneOf('RENAME TO', 'SET OFFSETS', 'DROP FILE');
+      return refuseAlteration(words.map(({ image }) => image.toUpperCase()).join(' '), words[0]);
+    });
+  });
+
+  private readonly seek = this.RULE(
+    'seek',
+    (): Seek =>
+      this.OR<Seek>({
+        ERR_MSG: 'EARLIEST, LATEST, TIMESTAMP or a JSON object of offsets in single quotes',
+        DEF: [
+          {
+            GATE: () => this.comes('TIMESTAMP'),
+            ALT: () => this.CONSUME(Word) && { kind: 'timestamp', value: this.SUBRULE(this.text).value },
+          },
+          {
+            GATE: () => this.isWord(1, /^(earliest|latest)$/i),
+            ALT: () => ({ kind: 'offsets', value: this.CONSUME1(Word).image }),
+          },
+          { ALT: () => ({ kind: 'offsets', value: this.SUBRULE1(this.text).value }) },
+        ],
+      }),
+  );
+
+  private readonly show = this.RULE('show', (): PipelineStatement => {
+    this.CONSUME(Keyword.SHOW);
+    if (this.takes('CREATE PIPELINE')) return { kind: 'export-pipeline', pipeline: this.SUBRULE(this.pipeline) };
+    return this.OR<PipelineStatement>([
+      { ALT: () => this.CONSUME(Keyword.PIPELINES) && { kind: 'show', view: 'pipelines' } },
+      { ALT: () => this.CONSUME(Keyword.PIPELINE_STATUS) && { kind: 'show', view: 'pipeline_status' } },
+    ]);
+  });
+
+  /** EXPORT, TEST and CLEAR. */
+  private readonly inspect = this.RULE('inspect', (): PipelineStatement => {
+    const verb = this.CONSUME(Word).image.toUpperCase();
+    this.CONSUME(Keyword.PIPELINE);
+    if (verb === 'CLEAR') return this.oneOf('ERRORS') && { kind: 'clear-errors' };
+    const pipeline = this.SUBRULE(this.pipeline);
+    if (verb === 'EXPORT') return { kind: 'export-pipeline', pipeline };
+    return { kind: 'test-pipeline', pipeline, limit: this.OPTION(() => this.SUBRULE(this.limit, { ARGS: [0] })) };
+  });
+}
