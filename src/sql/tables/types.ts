@@ -21,8 +21,10 @@ const IPV4 = `(${OCTET}\\.){3}${OCTET}`;
 const GROUP = '[[:xdigit:]]{1,4}';
 const GROUPS = `${GROUP}(:${GROUP})*`;
 
+export const isIpv4: Check = (column) => `regexp_full_match(${column}, '${IPV4}')`;
+
 /** An IPv6 address has eight groups, or fewer and `::`. An IPv4 address at its end stands for two. */
-function isAddress(column: string): string {
+export function isAddress(column: string): string {
   const grouped = `regexp_replace(${column}, ':${IPV4}$', ':0:0')`;
   return `regexp_full_match(${grouped}, '${IPV4}|${GROUP}(:${GROUP}){7}|(${GROUPS})?::(${GROUPS})?')
     AND NOT (contains(${column}, '::') AND regexp_matches(${grouped}, '([^:]+:+){7}[^:]'))`;
@@ -46,7 +48,7 @@ const NAMED: Readonly<Record<string, Typed>> = {
   MEDIUMBLOB: { base: 'BLOB' },
   LONGBLOB: { base: 'BLOB' },
   YEAR: { base: 'SMALLINT', check: (column) => `${column} BETWEEN 1901 AND 2155` },
-  IPV4: { base: 'VARCHAR', check: (column) => `regexp_full_match(${column}, '${IPV4}')` },
+  IPV4: { base: 'VARCHAR', check: isIpv4 },
   IP: { base: 'VARCHAR', check: isAddress },
   POINT: geometry(1),
   ST_POINT: geometry(1),
