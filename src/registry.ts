@@ -4,6 +4,8 @@ import { createKafkaUnpacker, kafka } from '../connectors/kafka/definition.ts';
 import { s3 } from '../connectors/s3/definition.ts';
 import { avro } from '../operators/extract/avro/format.ts';
 import { delimited } from '../operators/extract/delimited/format.ts';
+import { binary } from '../operators/extract/fixed/binary-format.ts';
+import { fixed } from '../operators/extract/fixed/format.ts';
 import { json } from '../operators/extract/json/format.ts';
 import { orc } from '../operators/extract/orc/format.ts';
 import { parquet } from '../operators/extract/parquet/format.ts';
@@ -14,7 +16,7 @@ import type { SourceDefinition } from './core/source.ts';
 // A definition is light: it loads its implementation on first use. Its options are checked
 // against its schema before it is given them, which is what makes these casts sound.
 export const sources = [filesystem, s3, kafka, inline] as unknown as readonly SourceDefinition[];
-export const formats = [delimited, json, avro, parquet, orc] as unknown as readonly Format[];
+export const formats = [delimited, json, fixed, binary, avro, parquet, orc] as unknown as readonly Format[];
 
 /** By source. They are listed apart so that the workers' bundle holds no source. */
 export const unpackers: Readonly<Record<string, CreateUnpacker | undefined>> = { kafka: createKafkaUnpacker };

@@ -22,10 +22,12 @@ export interface Part extends Pick<Decoded, 'columns' | 'encoded'> {
   readonly isAnchored?: boolean;
   /** Where to resume so that `row` is read next. The row count gives the part's end. */
   placeBefore(row: number): Place;
+  /** The position of that place, at less cost. */
+  positionOf(row: number): number;
   /** The line in a file, or the offset in a partition. */
   recordNumber(row: number): number;
   /** A record as it is kept when it is rejected. */
-  original(row: number): Pick<RejectedRecord, 'raw' | 'position' | 'context'>;
+  original(row: number): Pick<RejectedRecord, 'raw' | 'context'>;
   metadata(key: string): Vector | string | number | null;
   /** Gives up its memory. Nothing may be read from it afterwards. */
   free(): void;

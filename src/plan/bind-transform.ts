@@ -25,7 +25,9 @@ export async function bindTransform(
   const lower = (inputs: Inputs) => inTurn(matched, (block) => bindInto(block, { ...environment, inputs }));
   if (!format.container?.isTyped) {
     const blocks = await lower(new Inputs(format, options));
-    const keys = blocks.flatMap(inputsOf).flatMap((input) => ('metadata' in input ? [input.metadata] : []));
+    const keys = blocks
+      .flatMap(inputsOf)
+      .flatMap((input) => ('metadata' in input && !input.metadata.startsWith('#') ? [input.metadata] : []));
     return { transform: new SelectTransform(engine, blocks), metadataKeys: [...new Set(keys)] };
   }
 

@@ -91,7 +91,7 @@ export class Committer {
   private withoutDamaged(batch: Batch): Batch {
     const sound = batch.spans.filter(({ part, from }) => {
       const damage = this.damaged.get(part.read);
-      return !damage || part.placeBefore(from).position < damage.position;
+      return !damage || part.positionOf(from) < damage.position;
     });
     return sound.length === batch.spans.length ? batch : new Batch(sound);
   }
@@ -101,7 +101,7 @@ export class Committer {
     const damage = await this.parts.transform.findDamage?.(batch);
     if (!damage) return false;
     const { part, message } = damage;
-    this.damaged.set(part.read, { position: part.placeBefore(0).position, problem: { status: 'FAILED', message } });
+    this.damaged.set(part.read, { position: part.positionOf(0), problem: { status: 'FAILED', message } });
     part.read.cancel();
     return true;
   }

@@ -2,10 +2,10 @@ import { recycle } from '../core/buffers.ts';
 import type { Decoded } from '../core/container.ts';
 import type { Json } from '../core/json.ts';
 import type { Part } from '../core/part.ts';
+import { recordNumbers } from '../core/record-numbers.ts';
 import type { ReadOutcome, StreamRead } from '../core/source.ts';
 import type { Place } from '../core/stream.ts';
 import type { Vector } from '../core/vector.ts';
-import { recordNumbers } from './record-numbers.ts';
 import { buffersOf, weightOf } from './worker-messages.ts';
 
 const NOTHING: Decoded = { records: { count: 0, verdicts: new Uint8Array(0), rejections: new Map(), fields: [] } };
@@ -50,7 +50,11 @@ export class GroupPart implements Part {
   }
 
   placeBefore(row: number): Place {
-    return { position: this.firstRow + row, line: this.recordNumber(row), source: this.mark };
+    return { position: this.positionOf(row), line: this.recordNumber(row), source: this.mark };
+  }
+
+  positionOf(row: number): number {
+    return this.firstRow + row;
   }
 
   recordNumber(row: number): number {
@@ -61,7 +65,6 @@ export class GroupPart implements Part {
     const { originals } = this.decoded;
     return {
       raw: originals?.bytes.subarray(originals.starts[row], originals.ends[row]) ?? new Uint8Array(0),
-      position: this.firstRow + row,
       context: originals?.context,
     };
   }

@@ -35,7 +35,11 @@ export class MessagePart implements Part {
   }
 
   placeBefore(row: number): Place {
-    return { ...this.read.from, position: row === this.records.count ? this.scanned.end : this.recordNumber(row) };
+    return { ...this.read.from, position: this.positionOf(row) };
+  }
+
+  positionOf(row: number): number {
+    return row === this.records.count ? this.scanned.end : this.recordNumber(row);
   }
 
   recordNumber(row: number): number {
@@ -44,7 +48,7 @@ export class MessagePart implements Part {
 
   original(row: number): ReturnType<Part['original']> {
     const { starts, ends } = this.records;
-    return { raw: this.scanned.bytes.subarray(starts[row], ends[row]), position: this.recordNumber(row) };
+    return { raw: this.scanned.bytes.subarray(starts[row], ends[row]) };
   }
 
   metadata(key: string): Vector | string | number | null {

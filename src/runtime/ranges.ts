@@ -12,7 +12,8 @@ export function rejectedRecord(
   const { part, row } = batch.locate(batchRow);
   const { streamId, name: sourceName } = part.read;
   const { kind, column, message } = batch.rejections.get(batchRow) as Rejection;
-  const { raw: bytes, position, context } = part.original(row);
+  const { raw: bytes, context } = part.original(row);
+  const position = part.positionOf(row);
   const raw = originals ? Buffer.from(originals.get(batchRow) ?? '') : bytes;
   return { streamId, sourceName, recordNumber: part.recordNumber(row), kind, column, message, raw, position, context };
 }

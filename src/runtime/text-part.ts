@@ -1,10 +1,10 @@
 import { recycle } from '../core/buffers.ts';
 import type { Json } from '../core/json.ts';
 import type { Part } from '../core/part.ts';
+import { recordNumbers } from '../core/record-numbers.ts';
 import type { ReadOutcome, StreamRead } from '../core/source.ts';
 import type { Place } from '../core/stream.ts';
 import type { Vector } from '../core/vector.ts';
-import { recordNumbers } from './record-numbers.ts';
 import { buffersOf, type Scanned, weightOf } from './worker-messages.ts';
 
 /** The records scanned from a run of a stream's bytes. */
@@ -45,6 +45,10 @@ export class TextPart implements Part {
     return row === count ? this.end : this.placeAt(starts[row], lines[row], this.stateBefore(row));
   }
 
+  positionOf(row: number): number {
+    return row === this.records.count ? this.end.position : this.start.position + this.records.starts[row];
+  }
+
   recordNumber(row: number): number {
     return this.start.line + this.records.lines[row];
   }
@@ -53,7 +57,6 @@ export class TextPart implements Part {
     const { starts, ends } = this.records;
     return {
       raw: this.bytes.subarray(starts[row], ends[row]),
-      position: this.start.position + starts[row],
       context: this.stateBefore(row),
     };
   }

@@ -19,6 +19,9 @@ export type Input = { readonly id: number; readonly type: ColumnType } & (
 
 /** Metadata that the format gives: not NULL in a file where it has found decimal commas. */
 export const DECIMAL_COMMA = '#decimal_comma';
+/** Metadata that tells each record from every other: its stream's id, and its position there. */
+export const STREAM = '#stream';
+export const POSITION = '#position';
 
 /** The fault of a row on which DuckDB throws. Its reason takes a query of its own. */
 export const THROWN = 'the expression fails on this record';

@@ -2,6 +2,7 @@ import type { Batch } from '../../../src/core/batch.ts';
 import { BYTE, INTEGER, TEXT } from '../../../src/core/column-type.ts';
 import { storageOf } from '../../../src/core/field.ts';
 import type { Part } from '../../../src/core/part.ts';
+import { recordNumbers } from '../../../src/core/record-numbers.ts';
 import {
   fileColumnName,
   ROW_NUMBER,
@@ -11,7 +12,7 @@ import {
   type StagedValues,
 } from '../../../src/core/sql-engine.ts';
 import { hasDecimalComma } from '../../extract/delimited/conventions.ts';
-import { DECIMAL_COMMA, faultName, type Input, valueName } from './plan.ts';
+import { DECIMAL_COMMA, faultName, type Input, POSITION, STREAM, valueName } from './plan.ts';
 
 export const SPAN = '"#span"';
 export const VERDICT = '"#verdict"';
@@ -22,6 +23,8 @@ export interface StagedInputs extends Staged {
 }
 
 function metadataOf(part: Part, key: string): StagedValues {
+  if (key === STREAM) return part.read.streamId;
+  if (key === POSITION) return recordNumbers(part.records.count, (row) => part.positionOf(row));
   if (key !== DECIMAL_COMMA) return part.metadata(key);
   return hasDecimalComma(part.original(0).context) ? ',' : null;
 }
@@ -53,10 +56,11 @@ export async function stageInputs(
     const name = `value${index}`;
     if ('metadata' in input) {
       const isText = input.type.kind === 'text';
+      const values = spans.map(({ part, from, to }) => (from < to ? metadataOf(part, input.metadata) : null));
       columns.push({
         name,
         storage: isText ? TEXT : storageOf(input.type),
-        values: fromParts((part) => metadataOf(part, input.metadata)),
+        values: (run) => [values[run], spans[run].from],
       });
       items.push(`${name} AS ${valueName(input)}`);
       return;

@@ -1,4 +1,4 @@
-import { bytesOf, type Vector } from '../core/vector.ts';
+import { bytesOf, type Vector } from './vector.ts';
 
 const TWO_TO_32 = 2 ** 32;
 
