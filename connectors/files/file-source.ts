@@ -63,8 +63,9 @@ class FileSource {
     this.subscriber = subscriber;
     this.ledger = new FileLedger(context.ledger);
     this.discovery = new Discovery(store, this.ledger, settings.sequence);
+    const reads = { ...context, compression: settings.options.compression_method, isWanted: () => !subscriber.closed };
     this.queue = new ReadQueue(store.concurrency, (entry) =>
-      openEntry(store, entry, this.ledger.placeOf(entry), context),
+      openEntry(store, { entry, place: this.ledger.placeOf(entry), context: reads }),
     );
     this.settling = new Settling(context.finite, (entry) => this.lookAgain(entry));
     this.verdicts = new Verdicts({
@@ -210,7 +211,7 @@ class FileSource {
       file,
       root: this.root,
       from: this.ledger.placeOf(entry),
-      origin: { identity: file.identity, version, supersedes: entry.supersedes },
+      origin: { identity: file.identity, version, supersedes: entry.supersedes, ...pass.marking },
       isQuiet,
       subscriber: this.subscriber,
       onFinished: (outcome) => this.onFinished(entry, outcome, isQuiet || held.kind === 'readable'),

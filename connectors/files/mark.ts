@@ -1,4 +1,5 @@
 import { crc32, deflateRawSync } from 'node:zlib';
+import type { Scale } from '../../src/core/files.ts';
 import { Interrupted, type OpenFile } from './store.ts';
 
 // zlib finds the processor's CRC instructions only when it first compresses. They are six times as fast.
@@ -14,6 +15,9 @@ export type MarkOrigin = {
   readonly version?: string;
   /** The stream that this one took over from when its file was rewritten. */
   readonly supersedes?: string;
+  /** How the file was unpacked and transcoded, if it was. The marked bytes are then what that gave. */
+  readonly coding?: string;
+  readonly scale?: Scale;
 };
 
 export type FileMark = MarkOrigin & {
@@ -34,6 +38,8 @@ export function extendMark(origin: MarkOrigin, bytes: Uint8Array, mark = NO_BYTE
     identity: origin.identity,
     version: origin.version,
     supersedes: origin.supersedes,
+    coding: origin.coding,
+    scale: origin.scale,
     length: mark.length + bytes.length,
     all: crc32(bytes, mark.all),
     head: mark.length < WINDOW_BYTES ? crc32(bytes.subarray(0, WINDOW_BYTES - mark.length), mark.head) : mark.head,
@@ -63,7 +69,8 @@ export async function hasSameHead(opened: OpenFile, mark: FileMark): Promise<boo
 /** Whether the file still starts with the marked bytes. A quick check reads only their two ends. */
 export async function hasMark(opened: OpenFile, mark: FileMark, quick: boolean): Promise<boolean> {
   if (opened.file.size < mark.length) return false;
-  if (mark.length > CHECK_BYTES || quick) {
+  // The end of decoded content is reached only through the rest, so a look there first saves nothing.
+  if (quick || (mark.length > CHECK_BYTES && !mark.coding)) {
     const hasSameTail = (await hashOf(opened, mark.length - mark.tailLength, mark.tailLength)) === mark.tail;
     if (!hasSameTail || !(await hasSameHead(opened, mark))) return false;
   }

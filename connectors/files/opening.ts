@@ -1,13 +1,29 @@
 import type { SourceContext } from '../../src/core/source.ts';
+import type { Place } from '../../src/core/stream.ts';
+import type { Entry } from './file-ledger.ts';
 import type { FileRead } from './file-read.ts';
+import type { MarkOrigin } from './mark.ts';
+import type { FileOptions } from './options.ts';
 import type { OpenFile } from './store.ts';
 
-export type ReadContext = Pick<SourceContext, 'credits' | 'reading'>;
+export interface ReadContext extends Pick<SourceContext, 'credits' | 'reading'> {
+  readonly compression: FileOptions['compression_method'];
+  /** False once the run has ended. */
+  isWanted(): boolean;
+}
+
+/** A stream that is to be read on from `place`. */
+export interface Subject {
+  readonly entry: Entry;
+  readonly place: Place;
+  readonly context: ReadContext;
+}
 
 /** A way through a file, from its horizon to where it ended when it was opened. */
 export interface Pass {
   /** It has one slice. */
   readonly isBrief: boolean;
+  readonly marking?: Pick<MarkOrigin, 'coding' | 'scale'>;
   /** Pays for and emits all of a read, with its end. */
   emit(read: FileRead): Promise<void>;
 }

@@ -40,6 +40,12 @@ export const fileOptions = {
   end_created_timestamp: text('Load only files that were created at or before this time.'),
   start_path_timestamp: text('Load only files whose path has this time or a later one.'),
   end_path_timestamp: text('Load only files whose path has this time or an earlier one.'),
+  compression_method: {
+    description: 'How text files are compressed. `AUTO` goes by the extension of each. xz and zip are not read.',
+    type: 'string',
+    enum: ['auto', 'none', 'gzip', 'zstd', 'bzip2', 'brotli', 'deflate', 'raw_deflate'],
+    default: 'auto',
+  },
   on_file_change: {
     description:
       'What to do with a loaded file that is rewritten: `HOLD` it and report it as CHANGED, or `APPEND` it as a new file.',

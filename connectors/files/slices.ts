@@ -34,7 +34,11 @@ async function* readPieces(opened: OpenFile, start: number, context: ReadContext
 }
 
 /** Reads the first piece, and gives a pass that emits it and the rest. */
-export async function beginSlices(opened: OpenFile, start: number, context: ReadContext): Promise<Finding> {
+export async function beginSlices(
+  opened: OpenFile,
+  start: number,
+  context: ReadContext,
+): Promise<Exclude<Finding, { kind: 'damaged' }>> {
   const rest = readPieces(opened, start, context);
   const next = async (): Promise<Piece> => (await rest.next()).value as Piece;
   const first = await next();

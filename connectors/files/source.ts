@@ -20,6 +20,10 @@ export function sourceOfFiles(fingerprint: string, settings: FileSettings): Sour
   };
   return {
     fingerprint,
+    checkFormat: ({ container, names }) =>
+      container && !['auto', 'none'].includes(settings.options.compression_method)
+        ? `${names[0].toUpperCase()} files name their own codecs, so COMPRESSION_METHOD does not apply to them.`
+        : undefined,
     open: (context) => openFiles(settings, context),
     files: {
       root,

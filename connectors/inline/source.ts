@@ -7,7 +7,12 @@ import { Sequence } from '../files/sequence.ts';
 import type { FileStore } from '../files/store.ts';
 
 const NAME = 'inline';
-const options: FileOptions = { sort_by: 'filename', sort_direction: 'asc', on_file_change: 'hold' };
+const options: FileOptions = {
+  sort_by: 'filename',
+  sort_direction: 'asc',
+  on_file_change: 'hold',
+  compression_method: 'none',
+};
 
 /** One file that never changes. Other text is another source. */
 export function createSource(text: string): Source {

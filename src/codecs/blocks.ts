@@ -76,6 +76,20 @@ async function zstd(): Promise<Unpack> {
   };
 }
 
+async function bzip2(): Promise<Unpack> {
+  const { bzip2Blocks } = await import('./bzip2.ts');
+  return (packed, limit) => {
+    const blocks: Uint8Array[] = [];
+    let size = 0;
+    for (const block of bzip2Blocks(packed)) {
+      size += block.length;
+      checkSize(size, limit);
+      blocks.push(block.slice());
+    }
+    return Buffer.concat(blocks);
+  };
+}
+
 const LOADERS = {
   gzip: () => zlib('gunzipSync'),
   deflate: () => zlib('inflateRawSync'),
@@ -83,6 +97,7 @@ const LOADERS = {
   snappy,
   lz4,
   zstd,
+  bzip2,
 };
 
 export type BlockCodec = keyof typeof LOADERS;

@@ -1,5 +1,6 @@
 import { compileDatePattern, languageOf } from '../../operators/transform/convert/date-pattern.ts';
 import { type SpellingOptions, spellingOptions } from '../../operators/transform/convert/options.ts';
+import { charsetOptions } from '../core/charset.ts';
 import { StatementError } from '../core/errors.ts';
 import type { Format } from '../core/format.ts';
 import { suggest } from '../core/names.ts';
@@ -11,6 +12,7 @@ import { findFormat, formats, sources } from '../registry.ts';
 import type { Component, Option, PipelineSpec } from '../sql/statement.ts';
 import { bindOptions } from './bind-options.ts';
 import { bindTransform } from './bind-transform.ts';
+import { checkCharset } from './check-charset.ts';
 import type { Graph } from './graph.ts';
 import { located } from './lower/lowering.ts';
 import { inTurn } from './lower/scope.ts';
@@ -28,7 +30,14 @@ export interface Definition {
 const extractSchemas = new Map<Format, OptionsSchema>(
   formats.map((format) => [
     format,
-    { ...format.options, properties: { ...format.options.properties, ...spellingOptions.properties } },
+    {
+      ...format.options,
+      properties: {
+        ...(format.scanning && charsetOptions.properties),
+        ...format.options.properties,
+        ...spellingOptions.properties,
+      },
+    },
   ]),
 );
 
@@ -81,6 +90,7 @@ export async function plan({ name, spec, directory }: Definition, engine: SqlEng
   const formatOptions = bindOptions(spec.format, extractSchemas.get(format) as OptionsSchema);
   const problem =
     source.checkFormat?.(format) ??
+    (await checkCharset(format, formatOptions, hasPartitions)) ??
     format.checkOptions?.(formatOptions) ??
     (hasPartitions ? await format.messaging?.checkOptions(formatOptions) : undefined);
   if (problem) throw new StatementError(problem, spec.format.at);

@@ -21,7 +21,7 @@ async function drive(folder, { finite = true, acquire = async () => {}, commits 
     finite,
     credits: { sliceBytes: 1 << 20, acquire },
     ledger: { checkpoints, note: (id, note) => change(id, { note }) },
-    reading: { format: { scanning: { createSplitter: () => () => 0 } } },
+    reading: { format: { scanning: { createSplitter: () => () => 0 } }, options: {} },
     warn: (message) => run.warnings.push(message),
   });
   run.ended = new Promise((complete, error) => {

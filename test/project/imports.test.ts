@@ -14,7 +14,7 @@ const MAY_IMPORT = {
   'src/sql/': [],
   'src/state/': [],
   'src/registry.ts': ['operators/', 'connectors/'],
-  'src/plan/': ['src/sql/', 'src/registry.ts', 'operators/transform/'],
+  'src/plan/': ['src/sql/', 'src/codecs/', 'src/registry.ts', 'operators/transform/'],
   'src/runtime/': ['src/plan/', 'src/state/', 'src/registry.ts'],
   'src/engine/': ['src/sql/', 'src/plan/', 'src/runtime/', 'src/state/', 'connectors/duckdb/'],
   'src/server/': ['src/engine/', 'src/state/store.ts', 'src/runtime/worker-pool.ts', 'connectors/duckdb/warehouse.ts'],

@@ -1,0 +1,40 @@
+import type { Entry } from './file-ledger.ts';
+import { type FileMark, hasMark, hasSameHead, type MarkOrigin } from './mark.ts';
+import type { Obstacle, Subject } from './opening.ts';
+import type { FileVersion, OpenFile } from './store.ts';
+
+/** Checking all the loaded bytes of a growing file takes one part in this many of the time, at most. */
+const CHECK_DUTY = 50;
+
+/** Whether this version, decoded in this way, is already known to start with what was loaded. */
+export function isVouchedFor({ version }: FileVersion, { entry, place }: Subject, coding?: string): boolean {
+  const mark = place.source as MarkOrigin | undefined;
+  return mark !== undefined && mark.coding === coding && (entry.verified === version || mark.version === version);
+}
+
+export function vouchFor({ version }: FileVersion, entry: Entry): void {
+  // Where they are the same, the ledger's own string is kept.
+  entry.verified = version === entry.file.version ? entry.file.version : version;
+}
+
+/** Says why a file cannot be scanned on from its horizon, if it cannot. `depth` is how much of what was loaded is compared. */
+export async function checkBytes(
+  content: OpenFile,
+  { entry, place }: Subject,
+  depth: 'none' | 'ends' | 'all',
+  started = Date.now(),
+): Promise<Obstacle | undefined> {
+  const { size } = content.file;
+  const mark = place.source as FileMark | undefined;
+  // An earlier definition read it as a container, so the position is not a byte.
+  if (mark && 'paths' in mark) return { kind: 'rewritten', mayBeRefilling: false };
+  if (mark && depth !== 'none') {
+    if (!(await hasMark(content, mark, depth === 'ends'))) {
+      const mayBeRefilling = size < place.position && (size === 0 || (await hasSameHead(content, mark)));
+      return { kind: 'rewritten', mayBeRefilling };
+    }
+    if (depth === 'all') entry.trustedUntil = Date.now() + (Date.now() - started) * CHECK_DUTY;
+  }
+  vouchFor(content.file, entry);
+  return undefined;
+}
