@@ -1,4 +1,4 @@
-import { EmbeddedActionsParser, EOF, type IToken, tokenMatcher } from 'chevrotain';
+import { EmbeddedActionsParser, EOF, type IToken, NotAllInputParsedException, tokenMatcher } from 'chevrotain';
 import { StatementError } from '../core/errors.ts';
 import type { Expression, Named, TypeName } from '../core/expression.ts';
 import { typeName } from './build.ts';
@@ -30,10 +30,20 @@ export abstract class NameParser extends EmbeddedActionsParser {
 
   /** Reads all of `tokens` with a rule, and throws the first mistake. */
   protected parseWith<Result>(rule: () => Result, tokens: IToken[]): Result {
+    return this.run(rule, tokens, false)[0];
+  }
+
+  /** Reads the start of `tokens` with a rule, and also gives how many it took. */
+  protected parseStart<Result>(rule: () => Result, tokens: IToken[]): [Result, number] {
+    return this.run(rule, tokens, true);
+  }
+
+  private run<Result>(rule: () => Result, tokens: IToken[], mayStop: boolean): [Result, number] {
     this.input = tokens;
     const result = rule.call(this);
     const [error] = this.errors;
-    if (!error) return result;
+    if (!error) return [result, tokens.length];
+    if (mayStop && error instanceof NotAllInputParsedException) return [result, tokens.indexOf(error.token)];
     const token = error.token.tokenType === EOF ? tokens[tokens.length - 1] : error.token;
     throw new StatementError(error.message, locationOf(token));
   }

@@ -6,6 +6,7 @@ import { quoteText } from '../core/sql-text.ts';
 import { binary, call, firstSteps, form, indexStep, listForm } from './build.ts';
 import { CallParser } from './call-parser.ts';
 import {
+  AtName,
   Colon,
   Comma,
   Dot,
@@ -65,7 +66,10 @@ export abstract class OperandParser extends CallParser {
         { ALT: () => this.SUBRULE(this.choice) },
         { ALT: () => this.SUBRULE(this.struct) },
         { GATE: () => this.isNext(1, LeftBracket) || this.isNext(2, LeftBracket), ALT: () => this.SUBRULE(this.list) },
-        { GATE: () => this.isNext(2, Text, Numeral, LeftParen, Selector), ALT: () => this.SUBRULE(this.interval) },
+        {
+          GATE: () => this.isNext(2, Text, Numeral, LeftParen, Selector, AtName),
+          ALT: () => this.SUBRULE(this.interval),
+        },
         { GATE: () => this.isNext(4, Keyword.FROM), ALT: () => this.SUBRULE(this.datePart) },
         {
           GATE: () => this.isWord(1, /^trim$/i) && this.isNext(2, LeftParen) && this.isWord(3, TRIMMED_ENDS),

@@ -48,7 +48,7 @@ export const LeftBrace = token('LeftBrace', '{', /\{/);
 export const RightBrace = token('RightBrace', '}', /\}/);
 /** A quote or comment that is never closed. */
 export const Unclosed = token('Unclosed', 'an unclosed quote', /['"`]|\/\*|\$\w*\$/);
-const Other = token('Other', 'a symbol', /[\s\S]/);
+export const Other = token('Other', 'a symbol', /[\s\S]/);
 
 function custom(
   name: string,
