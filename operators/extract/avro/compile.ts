@@ -44,7 +44,7 @@ export function compile(root: Selection, schema: Schema, values: ValueReader, cu
     stepsLeft--;
     if (depth === 0 && schema.kind !== 'union' && !fitsRoot(node, schema)) return [[GIVE_UP]];
     const extent = !node.hasChildren || schema.kind !== 'record' ? extentOf(schema) : undefined;
-    if (extent) return [scalarStep(node, schema, extent, bind)];
+    if (extent) return [scalarStep(node, schema, extent, values, bind)];
     const hasRoom = (parts: number): boolean => depth < MOST_DEPTH && parts <= stepsLeft;
     if (schema.kind === 'union' && schema.branches.length <= MOST_BRANCHES && hasRoom(schema.branches.length))
       return [unionStep(node, schema.branches, depth, bind)];
@@ -82,7 +82,7 @@ export function compile(root: Selection, schema: Schema, values: ValueReader, cu
       if (error instanceof Unreadable) return [[GIVE_UP]];
       throw error;
     }
-    const whole = node.leaves.map((leaf) => `values.store(${bind(leaf)}, ${bind(schema)}, at, row);`);
+    const whole = node.leaves.map((leaf) => `${bind(values.storeOf(leaf, schema))}(at, row);`);
     const steps: Step[] = [[...whole, ...flagsOf(node, missing, bind)]];
     for (const [index, member] of members.entries()) {
       // Names that differ by case may select one member.
@@ -127,10 +127,10 @@ function extentOf(schema: Schema): Step | undefined {
   }
 }
 
-function scalarStep(node: Selection, schema: Schema, extent: Step, bind: Bind): Step {
+function scalarStep(node: Selection, schema: Schema, extent: Step, values: ValueReader, bind: Bind): Step {
   const stores = node.leaves.flatMap((leaf, index) => {
     if (schema.kind === 'null') return [`${bind(leaf.column)}.setNull(row);`];
-    const general = `values.store(${bind(leaf)}, ${bind(schema)}, at, row);`;
+    const general = `${bind(values.storeOf(leaf, schema))}(at, row);`;
     const quick = quickStore(leaf, schema, bind);
     // The store before may have read another number.
     return quick ? [...(index > 0 ? extent : []), `if (!(${quick})) ${general}`] : [general];

@@ -1,5 +1,5 @@
 import { MAX_NESTING } from '../../../src/core/format.ts';
-import { latestLong, latestNumber, MAX_LONG_BYTES, readLong, words } from './long.ts';
+import { latestNumber, MAX_LONG_BYTES, readLong, words } from './long.ts';
 
 /** Bytes are not what their schema says. */
 export class Malformed extends Error {}
@@ -25,15 +25,10 @@ export class Cursor {
     this.end = end;
   }
 
-  /** A length, a count or an index, which is too large for any use where it is not exact. */
+  /** Exact below 2^53. Past that, `latestLong` has its digits. */
   number(): number {
     this.passLong();
     return words[1] === words[0] >> 31 ? words[0] : latestNumber();
-  }
-
-  long(): bigint {
-    this.passLong();
-    return latestLong();
   }
 
   boolean(): boolean {

@@ -1,35 +1,8 @@
-import { SECONDS_PER_DAY } from '../columns/calendar.ts';
 import { Unreadable } from '../json/children.ts';
 import { Cursor, Malformed } from './cursor.ts';
 
-/** The days since 1970 of the years 1 and 10000. */
-export const FIRST_DAY = -719_162;
-export const END_DAY = 2_932_897;
 const MAX_DECIMAL_BYTES = 256;
 const MAX_SCALE = MAX_DECIMAL_BYTES * 3;
-
-/** Rounds down. */
-export function divide(value: bigint, unit: bigint): [whole: bigint, rest: bigint] {
-  const rest = ((value % unit) + unit) % unit;
-  return [(value - rest) / unit, rest];
-}
-
-export function dayText(day: number): string {
-  if (day < FIRST_DAY || day >= END_DAY) throw new Unreadable('a date is outside the years 1 to 9999');
-  return new Date(day * SECONDS_PER_DAY * 1000).toISOString().slice(0, 10);
-}
-
-export function timeText(ticks: bigint, digits: number): string {
-  if (ticks < 0n) throw new Unreadable('a time of day is negative');
-  const [seconds, fraction] = divide(ticks, BigInt(10 ** digits));
-  const clock = [seconds / 3600n, (seconds / 60n) % 60n, seconds % 60n].map((part) => String(part).padStart(2, '0'));
-  return `${clock.join(':')}.${String(fraction).padStart(digits, '0')}`;
-}
-
-export function timestampText(value: bigint, digits: number, isZoned: boolean): string {
-  const [day, ticks] = divide(value, BigInt(SECONDS_PER_DAY * 10 ** digits));
-  return `${dayText(Number(day))}T${timeText(ticks, digits)}${isZoned ? 'Z' : ''}`;
-}
 
 /** A decimal's digits, from its big-endian two's complement. */
 export function decimalText(bytes: Buffer, scale: number): string {

@@ -9,29 +9,34 @@ export const latestLong = (): bigint => longs[0];
 /** Exact below 2^53. */
 export const latestNumber = (): number => words[1] * 4_294_967_296 + (words[0] >>> 0);
 
+export function floorDivide(value: bigint, divisor: bigint): bigint {
+  return (value < 0n ? value - divisor + 1n : value) / divisor;
+}
+
 export const MAX_LONG_BYTES = 10;
 
 /** Reads a zigzag varint, and gives its end, or `UNREAD` past 64 bits. avsc's own reader loses the sign of some. */
-export function readLong(bytes: Uint8Array, at: number): number {
-  const byte = bytes[at];
-  if (byte >= 0x80) return readLongerLong(bytes, at);
-  const sign = (byte << 31) >> 31;
-  words[0] = (byte >> 1) ^ sign;
+export function readLong(bytes: Uint8Array, start: number): number {
+  let at = start;
+  let byte = bytes[at++];
+  let zigzag = byte & 0x7f;
+  for (let shift = 7; byte >= 0x80; shift += 7) {
+    if (shift === 28) return readRestOfLong(bytes, at, zigzag);
+    byte = bytes[at++];
+    zigzag |= (byte & 0x7f) << shift;
+  }
+  const sign = (zigzag << 31) >> 31;
+  words[0] = (zigzag >> 1) ^ sign;
   words[1] = sign;
-  return at + 1;
+  return at;
 }
 
-function readLongerLong(bytes: Uint8Array, start: number): number {
+/** From the fifth byte, which has four bits of the low word and three of the high. */
+function readRestOfLong(bytes: Uint8Array, start: number, head: number): number {
   let at = start;
-  let byte = 0x80;
-  let low = 0;
-  let high = 0;
-  for (let shift = 0; shift < 32 && byte >= 0x80; shift += 7) {
-    byte = bytes[at++];
-    low |= (byte & 0x7f) << shift;
-  }
-  // The fifth byte has four bits of the low word and three of the high.
-  if (at - start === 5) high = (byte & 0x7f) >> 4;
+  let byte = bytes[at++];
+  const low = head | (byte << 28);
+  let high = (byte & 0x7f) >> 4;
   for (let shift = 3; byte >= 0x80; shift += 7) {
     byte = bytes[at++];
     if (shift === 31 && byte > 1) return UNREAD;

@@ -1,7 +1,7 @@
-import { PADDING_BYTES } from '../../../src/core/buffers.ts';
 import { MAX_RECORD_BYTES } from '../../../src/core/format.ts';
-import { QUOTE } from '../columns/bytes.ts';
+import { QUOTE, ZERO } from '../columns/bytes.ts';
 import { Input } from '../columns/input.ts';
+import { POWERS_OF_TEN } from '../columns/number-columns.ts';
 import { Unreadable } from '../json/children.ts';
 
 /** For each byte, what stands for it in a JSON string, if it does not stand for itself. */
@@ -21,13 +21,16 @@ export const BLOB_ESCAPES = escapesOf((character, byte) =>
 );
 
 const LONGEST_LOOP_COPY = 64;
-const FIRST_BYTES = 64 * 1024;
+const KEPT_BYTES = 1024 * 1024;
 
 /** The text of one value, as it is written. It is then the input that a column stores it from. */
 export class Output extends Input {
+  private room = 0;
+
   clear(): void {
     this.length = 0;
-    this.reserve(FIRST_BYTES);
+    // The next to grow lets go of a huge value's memory.
+    if (this.room > KEPT_BYTES) this.room = 0;
   }
 
   byte(byte: number): void {
@@ -39,6 +42,19 @@ export class Output extends Input {
     const at = this.extend(text.length);
     const { bytes } = this;
     for (let index = 0; index < text.length; index++) bytes[at + index] = text.charCodeAt(index);
+  }
+
+  /** A whole number from 0 to 2^53, with zeros before it to make up `width`. */
+  digits(value: number, width: number): void {
+    let count = width;
+    while (value >= POWERS_OF_TEN[count]) count++;
+    const start = this.extend(count);
+    const { bytes } = this;
+    for (let at = start + count - 1, rest = value; at >= start; at--) {
+      const tens = Math.floor(rest / 10);
+      bytes[at] = ZERO + (rest - tens * 10);
+      rest = tens;
+    }
   }
 
   copy(source: Buffer, start = 0, end = source.length): void {
@@ -71,14 +87,17 @@ export class Output extends Input {
 
   /** Adds room, and gives its start. */
   private extend(size: number): number {
-    const { bytes, length } = this;
-    if (length + size > MAX_RECORD_BYTES)
-      throw new Unreadable(`its text is longer than ${MAX_RECORD_BYTES / 2 ** 20} MiB`);
-    if (length + size + PADDING_BYTES > bytes.length) {
-      this.reserve(Math.min((length + size) * 2, MAX_RECORD_BYTES));
-      bytes.copy(this.bytes, 0, 0, length);
-    }
+    const { length } = this;
+    if (length + size > this.room) this.grow(length + size);
     this.length = length + size;
     return length;
+  }
+
+  private grow(needed: number): void {
+    const { bytes } = this;
+    if (needed > MAX_RECORD_BYTES) throw new Unreadable(`its text is longer than ${MAX_RECORD_BYTES / 2 ** 20} MiB`);
+    this.room = Math.min(needed * 2, MAX_RECORD_BYTES);
+    this.reserve(this.room);
+    bytes.copy(this.bytes, 0, 0, this.length);
   }
 }

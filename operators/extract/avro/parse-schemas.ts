@@ -58,6 +58,13 @@ function acceptable(key: string, value: unknown): unknown {
   return key === 'symbols' ? value.map(disguised) : value;
 }
 
+const PROPERTIES = ['kind', 'size', 'digits', 'isZoned', 'scale', 'symbols', 'items', 'branches', 'members'];
+
+/** Gives every schema the same properties, so that the code that walks them meets one shape of object. */
+function uniform<Kind extends Schema>(schema: Kind): Kind {
+  return Object.assign(Object.fromEntries(PROPERTIES.map((name) => [name, undefined])), schema);
+}
+
 /** The specification has a logical type on the wrong type ignored. */
 function annotate({ logicalName: name, scale }: Annotated, stored: Schema): Schema {
   const { kind, size } = stored;
@@ -75,7 +82,7 @@ export function parseSchemas(texts: readonly string[], bytesAs: AvroOptions['byt
 
   const recordOf = (type: types.RecordType): Schema => {
     const members: Member[] = [];
-    const record = { kind: 'record' as const, members, size: undefined as number | undefined };
+    const record = uniform({ kind: 'record' as const, members, size: undefined as number | undefined });
     known.set(type, record);
     for (const field of type.fields) members.push({ name: revealed(field.name), schema: schemaOf(field.type) });
     const size = members.reduce((sum, { schema }) => sum + (schema.size ?? Number.NaN), 0);
@@ -104,8 +111,8 @@ export function parseSchemas(texts: readonly string[], bytesAs: AvroOptions['byt
 
   const schemaOf = (type: Type): Schema => {
     const schema = known.get(type) ?? translate(type);
-    known.set(type, schema);
-    return schema;
+    if (!known.has(type)) known.set(type, uniform(schema));
+    return known.get(type) as Schema;
   };
 
   const options = { registry: Object.create(null), logicalTypes, wrapUnions: true, omitRecordMethods: true };

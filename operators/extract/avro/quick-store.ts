@@ -10,7 +10,6 @@ import { TextColumn } from '../columns/text-column.ts';
 import { NANOSECOND_RANGE_DAYS } from '../columns/time-columns.ts';
 import { TypedColumn } from '../columns/typed-column.ts';
 import type { Leaf } from '../json/selection.ts';
-import { END_DAY, FIRST_DAY } from './logical.ts';
 import { readUnscaled, words } from './long.ts';
 import { isBinary, type Schema, type SchemaOfKind } from './schema.ts';
 import {
@@ -23,6 +22,7 @@ import {
   storeParsed,
   storeQuotient,
 } from './stores.ts';
+import { END_DAY, FIRST_DAY } from './times.ts';
 import { isText } from './utf8.ts';
 
 /** Gives the name by which generated code knows a value. */
@@ -111,7 +111,7 @@ function exactStore(scale: number, type: ColumnType, call: Call): string | undef
   if (POWERS_OF_TEN[scale] === undefined) return undefined;
   if (type.kind === 'float') return call(storeQuotient, POWERS_OF_TEN[scale]);
   if (type.kind === 'integer' && scale === 0) {
-    const above = 2 ** (type.signed ? type.bits - 1 : type.bits);
+    const above = type.bits >= 64 ? Number.POSITIVE_INFINITY : 2 ** (type.signed ? type.bits - 1 : type.bits);
     return call(widthOf(storageOf(type)) === 4 ? storeInt32 : storeInt64, type.signed ? -above - 1 : -1, above);
   }
   if (type.kind !== 'decimal' || type.scale < scale) return undefined;

@@ -1,5 +1,6 @@
 import { unescape as decodePercents } from 'node:querystring';
 import { codeOf, Failure } from '../../../src/core/errors.ts';
+import { isTlsRefusal } from '../../../src/core/tls.ts';
 import type { AvroOptions } from './options.ts';
 
 /** A schema after those that it refers to, or why messages that carry its id cannot be read. */
@@ -49,10 +50,7 @@ async function ask(options: AvroOptions, path: string, signal: AbortSignal): Pro
   const { status, body } = await get(`${url.origin}${url.pathname.replace(/\/*$/, '/')}${path}`, headers, signal).catch(
     (error: unknown) => {
       const code = codeOf(error) ?? 'no answer';
-      throw new Failure(
-        /CERT|UNABLE_TO_VERIFY/.test(code) ? 'fatal' : 'retry',
-        `the ${label} cannot be reached (${code})`,
-      );
+      throw new Failure(isTlsRefusal(code) ? 'fatal' : 'retry', `the ${label} cannot be reached (${code})`);
     },
   );
   if (status >= 500 || status === 408 || status === 429) throw new Failure('retry', `the ${label} answered ${status}`);

@@ -1,8 +1,7 @@
 import { arenaDoubles, arenaInts, arenaLongs, storeLong } from '../columns/arena.ts';
 import { UNREAD } from '../columns/states.ts';
 import type { TypedColumn } from '../columns/typed-column.ts';
-import { divide } from './logical.ts';
-import { latestLong, latestNumber, words } from './long.ts';
+import { floorDivide, latestLong, latestNumber, words } from './long.ts';
 
 // What compiled readers call. Each store says whether it took the value. The bounds `below` and `above` lie
 // outside its range, so that rounding a long to compare it can only decline it.
@@ -36,7 +35,7 @@ export function storeMultiplied(index: number, below: number, above: number, fac
 /** A timestamp's extra digits are cut off. */
 export function storeDivided(index: number, below: number, above: number, divisor: bigint): boolean {
   const value = latestNumber();
-  arenaLongs[index] = divide(latestLong(), divisor)[0];
+  arenaLongs[index] = floorDivide(latestLong(), divisor);
   return value > below && value < above;
 }
 

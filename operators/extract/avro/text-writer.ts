@@ -1,11 +1,12 @@
-import { CLOSE_BRACE, CLOSE_BRACKET, COLON, COMMA, OPEN_BRACE, OPEN_BRACKET } from '../columns/bytes.ts';
+import { CLOSE_BRACE, CLOSE_BRACKET, COLON, COMMA, MINUS, OPEN_BRACE, OPEN_BRACKET } from '../columns/bytes.ts';
 import type { Input } from '../columns/input.ts';
 import { Unreadable } from '../json/children.ts';
 import { type Cursor, deeper } from './cursor.ts';
-import { bigDecimalText, dayText, decimalText, durationText, timestampText, timeText, uuidText } from './logical.ts';
+import { bigDecimalText, decimalText, durationText, uuidText } from './logical.ts';
 import { latestLong } from './long.ts';
-import type { Output } from './output.ts';
+import { Output } from './output.ts';
 import { branchOf, type Member, type Schema, STRING } from './schema.ts';
+import { writeDay, writeTime } from './times.ts';
 import { isText } from './utf8.ts';
 
 export const BAD_STRING = 'a string is not valid UTF-8';
@@ -31,14 +32,13 @@ export function labelOf(member: Pick<Member, 'name'>): Buffer {
 
 /** Reads the value at the cursor, and writes it with all its digits. What has no exact text throws `Unreadable`. */
 export class TextWriter {
+  readonly cursor: Cursor;
+  readonly output = new Output();
   private readonly input: Input;
-  private readonly cursor: Cursor;
-  private readonly output: Output;
 
-  constructor(input: Input, cursor: Cursor, output: Output) {
+  constructor(input: Input, cursor: Cursor) {
     this.input = input;
     this.cursor = cursor;
-    this.output = output;
   }
 
   /** A scalar with no quotes, and anything else as JSON. */
@@ -48,7 +48,10 @@ export class TextWriter {
       const start = cursor.pass(schema.size);
       if (!isText(this.input, start, cursor.at)) throw new Unreadable(schema.kind === 'bytes' ? BAD_BYTES : BAD_STRING);
       output.copy(cursor.bytes, start, cursor.at);
-    } else if (schema.kind === 'enum') output.copy(cursor.choose(schema.symbols));
+    } else if (schema.kind === 'long') this.long();
+    else if (schema.kind === 'date') writeDay(output, cursor.number());
+    else if (schema.kind === 'time' || schema.kind === 'timestamp') writeTime(output, cursor, schema);
+    else if (schema.kind === 'enum') output.copy(cursor.choose(schema.symbols));
     else if (schema.kind === 'record' || schema.kind === 'array' || schema.kind === 'map') this.json(schema);
     else output.ascii(this.spell(schema));
   }
@@ -95,23 +98,23 @@ export class TextWriter {
     output.byte(hasKeys ? CLOSE_BRACE : CLOSE_BRACKET);
   }
 
+  private long(): void {
+    const { output } = this;
+    const value = this.cursor.number();
+    if (!Number.isSafeInteger(value)) output.ascii(String(latestLong()));
+    else {
+      if (value < 0) output.byte(MINUS);
+      output.digits(Math.abs(value), 1);
+    }
+  }
+
   private spell(schema: Schema): string {
     const { cursor } = this;
     switch (schema.kind) {
-      case 'long': {
-        const value = cursor.number();
-        return String(Number.isSafeInteger(value) ? value : latestLong());
-      }
       case 'float':
         return floatText(cursor.float(schema.size));
       case 'boolean':
         return String(cursor.boolean());
-      case 'date':
-        return dayText(cursor.number());
-      case 'time':
-        return timeText(cursor.long(), schema.digits);
-      case 'timestamp':
-        return timestampText(cursor.long(), schema.digits, schema.isZoned);
       case 'decimal':
         return decimalText(cursor.take(schema.size), schema.scale);
       case 'big-decimal':

@@ -4,11 +4,14 @@ import { TypedColumn } from '../columns/typed-column.ts';
 import { Unreadable } from '../json/children.ts';
 import type { Leaf, Selection } from '../json/selection.ts';
 import type { Cursor } from './cursor.ts';
-import { Output } from './output.ts';
 import { elementsOf, membersOf, type Place } from './places.ts';
-import { Projector } from './projector.ts';
+import { type Projection, projectionOf } from './projection.ts';
 import { branchOf, type Schema } from './schema.ts';
 import { skip } from './skip.ts';
+import { TextWriter } from './text-writer.ts';
+
+/** Stores the value at `at` in one column, and gives its end. */
+type Store = (at: number, row: number) => number;
 
 /** Whether a record of this schema can have what is selected. */
 export function fitsRoot(root: Selection, { kind }: Schema): boolean {
@@ -24,12 +27,12 @@ export class ValueReader {
   /** The bytes of text that it has stored, which can be many more than it read. */
   written = 0;
   private readonly cursor: Cursor;
-  private readonly output = new Output();
-  private readonly projector: Projector;
+  private readonly writer: TextWriter;
+  private readonly stores = new WeakMap<Schema, Map<Leaf, Store>>();
 
   constructor(input: Input, cursor: Cursor) {
     this.cursor = cursor;
-    this.projector = new Projector(input, cursor, this.output);
+    this.writer = new TextWriter(input, cursor);
   }
 
   readRecord(root: Selection, declared: Schema, at: number, row: number): number {
@@ -48,7 +51,7 @@ export class ValueReader {
     const start = cursor.at;
     let end = -1;
     for (const column of node.presences) column.setPresent(row);
-    for (const leaf of node.leaves) end = this.store(leaf, schema, start, row);
+    for (const leaf of node.leaves) end = this.storeOf(leaf, schema)(start, row);
     if (node.named.length > 0) {
       cursor.at = start;
       const find = membersOf(schema, cursor);
@@ -65,33 +68,40 @@ export class ValueReader {
   }
 
   /** `schema` is not a union. */
-  store({ column, field, projection }: Leaf, schema: Schema, at: number, row: number): number {
-    const { cursor, output, projector } = this;
-    if (schema.kind === 'null') {
-      column.setNull(row);
-      return at;
-    }
-    cursor.at = at;
-    output.clear();
-    projector.hasDecimalComma = field.decimalComma === true;
-    try {
-      if (projection) projector.nested(schema, projection.path, projection.type);
-      else projector.scalar(schema, field.type);
-    } catch (error) {
-      if (error instanceof Unreadable) error.message = `${selectorText(field.path)}: ${error.message}`;
-      throw error;
-    }
-    const { length } = output;
-    this.written += length;
-    if (length === 0 && column instanceof TypedColumn) column.setNull(row);
-    else column.store(output.seal(length), 0, length, row);
-    return cursor.at;
+  storeOf(leaf: Leaf, schema: Schema): Store {
+    const known = this.stores.get(schema) ?? new Map<Leaf, Store>();
+    if (known.size === 0) this.stores.set(schema, known);
+    if (!known.has(leaf)) known.set(leaf, this.createStore(leaf, schema));
+    return known.get(leaf) as Store;
   }
 
   skip(schema: Schema, at: number): number {
     this.cursor.at = at;
     skip(schema, this.cursor);
     return this.cursor.at;
+  }
+
+  private createStore(leaf: Leaf, schema: Schema): Store {
+    const { column, field } = leaf;
+    const { cursor, output } = this.writer;
+    const isTyped = column instanceof TypedColumn;
+    let write: Projection | undefined;
+    return (at, row) => {
+      cursor.at = at;
+      output.clear();
+      try {
+        write ??= projectionOf(leaf, schema, this.writer);
+        write();
+      } catch (error) {
+        if (error instanceof Unreadable) error.message = `${selectorText(field.path)}: ${error.message}`;
+        throw error;
+      }
+      const { length } = output;
+      this.written += length;
+      if (schema.kind === 'null' || (length === 0 && isTyped)) column.setNull(row);
+      else column.store(isTyped ? output.seal(length) : output, 0, length, row);
+      return cursor.at;
+    };
   }
 
   private readChild(node: Selection, place: Place | undefined, row: number): void {
