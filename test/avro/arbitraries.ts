@@ -222,7 +222,9 @@ const { root } = fc.letrec((tie) => {
 export const CASES = root.chain((shape) => {
   let count = 0;
   const schema = shape.schema(() => `N${count++}`);
-  const fields = fc.tuple(shape.field, fc.nat(11)).map(([{ path, type }, variant]) => {
+  // JSON has no bytes, so it spells a nested BLOB in another way.
+  const comparable = shape.field.filter(({ type }) => type === BLOB || !type.sql.includes('BLOB'));
+  const fields = fc.tuple(comparable, fc.nat(11)).map(([{ path, type }, variant]) => {
     if (variant === 0) return { path, type: BOOLEAN, isPresence: true };
     return { path, type, decimalComma: variant === 1 && NUMBERS.includes(type) };
   });

@@ -1,4 +1,4 @@
-import { deflateRawSync } from 'node:zlib';
+import { deflateRawSync, deflateSync } from 'node:zlib';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { avro } from '../../operators/extract/avro/format.ts';
@@ -47,6 +47,11 @@ test.each([10_000, 700_000, 3 * MIB])(
     expect(file.bytesRead).toBeLessThan(content.length + 1.1 * MIB);
   },
 );
+
+test("a deflate block may end with part of zlib's checksum", async () => {
+  const block = blockOf(1, deflateSync(datumsOf(1)[0]).subarray(2, -1));
+  expect(await readFile(fileWith('deflate', block), N)).toMatchObject({ rows: [[0]], damage: undefined });
+});
 
 test('groups of two schemas are decoded in turns, and each record keeps its bytes and its schema', async () => {
   const decode = await avro.container.createDecoder(OPTIONS, N);

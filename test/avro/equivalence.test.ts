@@ -51,7 +51,7 @@ test("the compiled reader, the general one, and JSON's reader of what avsc reads
       else seen.values += cells.filter((cell) => cell !== null).length;
     }
   });
-  await fc.assert(property, { seed: 1, numRuns: Number(process.env.RUNS ?? 600), endOnFailure: true });
+  await fc.assert(property, { seed: 1, numRuns: 600, endOnFailure: true });
   expect(seen.values).toBeGreaterThan(5000);
   expect(seen.rejected).toBeGreaterThan(100);
 });

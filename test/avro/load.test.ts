@@ -57,7 +57,15 @@ test('userdata has the people of its CSV', async (context) => {
     person.filter((text, index) => spelled(text, index) !== rows[row][names[index]]),
   );
   // The CSV file has these few in place of a gender or an address.
-  expect(differing).toEqual(['Secret', 'Obvious', 'aberryb at wikipedia.org', 'jberryc', 'Unknown']);
+  expect(differing).toEqual([
+    'Transgender',
+    'Unknown',
+    'Secret',
+    'Obvious',
+    'aberryb at wikipedia.org',
+    'jberryc',
+    'Unknown',
+  ]);
 });
 
 test('every type arrives in its column', async () => {

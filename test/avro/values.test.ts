@@ -90,7 +90,8 @@ test.each([
 });
 
 test.each([
-  ['an array of 2^40 nulls', { type: 'array', items: 'null' }, long(2 ** 40), 'more items than'],
+  ['an array of 2^40 nulls', { type: 'array', items: 'null' }, long(2 ** 40), 'take no bytes'],
+  ['an array of 2^40 numbers', { type: 'array', items: 'int' }, long(2 ** 40), 'ends before'],
   ['a string of 2^40 bytes', 'string', long(2 ** 40), 'ends before'],
   ['a negative length', 'bytes', long(-1), 'is negative'],
   ['a number of 11 bytes', 'long', Buffer.alloc(11, 0xff), 'longer than 64 bits'],

@@ -1,7 +1,7 @@
 import type { Unpack } from '../../../src/codecs/blocks.ts';
 import { messageOf, UnreadableFile } from '../../../src/core/errors.ts';
 import { grouped } from '../../../src/core/names.ts';
-import { Cursor, Malformed, SPARE_ITEMS } from './cursor.ts';
+import { Cursor, MAX_EMPTY_VALUES, Malformed } from './cursor.ts';
 import { SYNC_BYTES } from './header.ts';
 
 /** Packed or unpacked. */
@@ -42,7 +42,8 @@ export function* unpackBlocks(packed: Buffer, groupStart: number, unpack: Unpack
     } catch (error) {
       throw damaged(start, messageOf(error));
     }
-    if (block.rows > block.bytes.length + SPARE_ITEMS) throw damaged(start, 'it counts more records than it can hold');
+    if (block.rows > (block.bytes.length || MAX_EMPTY_VALUES))
+      throw damaged(start, 'it counts more records than it can hold');
     if (block.rows > 0) yield block;
     else if (block.bytes.length > 0) throw damaged(start, LEFT_OVER);
   }

@@ -15,9 +15,18 @@ async function snappy(): Promise<Unpack> {
   };
 }
 
+/** zlib gives a small block as part of a large buffer, and thousands of blocks may be held at once. */
+async function deflate(): Promise<Unpack> {
+  const unpack = await loadBlockCodec('deflate');
+  return (packed, limit) => {
+    const bytes = unpack(packed, limit);
+    return bytes.length * 2 < bytes.buffer.byteLength ? Buffer.from(bytes) : bytes;
+  };
+}
+
 const LOADERS = new Map<string, () => Promise<Unpack>>([
   ['null', async () => (bytes) => bytes],
-  ['deflate', () => loadBlockCodec('deflate')],
+  ['deflate', deflate],
   ['snappy', snappy],
   ['zstandard', () => loadBlockCodec('zstd')],
 ]);

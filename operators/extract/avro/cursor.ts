@@ -11,7 +11,7 @@ export class CutShort extends Malformed {
 }
 
 /** Values that take no bytes, such as nulls, are the only ones that there can be more of than bytes. */
-export const SPARE_ITEMS = 65_536;
+export const MAX_EMPTY_VALUES = 65_536;
 
 /** Reads Avro's binary encoding up to `end`. Every length and count is checked against what is left. */
 export class Cursor {
@@ -59,16 +59,21 @@ export class Cursor {
     return choice;
   }
 
-  /** Calls `read` at each item of an array or a map, which come in blocks. */
-  eachItem(read: (index: number) => void): void {
-    const most = this.end - this.at + SPARE_ITEMS;
+  /** The size of the next block of an array or a map, which is 0 at its end. `before` counts the items so far. */
+  itemCount(before: number, areEmpty: boolean): number {
+    const count = this.number();
+    // A negative count is followed by the block's size in bytes.
+    if (count < 0) this.passLong();
+    if (areEmpty && before + Math.abs(count) > MAX_EMPTY_VALUES)
+      throw new Malformed(`an array has more than ${MAX_EMPTY_VALUES} items that take no bytes`);
+    return Math.abs(count);
+  }
+
+  /** Calls `read` at each item of an array or a map. `areEmpty` says that they take no bytes. */
+  eachItem(areEmpty: boolean, read: (index: number) => void): void {
     let index = 0;
-    for (let count = this.number(); count !== 0; count = this.number()) {
-      // A negative count is followed by the block's size in bytes.
-      if (count < 0) this.passLong();
-      const total = index + Math.abs(count);
-      if (total > most) throw new Malformed('an array or a map has more items than there is room for');
-      while (index < total) read(index++);
+    for (let count = this.itemCount(0, areEmpty); count > 0; count = this.itemCount(index, areEmpty)) {
+      for (const total = index + count; index < total; ) read(index++);
     }
   }
 

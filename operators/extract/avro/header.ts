@@ -34,7 +34,7 @@ function parse(bytes: Buffer): Header {
     throw new UnreadableFile('the file is not an Avro object container: it does not start with "Obj" and a byte of 1');
   let schema: string | undefined;
   let codec = 'null';
-  cursor.eachItem(() => {
+  cursor.eachItem(false, () => {
     const [key, value] = [cursor.take().toString(), cursor.take()];
     if (key === 'avro.schema') schema = value.toString();
     if (key === 'avro.codec') codec = value.toString();

@@ -53,7 +53,7 @@ export function entriesOf(schema: Schema, cursor: Cursor): Map<string, Place> {
   if (schema.kind === 'record')
     for (const member of schema.members) entries.set(member.name, pass(member.schema, cursor));
   else if (schema.kind !== 'map') skip(schema, cursor);
-  else cursor.eachItem(() => entries.set(readKey(cursor), pass(schema.items, cursor)));
+  else cursor.eachItem(false, () => entries.set(readKey(cursor), pass(schema.items, cursor)));
   return entries;
 }
 
@@ -86,7 +86,7 @@ export function elementsOf(schema: Schema, cursor: Cursor, isWanted: (index: num
   const elements = new Map<number, Place>();
   if (schema.kind !== 'array') skip(schema, cursor);
   else
-    cursor.eachItem((index) => {
+    cursor.eachItem(schema.items.size === 0, (index) => {
       const place = pass(schema.items, cursor);
       if (isWanted(index + 1)) elements.set(index + 1, place);
     });

@@ -3,7 +3,6 @@ import type { Path } from '../../../src/core/field.ts';
 import { CLOSE_BRACE, CLOSE_BRACKET, COMMA, OPEN_BRACE, OPEN_BRACKET, POINT } from '../columns/bytes.ts';
 import { Unreadable } from '../json/children.ts';
 import type { Leaf } from '../json/selection.ts';
-import { TEXT_ESCAPES } from './output.ts';
 import { elementsOf, entriesOf, indexOfMember, membersOf, type Place } from './places.ts';
 import { isBinary, type Member, type Schema } from './schema.ts';
 import { isQuoted, labelOf, type TextWriter } from './text-writer.ts';
@@ -43,11 +42,10 @@ export function projectionOf({ field, projection }: Leaf, root: Schema, writer: 
 
   const leaf = (schema: Schema, type: ColumnType): Projection => {
     const write = scalar(schema, type);
-    const escapes = TEXT_ESCAPES;
     return () => {
       const start = output.openString();
       write();
-      output.closeString(start, escapes);
+      output.closeString(start);
     };
   };
 
@@ -65,14 +63,14 @@ export function projectionOf({ field, projection }: Leaf, root: Schema, writer: 
     };
   };
 
-  const list = (element: Projection): Projection => {
+  const list = (items: Schema, element: Projection): Projection => {
     const item = (index: number): void => {
       if (index > 0) output.byte(COMMA);
       element();
     };
     return () => {
       output.byte(OPEN_BRACKET);
-      cursor.eachItem(item);
+      cursor.eachItem(items.size === 0, item);
       output.byte(CLOSE_BRACKET);
     };
   };
@@ -149,7 +147,10 @@ export function projectionOf({ field, projection }: Leaf, root: Schema, writer: 
     if (!isNested(type)) return leaf(schema, type);
     if (type.kind === 'list')
       return schema.kind === 'array'
-        ? list(lazily(() => nested(schema.items, rest, type.element)))
+        ? list(
+            schema.items,
+            lazily(() => nested(schema.items, rest, type.element)),
+          )
         : misfit(schema, 'an array');
     if (schema.kind !== 'record' && schema.kind !== 'map') return misfit(schema, 'an object');
     return object(type.kind === 'struct' ? struct(schema, type.fields) : map(schema, type.value));

@@ -31,8 +31,13 @@ export function skip(schema: Schema, cursor: Cursor, depth = 0): void {
 }
 
 function skipItems(items: Schema, hasKeys: boolean, cursor: Cursor, depth: number): void {
-  cursor.eachItem(() => {
-    if (hasKeys) cursor.pass();
-    skip(items, cursor, depth);
-  });
+  const size = hasKeys ? undefined : items.size;
+  for (let total = 0, count = cursor.itemCount(0, size === 0); count > 0; count = cursor.itemCount(total, size === 0)) {
+    total += count;
+    if (size !== undefined) cursor.pass(count * size);
+    for (; size === undefined && count > 0; count--) {
+      if (hasKeys) cursor.pass();
+      skip(items, cursor, depth);
+    }
+  }
 }

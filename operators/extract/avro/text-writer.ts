@@ -87,7 +87,7 @@ export class TextWriter {
   private items(items: Schema, hasKeys: boolean, depth: number): void {
     const { output } = this;
     output.byte(hasKeys ? OPEN_BRACE : OPEN_BRACKET);
-    this.cursor.eachItem((index) => {
+    this.cursor.eachItem(!hasKeys && items.size === 0, (index) => {
       if (index > 0) output.byte(COMMA);
       if (hasKeys) {
         this.json(STRING);
