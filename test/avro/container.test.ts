@@ -3,6 +3,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { avro } from '../../operators/extract/avro/format.ts';
 import { INTEGER, listType, TEXT } from '../../src/core/column-type.ts';
+import { PACKERS } from '../support/packers.ts';
 import { named } from '../support/scan.ts';
 import { fileOf, OPTIONS, readFile, rowsOf } from './read.ts';
 import { blockOf, CODECS, containerOf, headerOf, logical, long, recordOf, typeOf, writeAvro } from './write.ts';
@@ -47,6 +48,14 @@ test.each([10_000, 700_000, 3 * MIB])(
     expect(file.bytesRead).toBeLessThan(content.length + 1.1 * MIB);
   },
 );
+
+test('the codec bzip2 is read, and its checksum is checked', async (context) => {
+  const { reason, pack } = PACKERS.bzip2;
+  context.skip(Boolean(reason), reason);
+  const content = fileWith('bzip2', blockOf(40_000, pack(Buffer.concat(datumsOf(40_000)))));
+  expect((await readFile(content, N)).rows.join()).toBe(numbers(40_000).join());
+  expect(await readFile(flipped(content, -20), N)).toMatchObject({ rows: [], damage: expect.any(String) });
+});
 
 test("a deflate block may end with part of zlib's checksum", async () => {
   const block = blockOf(1, deflateSync(datumsOf(1)[0]).subarray(2, -1));

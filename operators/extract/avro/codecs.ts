@@ -28,6 +28,7 @@ const LOADERS = new Map<string, () => Promise<Unpack>>([
   ['null', async () => (bytes) => bytes],
   ['deflate', deflate],
   ['snappy', snappy],
+  ['bzip2', () => loadBlockCodec('bzip2')],
   ['zstandard', () => loadBlockCodec('zstd')],
 ]);
 

@@ -1,4 +1,5 @@
 import { isUtf8 } from 'node:buffer';
+import { refusalOfHead } from '../../../src/codecs/signatures.ts';
 import type { Field } from '../../../src/core/field.ts';
 import { MAX_RECORD_BYTES, type Records, type Scanner, type ScanResult } from '../../../src/core/format.ts';
 import type { Json } from '../../../src/core/json.ts';
@@ -8,6 +9,9 @@ import { RecordTable, TOO_LONG } from './record-table.ts';
 
 export type ScanEnd = Omit<ScanResult, 'records'>;
 
+const NOT_UTF8 = 'the record is not valid UTF-8';
+/** A byte that is invalid in a file's stated character set arrives as one that is invalid in UTF-8. */
+const NOT_IN_CHARSET = `${NOT_UTF8}, or not valid in the character set that CHARSET_NAME states`;
 const BYTE_ORDER_MARK = Buffer.from('\ufeff');
 
 /** A thread runs one scan at a time. */
@@ -18,6 +22,7 @@ export abstract class TextScanner<State extends Json> implements Scanner, Messag
   protected readonly input = input;
   protected readonly table: RecordTable;
   private isAllUtf8 = true;
+  private notText = NOT_UTF8;
 
   constructor(fields: readonly Field[]) {
     this.table = new RecordTable(fields);
@@ -36,6 +41,7 @@ export abstract class TextScanner<State extends Json> implements Scanner, Messag
   scan(bytes: Uint8Array<ArrayBuffer>, state: Json | undefined, final: boolean): ScanResult {
     input.adopt(bytes);
     this.isAllUtf8 = isUtf8(bytes);
+    this.notText = NOT_IN_CHARSET;
     const isStart = state === undefined;
     const refusal = isStart ? refusalOfHead(input.bytes) : undefined;
     const hasMark = isStart && BYTE_ORDER_MARK.equals(input.bytes.subarray(0, BYTE_ORDER_MARK.length));
@@ -53,6 +59,7 @@ export abstract class TextScanner<State extends Json> implements Scanner, Messag
     // Values are read where they lie. Zeros between them stop every reader, and let one call check all their UTF-8.
     const end = zeroGaps(input.adopt(messages.bytes), messages);
     this.isAllUtf8 = isUtf8(input.seal(end).bytes.subarray(0, end));
+    this.notText = NOT_UTF8;
     for (let row = 0; row < count; row++) {
       input.length = ends[row];
       if (tombstones[row] === 0) this.readMessage(starts[row], ends[row]);
@@ -65,7 +72,7 @@ export abstract class TextScanner<State extends Json> implements Scanner, Messag
   protected accept(start: number, end: number, line: number): void {
     if (end - start > MAX_RECORD_BYTES) this.reject(start, end, line, TOO_LONG);
     else if (this.isAllUtf8 || isUtf8(input.bytes.subarray(start, end))) this.table.add(start, end, line);
-    else this.reject(start, end, line, 'the record is not valid UTF-8');
+    else this.reject(start, end, line, this.notText);
   }
 
   protected reject(start: number, end: number, line: number, message: string): void {
@@ -83,13 +90,6 @@ function zeroGaps({ bytes, view }: Input, { count, starts, ends }: Messages): nu
     for (; at < start - 4; at += 4) view.setInt32(at, 0, true);
   }
   return at;
-}
-
-function refusalOfHead(bytes: Buffer): string | undefined {
-  const head = bytes.toString('hex', 0, 4);
-  if (/^(fffe|feff)/.test(head)) return 'the file is UTF-16; save it as UTF-8';
-  if (/^(1f8b|28b52ffd|504b0304)/.test(head)) return 'the file is compressed; unpack it first';
-  return undefined;
 }
 
 /** The end of a scan that cannot read its file at all. */
