@@ -78,6 +78,8 @@ export interface Container<Options = JsonObject> {
    * paths of its fields then mean anything. Otherwise each field is given in its own type, as from text.
    */
   readonly isTyped: boolean;
+  /** Says what is wrong with these options where the records are in files, if anything. */
+  checkOptions?(options: Options): string | undefined;
   /** Every group from the start of the file, with the bytes that `paths` need. */
   listGroups(file: FileBytes, options: Options, paths: readonly Path[]): AsyncIterable<Group>;
   /** Runs on a worker thread. */

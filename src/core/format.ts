@@ -111,6 +111,8 @@ export interface Format<Options = JsonObject> {
   readonly options: OptionsSchema;
   /** Whether a point in a number is a decimal point whatever the writer's locale. */
   readonly pointIsDecimal: boolean;
+  /** It has values that are bytes. In the JSON of a nested field, it spells each BLOB as SQL does: `a\xff`. */
+  readonly hasBytes?: boolean;
   /** Says what is wrong with these options together, if anything. */
   checkOptions?(options: Options): string | undefined;
   /** Says why the format cannot give this field, if it cannot. */

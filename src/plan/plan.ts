@@ -92,7 +92,9 @@ export async function plan({ name, spec, directory }: Definition, engine: SqlEng
     source.checkFormat?.(format) ??
     (await checkCharset(format, formatOptions, hasPartitions)) ??
     format.checkOptions?.(formatOptions) ??
-    (hasPartitions ? await format.messaging?.checkOptions(formatOptions) : undefined);
+    (hasPartitions
+      ? await format.messaging?.checkOptions(formatOptions)
+      : format.container?.checkOptions?.(formatOptions));
   if (problem) throw new StatementError(problem, spec.format.at);
 
   const { date_format: pattern, decimal_separator: decimalSeparator } = formatOptions as SpellingOptions;

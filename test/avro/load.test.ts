@@ -97,6 +97,19 @@ test('every type arrives in its column', async () => {
       "[{'count': 4611686018427387904}]",
     ],
     [{ type: 'map', values: ['null', 'int'] }, { a: 1, b: null }, 'MAP(TEXT, INT)', '{a=1, b=NULL}'],
+    [
+      { type: 'array', items: ['null', 'bytes', 'string'] },
+      [hex('00ff5c2261'), null, 'é\\x41'],
+      'BLOB[]',
+      String.raw`['\\x00\\xFF\\x5C\\x22a', NULL, '\\xC3\\xA9\\x5Cx41']`,
+    ],
+    [
+      recordOf({ raw: 'bytes', text: 'bytes' }, 'Pair'),
+      { raw: hex('80'), text: hex('c3a9') },
+      'STRUCT(raw BLOB, text TEXT)',
+      `{'raw': '\\\\x80', 'text': é}`,
+    ],
+    [{ type: 'map', values: 'bytes' }, { a: hex('80') }, 'MAP(TEXT, BLOB)', String.raw`{a='\\x80'}`],
     ['Item', { sku: '"', count: 1 }, 'JSON', String.raw`{"sku":"\"","count":1}`],
   ];
   const byColumn = (part) => Object.fromEntries(cases.map((each, index) => [`c${index}`, each[part]]));
@@ -109,6 +122,14 @@ test('every type arrives in its column', async () => {
   });
   expect(errors).toEqual([]);
   expect(await workspace.sql('SELECT COLUMNS(*)::TEXT FROM t')).toEqual([byColumn(3)]);
+});
+
+test('what gives a message its schema is refused for files', async () => {
+  const workspace = await Workspace.open();
+  for (const name of ['SCHEMA', 'SCHEMA_REGISTRY_URL', 'SCHEMA_REGISTRY_USERNAME', 'SCHEMA_REGISTRY_PASSWORD']) {
+    const job = { columns: 'n INT', format: `avro ${name} 'x'`, select: '$n' };
+    await expect(workspace.load(job)).rejects.toThrow(`${name} is for messages`);
+  }
 });
 
 test('each file is read by its own schema, and a damaged one fails alone', async () => {

@@ -6,9 +6,15 @@ export const avro: Format<AvroOptions> = {
   names: ['avro'],
   options: avroOptions,
   pointIsDecimal: true,
+  hasBytes: true,
 
   container: {
     isTyped: false,
+
+    checkOptions(options) {
+      const stated = Object.entries(options).find(([name, value]) => name.startsWith('schema') && value !== undefined);
+      return stated && `${stated[0].toUpperCase()} is for messages: an Avro file has its own schema.`;
+    },
 
     async *listGroups(file) {
       const { listGroups } = await import('./groups.ts');

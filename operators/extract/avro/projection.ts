@@ -3,6 +3,7 @@ import type { Path } from '../../../src/core/field.ts';
 import { CLOSE_BRACE, CLOSE_BRACKET, COMMA, OPEN_BRACE, OPEN_BRACKET, POINT } from '../columns/bytes.ts';
 import { Unreadable } from '../json/children.ts';
 import type { Leaf } from '../json/selection.ts';
+import { BLOB_ESCAPES, TEXT_ESCAPES } from './output.ts';
 import { elementsOf, entriesOf, indexOfMember, membersOf, type Place } from './places.ts';
 import { isBinary, type Member, type Schema } from './schema.ts';
 import { isQuoted, labelOf, type TextWriter } from './text-writer.ts';
@@ -42,10 +43,11 @@ export function projectionOf({ field, projection }: Leaf, root: Schema, writer: 
 
   const leaf = (schema: Schema, type: ColumnType): Projection => {
     const write = scalar(schema, type);
+    const escapes = type.kind === 'blob' ? BLOB_ESCAPES : TEXT_ESCAPES;
     return () => {
       const start = output.openString();
       write();
-      output.closeString(start);
+      output.closeString(start, escapes);
     };
   };
 

@@ -84,12 +84,11 @@ export class Inputs {
         field: { path, type, decimalComma: rules.decimalSeparator === ',' || undefined },
         type: TEXT,
       });
-      const leaves = withTextLeaves(type);
-      return converted(
-        derive([json], leaves, { value: `CAST(CAST(${json.sql} AS JSON) AS ${leaves.sql})` }),
-        type,
-        rules,
-      );
+      const [texts, leaves] = [withTextLeaves(type, false), withTextLeaves(type, this.format.hasBytes === true)];
+      const parsed = `CAST(CAST(${json.sql} AS JSON) AS ${texts.sql})`;
+      // Only the cast from text reads a BLOB's escapes.
+      const value = leaves.sql === texts.sql ? parsed : `CAST(${parsed} AS ${leaves.sql})`;
+      return converted(derive([json], leaves, { value }), type, rules);
     }
     const layout = isInstant(type) ? rules.dateFormat?.layout : undefined;
     if (!hasFastReader(type) || (isInstant(type) && rules.dateFormat && !layout)) {
@@ -154,10 +153,11 @@ function dimensionsOf(type: ColumnType): number {
   return type.kind === 'list' ? dimensionsOf(type.element) + 1 : 0;
 }
 
-function withTextLeaves(type: ColumnType): ColumnType {
-  if (type.kind === 'list') return listType(withTextLeaves(type.element));
-  if (type.kind === 'map') return mapType(TEXT, withTextLeaves(type.value));
+function withTextLeaves(type: ColumnType, keepsBlobs: boolean): ColumnType {
+  if (type.kind === 'blob' && keepsBlobs) return type;
+  if (type.kind === 'list') return listType(withTextLeaves(type.element, keepsBlobs));
+  if (type.kind === 'map') return mapType(TEXT, withTextLeaves(type.value, keepsBlobs));
   return type.kind === 'struct'
-    ? structType(type.fields.map(({ name, type }) => ({ name, type: withTextLeaves(type) })))
+    ? structType(type.fields.map(({ name, type }) => ({ name, type: withTextLeaves(type, keepsBlobs) })))
     : TEXT;
 }
