@@ -2,6 +2,7 @@
 import { writeFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { spellingOptions } from '../operators/transform/convert/options.ts';
+import { charsetOptions } from '../src/core/charset.ts';
 import type { OptionSchema, OptionsSchema } from '../src/core/options.ts';
 import { optionLabel } from '../src/plan/option-names.ts';
 import { formats, sources } from '../src/registry.ts';
@@ -39,6 +40,7 @@ export const page = [
   ...sources.map(({ name, options }) => section(`SOURCE ${name.toUpperCase()}`, options)),
   ...formats.map(({ names, options }) => section(`FORMAT ${names.join(', ')}`, options)),
   section('Every format', spellingOptions),
+  section('Text files', charsetOptions),
 ].join('\n');
 
 if (process.argv[1] === fileURLToPath(import.meta.url)) writeFileSync(new URL('options.md', import.meta.url), page);
