@@ -47,7 +47,13 @@ export function continuesRecord(first: number, lineIndent: number, recordIndent:
  * before the first line that is not indented under it. Inside the file's array it ends, too,
  * before a sibling that starts with the same key.
  */
-export function findDebrisEnd(input: Input, start: number, debris: Debris, inArray: boolean): DebrisEnd {
+export function findDebrisEnd(
+  input: Input,
+  start: number,
+  debris: Debris,
+  inArray: boolean,
+  final: boolean,
+): DebrisEnd {
   const { bytes, length } = input;
   const { indent } = debris;
   let { depth, inString, previous, isFirstLine } = debris;
@@ -70,8 +76,8 @@ export function findDebrisEnd(input: Input, start: number, debris: Debris, inArr
       continue;
     }
     if (inString) {
-      if (byte === BACKSLASH && at + 1 === length) break;
-      if (byte === BACKSLASH && bytes[at + 1] !== LINE_FEED) at++;
+      if (byte === BACKSLASH && at + 1 === length && !final) break;
+      if (byte === BACKSLASH && at + 1 < length && bytes[at + 1] !== LINE_FEED) at++;
       inString = byte !== QUOTE;
     } else if (byte === QUOTE) {
       inString = true;

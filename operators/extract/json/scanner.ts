@@ -68,7 +68,7 @@ export class JsonScanner extends TextScanner<State> {
       if (goesOn) return overrun(state, sealed.lines);
     }
     if (!skipping) return this.scanRecords(0, plain, final);
-    const { at, rest } = findDebrisEnd(this.input, 0, skipping, state.framing === 'inside');
+    const { at, rest } = findDebrisEnd(this.input, 0, skipping, state.framing === 'inside', final);
     if (!rest) return this.scanRecords(at, plain, final, this.lineFeeds(0, at));
     return { consumed: at, lines: this.lineFeeds(0, at), state: { ...plain, skipping: rest }, stop: 'end' };
   }
@@ -142,7 +142,7 @@ export class JsonScanner extends TextScanner<State> {
         continue;
       }
 
-      const debris = findDebrisEnd(input, at, startDebris(at - start), inArray);
+      const debris = findDebrisEnd(input, at, startDebris(at - start), inArray, final);
       if (debris.rest && mayWait) return { consumed: start, lines: line, state, stop: 'pending' };
       this.reject(start, debris.at, line, `not valid JSON: ${this.syntaxProblem(at, debris.at)}`);
       const lines = this.lineFeeds(at, debris.at);
