@@ -111,6 +111,21 @@ describe('files as people save them', () => {
     await expect(load(job)).rejects.toThrow(message);
   });
 
+  test('a title is passed over where fields are selected by position, and a narrow header is not one', async () => {
+    const workspace = await Workspace.open();
+    const job = { columns: 'a VARCHAR, b VARCHAR', format: 'csv HEADER', select: '$1, $2' };
+    for (const top of ['Report\n\nid,name,n', 'Report,,\n,,\nid,name,n', 'id,,', 'id'])
+      expect((await workspace.load({ ...job, content: `${top}\n1,x,\n` })).rows, top).toEqual([['1', 'x']]);
+  });
+
+  test('a position or a member that no record has is reported', async () => {
+    const workspace = await Workspace.open();
+    const { errors } = await workspace.load({ ...pairs, select: '$1, $5', content: '1,x\n' });
+    expect(errors).toMatchObject([{ message: 'the record has 2 fields, and 5 are expected' }]);
+    await workspace.load({ ...pairs, format: 'json', select: '$a, $o.typo', content: '{"a":1,"o":{"type":2}}\n' });
+    expect(workspace.logs.join('\n')).toContain('$o.typo matched no value');
+  });
+
   test('a name in words matches its selector, and spaces that the header lacks are data', async () => {
     const { rows } = await load({
       ...pairs,

@@ -6,7 +6,7 @@ import { suggest } from '../../../src/core/names.ts';
 import type { Input } from '../columns/input.ts';
 import { detectConventions, mayHaveConventions, type StatedSpelling } from './conventions.ts';
 import type { FieldCursor } from './field-cursor.ts';
-import { ABSENT, type Layout, positionsOf, widthOf, wordsOf } from './layout.ts';
+import { ABSENT, fieldsNeeded, type Layout, positionsOf, widthOf, wordsOf } from './layout.ts';
 import type { DelimitedOptions } from './options.ts';
 import { Sample, type SampleRow } from './sample.ts';
 
@@ -60,7 +60,7 @@ export function detect(head: Head): Detection | undefined {
     names.length > 0
       ? findHeader(readings, names, head)
       : chooseDelimiter(
-          readings.map((each) => belowHeader(each, options)),
+          readings.map((each) => belowHeader(each, head)),
           fields,
         );
   if (!reading) return undefined;
@@ -126,9 +126,16 @@ function isPadded({ sample, firstRecord }: Reading): boolean {
   return names.length > 0 && names.every((name) => name.startsWith(' ')) && first?.fields[1]?.startsWith(' ') === true;
 }
 
-function belowHeader(reading: Reading, options: DelimitedOptions): Reading {
+/** Without names to look for, a title is a line too narrow for the selected positions, above one that has no numbers. */
+function belowHeader(reading: Reading, { options, fields }: Head): Reading {
   if (!options.header) return reading;
-  const [header] = reading.sample.content(Math.max(0, reading.firstRecord - 1), 1);
+  const needed = fieldsNeeded(positionsOf(fields, undefined));
+  // A spreadsheet pads its title with delimiters, but a header may leave its last name out.
+  const isTitle = ({ fields }: SampleRow): boolean =>
+    fields.length < needed || (needed > 1 && widthOf(fields) === 1 && fields.length > 2);
+  const rows = reading.sample.content(Math.max(0, reading.firstRecord - 1), EXAMINED_ROWS);
+  const wide = rows.find((row) => !isTitle(row));
+  const header = wide?.fields.every((name) => !/^[-+\s.,]*\d[-+\d\s.,:/]*$/.test(name)) ? wide : rows[0];
   return header ? { ...reading, firstRecord: reading.sample.indexOf(header) + 1 } : reading;
 }
 
@@ -174,7 +181,7 @@ function chooseDelimiter(readings: readonly Reading[], fields: readonly Field[])
   const [comma] = readings;
   if (readings.length === 1) return comma;
   const positions = positionsOf(fields, undefined);
-  const needed = Math.max(0, ...positions.map((position) => position + 1));
+  const needed = fieldsNeeded(positions);
   if (needed === 0) return comma;
   const scored = readings.flatMap((reading) => {
     const rows = reading.sample.content(Math.max(0, reading.firstRecord - 1), EXAMINED_ROWS).map((row) => row.fields);

@@ -39,6 +39,11 @@ export function positionsOf(fields: readonly Field[], header: readonly string[] 
   });
 }
 
+/** How many fields a record has if it reaches all of these positions. */
+export function fieldsNeeded(positions: readonly number[]): number {
+  return positions.reduce((most, position) => Math.max(most, position + 1), 0);
+}
+
 /** Fields that select by their position among `names`, in place of by name. */
 export function byPosition(fields: readonly Field[], names: readonly string[]): Field[] {
   return positionsOf(fields, names).map((position, index) => {

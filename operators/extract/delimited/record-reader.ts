@@ -9,7 +9,7 @@ import { candidateEnd, readShortText } from './candidate-end.ts';
 import { Destination } from './destination.ts';
 import { COMMENT, type FieldCursor } from './field-cursor.ts';
 import { fieldStep, type Presence, presenceStep } from './field-step.ts';
-import { ABSENT, type Layout, positionsOf, takesBytes, WHOLE_RECORD } from './layout.ts';
+import { ABSENT, fieldsNeeded, type Layout, positionsOf, takesBytes, WHOLE_RECORD } from './layout.ts';
 import type { DelimitedOptions } from './options.ts';
 
 /** Delimiters that no fast reader can take for part of a value. */
@@ -67,7 +67,7 @@ export class RecordReader {
       }
     });
     const isExact = options.extra_fields === 'reject' && !layout.header;
-    const lastSelected = positions.reduce((last, position) => Math.max(last, position + 1), 0) || undefined;
+    const lastSelected = fieldsNeeded(positions) || undefined;
     this.width = options.num_fields ?? options.headers?.length ?? (isExact ? lastSelected : layout.width);
     const isPlain =
       PLAIN_DELIMITERS.test(layout.delimiter) &&
@@ -149,7 +149,7 @@ export class RecordReader {
       1,
       this.destinations.length,
       Math.min(this.width ?? 0, UNROLLED_FIELDS),
-      ...presences.map(({ position }) => position + 1),
+      fieldsNeeded(presences.map(({ position }) => position)),
     );
     const steps = Array.from({ length: count }, (_, position) => [
       ...presenceStep(context, presences, position),
