@@ -20,6 +20,7 @@ export interface Clauses {
   replaces?: boolean;
   table?: readonly Named[];
   format?: Named;
+  charset?: string;
   /** Options of the formats, under Penstock's names. */
   readonly csv: Option[];
   readonly avro: Option[];
@@ -89,11 +90,7 @@ const CLAUSES: Readonly<Record<string, Clause>> = {
     avro.push({ name: 'schema_registry_url', value: /:\/\/|^\$\{/.test(value) ? value : `http://${value}`, at });
   },
   SCHEMA: (cursor, { avro }, at) => avro.push({ name: 'schema', value: cursor.string().value, at }),
-  'CHARACTER SET': (cursor, _, at) => {
-    const name = cursor.is(Text) ? cursor.string().value : cursor.label().name;
-    if (!/^(utf8(mb[34])?|ascii)$/i.test(name))
-      throw new StatementError('CHARACTER SET takes utf8, utf8mb4 or ascii.', at);
-  },
+  'CHARACTER SET': setting('charset', (cursor) => (cursor.is(Text) ? cursor.string().value : cursor.label().name)),
   ...CSV_CLAUSES,
   '(': setting('mapping', readMapping),
   SET: (cursor, { assignments }) => {

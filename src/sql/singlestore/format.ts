@@ -15,6 +15,18 @@ const CSV_DEFAULTS = {
   skip_empty_rows: false,
 };
 
+/** Where MySQL's name for a character set means another elsewhere. UTF-8 needs no stating. */
+const CHARSETS: Readonly<Record<string, string | undefined>> = {
+  utf8: undefined,
+  utf8mb3: undefined,
+  utf8mb4: undefined,
+  binary: undefined,
+  latin1: 'windows-1252',
+  utf16: 'utf-16be',
+  ucs2: 'utf-16be',
+  utf32: 'utf-32be',
+};
+
 export function formatName({ format }: Clauses): string {
   return format?.name.toLowerCase() ?? 'csv';
 }
@@ -25,6 +37,8 @@ export function formatOf(clauses: Clauses, registryLogin: Values): Component {
   if (format.name !== 'csv' && csv.length > 0) throw new StatementError('This clause is for FORMAT CSV.', csv[0].at);
   if (format.name !== 'avro' && avro.length > 0)
     throw new StatementError('This clause is for FORMAT AVRO.', avro[0].at);
+  const charset = clauses.charset?.toLowerCase() ?? 'utf8';
+  const charset_name = Object.hasOwn(CHARSETS, charset) ? CHARSETS[charset] : charset;
   switch (format.name) {
     case 'csv': {
       const { escape_char, field_optionally_enclosed_by: quote } = {
@@ -32,16 +46,20 @@ export function formatOf(clauses: Clauses, registryLogin: Values): Component {
         ...Object.fromEntries(csv.map(({ name, value }) => [name, value])),
       };
       const hasSequences = escape_char !== '' && escape_char !== quote;
-      return component(format, { ...CSV_DEFAULTS, escape_sequences: hasSequences, num_fields: mapping?.length }, csv);
+      return component(
+        format,
+        { ...CSV_DEFAULTS, charset_name, escape_sequences: hasSequences, num_fields: mapping?.length },
+        csv,
+      );
     }
     case 'json': {
       const takesWhole = mapping?.some(({ path }) => path?.length === 0);
-      return component(format, { values_as_strings: true, unwrap_array: takesWhole ? false : undefined });
+      return component(format, { charset_name, values_as_strings: true, unwrap_array: takesWhole ? false : undefined });
     }
     case 'avro':
-      return component(format, registryLogin, avro);
+      return component(format, { charset_name, ...registryLogin }, avro);
     case 'parquet':
-      return component(format, {});
+      return component(format, { charset_name });
     default:
       throw new StatementError('FORMAT takes CSV, JSON, AVRO or PARQUET.', format.at);
   }
