@@ -5,39 +5,14 @@ import { ROW_NUMBER } from '../../src/core/sql-engine.ts';
 import { quoteName } from '../../src/core/sql-text.ts';
 import { type Table, type TableRows, tableLabel } from '../../src/core/target.ts';
 import type { Connection } from './connection.ts';
+import { asIndexed, type Constraint, constraintsOf, isKeyIn, isUniqueKey, isWhole } from './constraints.ts';
 import { qualified } from './marks.ts';
-import { rowsAbout } from './tables.ts';
-
-interface Constraint {
-  readonly type: string;
-  readonly columns: readonly string[];
-  readonly expression: string | null;
-  readonly referenced: Table;
-  readonly referencedColumns: readonly string[];
-}
 
 /** A row's part in a key that several rows of the batch have. */
 interface Claim {
-  /** The constraint, and the first row with that key. */
+  /** The constraint, and the rank of that key in the batch. */
   readonly key: string;
   readonly rejection: Rejection;
-}
-
-async function constraintsOf(connection: Connection, table: Table): Promise<Constraint[]> {
-  const where = rowsAbout(table);
-  const rows = await connection.rows<[string, string[], string | null, string | null, string[]]>(
-    `SELECT constraint_type, constraint_column_names, expression, referenced_table, referenced_column_names
-     FROM duckdb_constraints() WHERE constraint_type <> 'NOT NULL' AND ${where}
-     UNION ALL SELECT 'UNIQUE', list_transform(string_split(expressions[2:-2], ', '), lambda name: trim(name, '''"')), NULL, NULL, []
-     FROM duckdb_indexes() WHERE is_unique AND ${where}`,
-  );
-  return rows.map(([type, columns, expression, referenced, referencedColumns]) => ({
-    type,
-    columns: [...new Set(columns)],
-    expression,
-    referenced: { ...table, name: referenced ?? '' },
-    referencedColumns,
-  }));
 }
 
 /** What the batch's rows do to one constraint of one table. */
@@ -58,28 +33,30 @@ class Examination {
 
   /** The rows that break it whatever becomes of the others. */
   async broken(isReferenceLoaded: boolean): Promise<[number, Rejection][]> {
-    const { type, expression, referenced, referencedColumns, columns } = this.constraint;
+    const { type, expression, referenced, referencedColumns, parts } = this.constraint;
     const label = tableLabel(this.table);
     if (type === 'CHECK')
       return this.where(`NOT ${expression}`, `violates the CHECK constraint ${expression} of ${label}`);
-    if (type !== 'FOREIGN KEY') return this.where(this.isIn(this.table, columns), this.duplicate());
+    if (type !== 'FOREIGN KEY') return this.where(isKeyIn(parts, qualified(this.table)), this.duplicate());
     if (isReferenceLoaded) return [];
     return this.where(
-      `${this.isWhole()} AND NOT ${this.isIn(referenced, referencedColumns)}`,
+      `${isWhole(parts)} AND NOT ${isKeyIn(parts, qualified(referenced), referencedColumns.map(quoteName))}`,
       `violates a FOREIGN KEY constraint: it is not in ${tableLabel(referenced)}`,
     );
   }
 
   /** The rows that share a key with another. */
   async claims(id: number): Promise<[number, Claim][]> {
-    if (this.constraint.type === 'CHECK' || this.constraint.type === 'FOREIGN KEY') return [];
+    if (!isUniqueKey(this.constraint)) return [];
+    const { parts } = this.constraint;
+    const key = parts.map(asIndexed).join(', ');
     const found = await this.connection.rows<[number, number, string]>(
-      `SELECT ${ROW_NUMBER}, min(${ROW_NUMBER}) OVER "#key", ${this.shown()} FROM ${this.rows} WHERE ${this.isWhole()}
-       WINDOW "#key" AS (PARTITION BY ${this.keyOf(quoteName(this.table.name), this.constraint.columns)}) QUALIFY count(*) OVER "#key" > 1`,
+      `SELECT ${ROW_NUMBER}, dense_rank() OVER (ORDER BY ${key}), ${this.shown()} FROM ${this.rows} WHERE ${isWhole(parts)}
+       QUALIFY count(*) OVER (PARTITION BY ${key}) > 1`,
     );
-    return found.map(([row, first, value]) => [
+    return found.map(([row, rank, value]) => [
       row,
-      { key: `${id} ${first}`, rejection: this.rejection(value, this.duplicate()) },
+      { key: `${id} ${rank}`, rejection: this.rejection(value, this.duplicate()) },
     ]);
   }
 
@@ -88,25 +65,6 @@ class Examination {
       `SELECT ${ROW_NUMBER}, ${this.shown()} FROM ${this.rows} WHERE ${condition}`,
     );
     return found.map(([row, value]) => [row, this.rejection(value, why)]);
-  }
-
-  /** An index compares bytes, whatever its column's collation. */
-  private keyOf(relation: string, names: readonly string[]): string[] {
-    const isText = (index: number): boolean =>
-      this.table.columns.some(({ name, type }) => name === this.constraint.columns[index] && type.kind === 'text');
-    return names.map((name, index) => `${isText(index) ? 'encode' : ''}(${relation}.${quoteName(name)})`);
-  }
-
-  private isIn(other: Table, otherColumns: readonly string[]): string {
-    const stored = this.keyOf('"#stored"', otherColumns);
-    const equalities = this.keyOf(quoteName(this.table.name), this.constraint.columns).map(
-      (value, index) => `${stored[index]} = ${value}`,
-    );
-    return `EXISTS (FROM ${qualified(other)} AS "#stored" WHERE ${equalities.join(' AND ')})`;
-  }
-
-  private isWhole(): string {
-    return this.constraint.columns.map((name) => `${quoteName(name)} IS NOT NULL`).join(' AND ');
   }
 
   private shown(): string {
@@ -118,7 +76,8 @@ class Examination {
   }
 
   private rejection(value: Json, why: string): Rejection {
-    return { column: this.constraint.columns.join(', '), message: `(${value}) ${why}` };
+    const kind = isUniqueKey(this.constraint) ? 'duplicate' : 'constraint';
+    return { kind, column: this.constraint.columns.join(', '), message: `(${value}) ${why}` };
   }
 }
 
@@ -142,7 +101,9 @@ export async function findRefused(
     const ownBlocks = blocks.filter((_, index) => labels[index] === label);
     for (const constraint of await constraintsOf(connection, ownBlocks[0].table).catch(unlessUnbound)) {
       // So is one on a column that the table fills in.
-      const giving = ownBlocks.filter((block) => constraint.columns.every((column) => block.columns.includes(column)));
+      const giving = ownBlocks
+        .filter((block) => constraint.columns.every((column) => block.columns.includes(column)))
+        .filter(({ onDuplicate }) => onDuplicate !== 'replace' || !isUniqueKey(constraint));
       if (giving.length === 0 || constraint.columns.length === 0) continue;
       const examination = new Examination(connection, giving, constraint);
       const broken = await examination.broken(labels.includes(tableLabel(constraint.referenced))).catch(unlessUnbound);

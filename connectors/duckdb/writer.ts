@@ -1,15 +1,14 @@
 import { concatMap, debounceTime, ignoreElements, type Observable } from 'rxjs';
 import { Failure, isRowFailure } from '../../src/core/errors.ts';
 import type { Rejection } from '../../src/core/format.ts';
-import { quoteName } from '../../src/core/sql-text.ts';
 import { type Horizon, recordCount } from '../../src/core/stream.ts';
 import type { Advance, Commit, TableRows, TargetWriter } from '../../src/core/target.ts';
 import type { Connection } from './connection.ts';
-import { qualified } from './marks.ts';
 import { findRefused } from './refused.ts';
 import { stageRejects } from './rejects.ts';
 import { ownIn } from './schema.ts';
 import type { SchemaChanges } from './schema-changes.ts';
+import { checkReplaced, writeRows } from './table-rows.ts';
 import type { Warehouse } from './warehouse.ts';
 
 /** Many rows travel as one JSON parameter. */
@@ -76,6 +75,7 @@ export class DuckDbWriter implements TargetWriter {
   async commit({ rows, rejected, advances, blocker }: Commit): Promise<void> {
     const { connection, changes } = this;
     await this.prepared;
+    await checkReplaced(connection, rows);
     const kept = blocker ? [blocker] : rejected;
     const rejects =
       kept.length > 0
@@ -89,10 +89,7 @@ export class DuckDbWriter implements TargetWriter {
           await this.hold.verifyTables(connection);
         this.verifiedAt = before;
         await this.advance(advances);
-        for (const { table, columns, query } of rows) {
-          const names = columns.map(quoteName).join(', ');
-          await connection.run(`INSERT INTO ${qualified(table)} (${names}) SELECT ${names} FROM (${query})`);
-        }
+        await writeRows(connection, rows);
         await rejects?.insert(connection, this.hold.database);
       });
     } catch (error) {

@@ -5,7 +5,7 @@ import type { FileErrors } from '../core/source.ts';
 import { ExpressionParser } from './expression-parser.ts';
 import { refuse, refuseAlteration } from './refusals.ts';
 import type { PipelineReference, PipelineStatement, StartClauses } from './statement.ts';
-import { Additive, Comma, Dot, Keyword, locationOf, Numeral, Word } from './tokens.ts';
+import { Additive, Comma, Dot, Keyword, locationOf, Numeral, Text, Word } from './tokens.ts';
 
 /** The statements that work on a stored pipeline. Words that are not keywords are known by their text. */
 export abstract class ManagementParser extends ExpressionParser {
@@ -100,7 +100,7 @@ export abstract class ManagementParser extends ExpressionParser {
       this.oneOf(word === 'ON' ? 'COMPLETION' : 'LOADERS');
       if (word === 'ON') this.oneOf('NO_FLUSH', 'FLUSH_AND_WAIT', 'FLUSH_AND_RETURN');
       else {
-        do this.SKIP_TOKEN();
+        do this.isNext(1, Text) ? this.SUBRULE(this.text) : this.SUBRULE(this.name);
         while (this.takes(','));
       }
       return {};
