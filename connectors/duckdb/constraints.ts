@@ -41,7 +41,9 @@ export async function constraintsOf(connection: Connection, table: Table): Promi
   const constraints: Constraint[] = [];
   for (const [type, items, expression, referenced, referencedColumns] of rows) {
     constraints.push({
-      ...(type === 'INDEX' ? await indexOn(connection, table, items) : { type, ...onColumns(table, [...new Set(items)]) }),
+      ...(type === 'INDEX'
+        ? await indexOn(connection, table, items)
+        : { type, ...onColumns(table, [...new Set(items)]) }),
       expression,
       referenced: { ...table, name: referenced ?? '' },
       referencedColumns,
@@ -51,7 +53,8 @@ export async function constraintsOf(connection: Connection, table: Table): Promi
 }
 
 function onColumns(table: Table, columns: readonly string[]): Pick<Constraint, 'columns' | 'parts'> {
-  const isText = (name: string): boolean => table.columns.some((each) => each.name === name && each.type.kind === 'text');
+  const isText = (name: string): boolean =>
+    table.columns.some((each) => each.name === name && each.type.kind === 'text');
   return { columns, parts: columns.map((name) => ({ sql: quoteName(name), isText: isText(name) })) };
 }
 

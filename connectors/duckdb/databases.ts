@@ -42,12 +42,13 @@ export class Databases {
   }
 
   /** What a name of one to three parts stands for. Undefined where it has a database that is not one of these. */
-  resolve(parts: readonly string[], database: string, schema = DEFAULT_SCHEMA): TableName | undefined {
+  resolve(parts: readonly string[], current: string, schema = DEFAULT_SCHEMA): TableName | undefined {
     const name = parts[parts.length - 1];
+    const database = this.find(current);
     const named = parts.length > 1 ? this.find(parts[0]) : undefined;
     if (parts.length > 2) return named && parts.length === 3 ? { database: named, schema: parts[1], name } : undefined;
     if (named) return { database: named, schema: named === database ? schema : DEFAULT_SCHEMA, name };
-    return this.find(database) ? { database, schema: parts.length === 2 ? parts[0] : schema, name } : undefined;
+    return database ? { database, schema: parts.length === 2 ? parts[0] : schema, name } : undefined;
   }
 
   async attachAll(connection: Connection): Promise<void> {

@@ -30,7 +30,8 @@ export async function replaceRows(
   });
   // Computed once, since a key may come from a volatile function.
   await connection.run(`CREATE TEMPORARY TABLE ${INCOMING} AS ${queries.join(' UNION ALL ')}`);
-  for (const { parts } of keys) await connection.run(`DELETE FROM ${qualified(table)} WHERE ${isKeyIn(parts, INCOMING)}`);
+  for (const { parts } of keys)
+    await connection.run(`DELETE FROM ${qualified(table)} WHERE ${isKeyIn(parts, INCOMING)}`);
 
   const latestFirst = ORDER.map((name) => `${name} DESC`).join(', ');
   const isLast = keys.map(

@@ -39,6 +39,13 @@ export class SessionNames {
     return this.databases.resolve(name, ...(await this.current()));
   }
 
+  /** An index is in the database of the table that its statement names. */
+  async resolveIndex(name: readonly string[], sql: string): Promise<TableName | undefined> {
+    const indexed = referencesIn(sql).find(({ role }) => role === 'indexed');
+    const table = indexed && (await this.resolve(indexed.parts));
+    return table && this.databases.resolve(name, table.database, (await this.current())[1]);
+  }
+
   /**
    * SQL as DuckDB must have it. There a database's default schema is `main`, so `USE db` and `db.t`
    * are given `public`, and our views of `information_schema` are read from where they are.

@@ -140,7 +140,7 @@ export class WarehouseSession {
     const { type, definition, orReplace, columns } = creation;
     const { lengths } = statement;
     const text = await names.rewrite(statement.text);
-    const name = await names.resolve(creation.name);
+    const name = await (type === 'INDEX' ? names.resolveIndex(creation.name, text) : names.resolve(creation.name));
     if (!name) return void (await connection.run(text));
     const table = type === 'TABLE' ? await findTable(connection, name) : undefined;
     if (table && creation.ifNotExists) return;

@@ -8,7 +8,7 @@ export interface Reference {
   /** Where each part ends. */
   readonly ends: readonly number[];
   /** `object` is a table, a view or the like. `other` may be a column. */
-  readonly role: 'use' | 'detach' | 'alter' | 'object' | 'other';
+  readonly role: 'use' | 'detach' | 'alter' | 'indexed' | 'object' | 'other';
 }
 
 const BEFORE_OBJECT =
@@ -21,7 +21,8 @@ const ROLES: readonly (readonly [RegExp, Reference['role']])[] = [
   [/^USE$/, 'use'],
   [/^(DETACH( DATABASE)?( IF EXISTS)?|ATTACH OR REPLACE .* AS)$/, 'detach'],
   [/^ALTER TABLE( IF EXISTS)?$/, 'alter'],
-  [/^(CREATE (UNIQUE )?INDEX .* ON|(DELETE|MERGE) .* USING)$/, 'object'],
+  [/^CREATE (OR REPLACE )?(UNIQUE )?INDEX .* ON$/, 'indexed'],
+  [/^(DELETE|MERGE) .* USING$/, 'object'],
 ];
 const LONGEST_OPENING = 12;
 

@@ -34,10 +34,15 @@ test('WHERE still sees dropped columns, with the types that they had', async () 
 test('a renamed column stops it, since its values would be lost, and OR REPLACE goes on from there', async () => {
   const workspace = await running('$1, $2, $3');
   await workspace.sql('ALTER TABLE t DROP b; ALTER TABLE t ADD b INT; ALTER TABLE t RENAME b TO d');
-  await expect.poll(() => workspace.status()).toMatchObject({ status: 'FAILED', status_message: expect.stringContaining('no column b') });
+  await expect
+    .poll(() => workspace.status())
+    .toMatchObject({ status: 'FAILED', status_message: expect.stringContaining('no column b') });
   workspace.append('in/a.csv', '2,3,4\n');
   await workspace.run(script('$1 AS a, $2 AS d', 'CREATE OR REPLACE'), { untilIdle: true });
-  expect(await workspace.sql('SELECT a, d FROM t')).toEqual([{ a: 1, d: null }, { a: 2, d: 3 }]);
+  expect(await workspace.sql('SELECT a, d FROM t')).toEqual([
+    { a: 1, d: null },
+    { a: 2, d: 3 },
+  ]);
 });
 
 test('commits that race with ALTER TABLE lose and repeat nothing', async () => {
@@ -50,7 +55,11 @@ test('commits that race with ALTER TABLE lose and repeat nothing', async () => {
     await workspace.sql(round % 3 === 0 ? `BEGIN; ${changes[round % 4]}; COMMIT` : changes[round % 4]);
   }
   await expect
-    .poll(() => workspace.sql('SELECT count(*) AS n, count(DISTINCT a) AS different, count(*) FILTER (a <> c) AS odd FROM t'), { timeout: 20_000 })
+    .poll(
+      () =>
+        workspace.sql('SELECT count(*) AS n, count(DISTINCT a) AS different, count(*) FILTER (a <> c) AS odd FROM t'),
+      { timeout: 20_000 },
+    )
     .toEqual([{ n: count, different: count, odd: 1 }]);
   expect(await workspace.status()).toMatchObject({ status: 'RUNNING', records_loaded: count, records_failed: 0 });
   await workspace.reopen();

@@ -19,7 +19,9 @@ test('each has its own tables and pipelines, through reruns and the loss of the 
   const script = `${part('$1')} CREATE DATABASE Shop; USE shop; ${part('$1 * 10')}`;
   for (const between of [() => {}, () => rmSync(workspace.path('data/state'), { recursive: true }), () => {}]) {
     expect(await workspace.run(script)).toBe(true);
-    expect(await workspace.sql('SELECT (FROM total) AS here, (FROM warehouse.total) AS there')).toEqual([{ here: 30, there: 3 }]);
+    expect(await workspace.sql('SELECT (FROM total) AS here, (FROM warehouse.total) AS there')).toEqual([
+      { here: 30, there: 3 },
+    ]);
     await workspace.reopen(between);
   }
   expect(await workspace.column('SHOW DATABASES')).toEqual(['Shop', 'sys', 'warehouse']);
@@ -41,9 +43,9 @@ test('db.t is db.public.t wherever a table is meant, and nowhere else', async ()
     ${define('p', 'shop.t', '$1 AS v')} ${define('shop.q', 'shop.raw.t')} ${define('shop.r', 't', "3 AS v, 'long' || $1 AS w")}
     START PIPELINE p; START PIPELINE shop.q; START PIPELINE shop.r ERROR LIMIT -1`);
   expect(await workspace.column('FROM shop.public.t')).toEqual([6, 1, 2]);
-  expect(await workspace.sql('SELECT database_name, pipeline_name, column_name FROM sys.pipeline_errors LIMIT 1')).toEqual([
-    { database_name: 'shop', pipeline_name: 'r', column_name: 'w' },
-  ]);
+  expect(
+    await workspace.sql('SELECT database_name, pipeline_name, column_name FROM sys.pipeline_errors LIMIT 1'),
+  ).toEqual([{ database_name: 'shop', pipeline_name: 'r', column_name: 'w' }]);
   expect(await workspace.status()).toMatchObject({ table_names: ['shop.public.t'], records_loaded: 2 });
   expect(
     await workspace.sql(`SELECT 'FROM shop.t' AS text, shop.t, extract(year FROM shop.day) AS year, count(*) AS n
@@ -53,7 +55,9 @@ test('db.t is db.public.t wherever a table is meant, and nowhere else', async ()
 
   const both = `${define('both_', 'shop.t', '$1 AS v').slice(0, -1)} INTO t SELECT $1`;
   await expect(workspace.sql(`CREATE TABLE t (v INT); ${both}`)).rejects.toThrow('not of shop and warehouse');
-  await expect(workspace.sql(define('p', 't', '$1', 'CREATE OR REPLACE'))).rejects.toThrow('kept with its tables in database shop');
+  await expect(workspace.sql(define('p', 't', '$1', 'CREATE OR REPLACE'))).rejects.toThrow(
+    'kept with its tables in database shop',
+  );
   await expect(workspace.sql('DROP DATABASE shop')).rejects.toThrow('DROP PIPELINE warehouse.p first');
   await expect(workspace.sql('DETACH shop')).rejects.toThrow('stays attached');
 });
@@ -84,7 +88,9 @@ test('dropping one stops and forgets its pipelines, and the name then starts afr
 test('a name is text, and never a path', async () => {
   const workspace = await open();
   const name = `"../a.b'c ""é%"`;
-  await workspace.run(`CREATE DATABASE ${name}; USE ${name}; CREATE TABLE t (v INT); ${define('p', 't')} START PIPELINE p`);
+  await workspace.run(
+    `CREATE DATABASE ${name}; USE ${name}; CREATE TABLE t (v INT); ${define('p', 't')} START PIPELINE p`,
+  );
   await workspace.reopen();
   expect(await workspace.column(`FROM ${name}.t`)).toEqual([1, 2]);
   expect(await workspace.status()).toMatchObject({ database_name: `../a.b'c "é%`, records_loaded: 2 });

@@ -29,7 +29,9 @@ describe('RENAME', () => {
   test('keeps the id, the position and the rejects, and a running pipeline goes on', async () => {
     const workspace = await loaded('CREATE CONTINUOUS');
     const ids = await workspace.column('SELECT id FROM sys.pipelines');
-    await expect(workspace.sql(`${define('other')} ALTER PIPELINE p RENAME TO OTHER`)).rejects.toThrow('other already exists');
+    await expect(workspace.sql(`${define('other')} ALTER PIPELINE p RENAME TO OTHER`)).rejects.toThrow(
+      'other already exists',
+    );
     await workspace.sql('DROP PIPELINE other; ALTER PIPELINE p RENAME TO "New one"');
     workspace.append('in/a.csv', '3\n');
     await expect.poll(() => workspace.column('FROM t')).toEqual([1, 2, 3]);
@@ -65,7 +67,9 @@ test('DROP FILE loads one file again, even a changed one, and its rows stay', as
   await expect.poll(() => workspace.column('FROM t')).toEqual([1, 2, 3]);
   workspace.writeOld('in/a.csv', '4\n');
   await expect.poll(() => workspace.files()).toMatchObject({ 'a.csv': 'CHANGED' });
-  const [name] = await workspace.column("SELECT file_name FROM information_schema.pipelines_files WHERE file_state = 'Skipped'");
+  const [name] = await workspace.column(
+    "SELECT file_name FROM information_schema.pipelines_files WHERE file_state = 'Skipped'",
+  );
   await workspace.sql(`ALTER PIPELINE p DROP FILE '${name}'`);
   await expect.poll(() => workspace.column('FROM t')).toEqual([1, 2, 3, 4]);
   expect(await workspace.errors()).toEqual([]);
@@ -88,7 +92,10 @@ test('a restart completes DROP DATABASE', async () => {
   const workspace = await Workspace.open();
   await workspace.sql(`CREATE DATABASE d; USE d; ${TABLE} ${define()}`);
   await killedAt(workspace, 'intended', 'DROP DATABASE d');
-  expect([await workspace.column('SHOW DATABASES'), await workspace.sql('SHOW PIPELINES')]).toEqual([['sys', 'warehouse'], []]);
+  expect([await workspace.column('SHOW DATABASES'), await workspace.sql('SHOW PIPELINES')]).toEqual([
+    ['sys', 'warehouse'],
+    [],
+  ]);
 });
 
 test('TEST shows what is not yet loaded, and FOREGROUND loads it or fails', async () => {
@@ -135,7 +142,9 @@ test('tuning has no effect, and what would change results is refused by name', a
   await workspace.run(`${TABLE} ${inline('CORES 2 PARTITIONS 4 BATCH_SIZE 100 RECORD_NUMBER_FORMAT [10, 40, 14]')} ${inline()}
     START PIPELINE p USING LOADERS "a", b ERROR FILE_ERROR SKIP_MISSING_FILE LIMIT 1 ON COMPLETION FLUSH_AND_WAIT`);
   expect(await workspace.column('FROM t')).toEqual([1, 2]);
-  expect(await workspace.column("PREVIEW PIPELINE q SOURCE INLINE '7' EXTRACT FORMAT csv INTO t SELECT $1")).toEqual([7]);
+  expect(await workspace.column("PREVIEW PIPELINE q SOURCE INLINE '7' EXTRACT FORMAT csv INTO t SELECT $1")).toEqual([
+    7,
+  ]);
   for (const [text, message] of [
     [inline().replace('CREATE', 'CREATE TRANSACTIONAL'), 'column 8: TRANSACTIONAL is not supported'],
     [inline("BAD_DATA_TARGET KAFKA TOPIC 'bad'"), 'BAD_DATA_TARGET is not supported'],

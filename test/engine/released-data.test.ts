@@ -26,12 +26,27 @@ async function storeAsReleased(workspace) {
   const level = new Level(workspace.path('data/state'), { valueEncoding: 'json' });
   await level.put('format', 1);
   await level.put('pipeline/["warehouse","p"]', {
-    database: 'warehouse', name: 'p', id: ID, createdAt: 1798881472616, status: 'COMPLETED', durationMs: 218, definition: DEFINITION,
-    directory: workspace.root, tables: ['public.t'], columns: [['v', 'w']], hasPartitions: false,
+    database: 'warehouse',
+    name: 'p',
+    id: ID,
+    createdAt: 1798881472616,
+    status: 'COMPLETED',
+    durationMs: 218,
+    definition: DEFINITION,
+    directory: workspace.root,
+    tables: ['public.t'],
+    columns: [['v', 'w']],
+    hasPartitions: false,
   });
   await level.put(`stream/${ID}/${stream}`, {
     horizon: { loaded: 2, filtered: 0, rejected: 1, epoch: 1, name, place },
-    note: { name, status: 'LOADED', size, modified: mtimeMs, detail: { version, identity, verified: version, position: 14 } },
+    note: {
+      name,
+      status: 'LOADED',
+      size,
+      modified: mtimeMs,
+      detail: { version, identity, verified: version, position: 14 },
+    },
   });
   await level.close();
 
@@ -70,7 +85,10 @@ test('what the first release stored opens whole, and goes on from its position',
 
   workspace.append('in/a.csv', '4,d\n5,long\n');
   expect(await workspace.run(SCRIPT)).toBe(true);
-  expect(await workspace.errors()).toMatchObject([{ line: 2, raw: 'bad,b' }, { line: 5, column: 'w' }]);
+  expect(await workspace.errors()).toMatchObject([
+    { line: 2, raw: 'bad,b' },
+    { line: 5, column: 'w' },
+  ]);
   workspace.append('in/a.csv', '6,long\n');
   await workspace.run('ALTER TABLE t DROP w; ALTER PIPELINE p RENAME TO q; START PIPELINE q');
   expect(await workspace.column('FROM t')).toEqual([1, 3, 4, 6]);

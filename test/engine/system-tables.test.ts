@@ -28,8 +28,15 @@ test("they join by name and by id, and serve both vendors' columns", async () =>
       JOIN INFORMATION_SCHEMA."PIPELINE_STATUS" s ON s.pipeline_name = p.name
       JOIN sys.pipeline_errors e ON e.pipeline_id = p.id JOIN sys.pipeline_metrics m ON m.pipeline_id = p.id WHERE m.name = 'commits'`),
   ).toEqual([{ status: 'FAILED', state: 'Error', loading_mode: 'BATCH', files_total: 2, raw: 'bad', committed: true }]);
-  expect(await workspace.sql("SELECT * FROM information_schema.pipelines_errors WHERE PIPELINE_NAME = 'p'")).toMatchObject([
-    { error_type: 'Error', load_data_line: 'bad', load_data_line_number: 2, error_message: 'Column v: "bad" is not a number' },
+  expect(
+    await workspace.sql("SELECT * FROM information_schema.pipelines_errors WHERE PIPELINE_NAME = 'p'"),
+  ).toMatchObject([
+    {
+      error_type: 'Error',
+      load_data_line: 'bad',
+      load_data_line_number: 2,
+      error_message: 'Column v: "bad" is not a number',
+    },
   ]);
   expect(
     await workspace.sql(`SELECT file_size, file_state, cursor_offset FROM information_schema.pipelines_files
@@ -48,18 +55,31 @@ test("names in information_schema are rewritten in views, but not in strings, an
   await workspace.reopen();
   expect(await workspace.sql('FROM mine')).toEqual([{ state: 'Error', text: 'information_schema.pipelines' }]);
   await workspace.sql(view);
-  expect(await workspace.column("SELECT table_name FROM information_schema.tables WHERE table_schema = 'public' ORDER BY 1")).toEqual(['mine', 't']);
+  expect(
+    await workspace.column("SELECT table_name FROM information_schema.tables WHERE table_schema = 'public' ORDER BY 1"),
+  ).toEqual(['mine', 't']);
   await expect(workspace.sql('FROM information_schema.pipelines WHERE nope')).rejects.toThrow('line 1, column 41');
 });
 
 test("a pipeline's events last across restarts, and are bounded", async () => {
   const workspace = await failed();
-  await workspace.sql(`ALTER PIPELINE p DROP FILE 'in/a.csv'; ${define('CREATE OR REPLACE', '-$1')} ALTER PIPELINE p RENAME TO q`);
-  await workspace.reopen();
-  const events = await workspace.sql('SELECT event_type, event_message FROM sys.pipeline_events JOIN sys.pipelines ON id = pipeline_id ORDER BY event_timestamp');
-  expect(await workspace.column('SELECT event_type FROM sys.pipeline_events')).toEqual(
-    ['CREATED', 'STARTED', 'COMPLETED', 'STARTED', 'FAILED', 'DROP FILE', 'REPLACED', 'RENAMED'],
+  await workspace.sql(
+    `ALTER PIPELINE p DROP FILE 'in/a.csv'; ${define('CREATE OR REPLACE', '-$1')} ALTER PIPELINE p RENAME TO q`,
   );
+  await workspace.reopen();
+  const events = await workspace.sql(
+    'SELECT event_type, event_message FROM sys.pipeline_events JOIN sys.pipelines ON id = pipeline_id ORDER BY event_timestamp',
+  );
+  expect(await workspace.column('SELECT event_type FROM sys.pipeline_events')).toEqual([
+    'CREATED',
+    'STARTED',
+    'COMPLETED',
+    'STARTED',
+    'FAILED',
+    'DROP FILE',
+    'REPLACED',
+    'RENAMED',
+  ]);
   expect(events).toContainEqual({ event_type: 'FAILED', event_message: expect.stringContaining('"bad"') });
   await workspace.sql('ALTER PIPELINE q RENAME TO q;'.repeat(100));
   expect(await workspace.column('SELECT count(*) FROM sys.pipeline_events')).toEqual([102]);

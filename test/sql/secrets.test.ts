@@ -6,13 +6,28 @@ const VARIABLE = ['$', '{KEY}'].join('');
 const LOAD = "CREATE PIPELINE p AS LOAD DATA S3 'b/k'";
 
 test.each([
-  ["S3 ACCESS_KEY_ID 'k' SECRET_ACCESS_KEY = e'a\\'b' SESSION_TOKEN $x$t$x$", "S3 ACCESS_KEY_ID '****' SECRET_ACCESS_KEY = e'****' SESSION_TOKEN $x$****$x$"],
+  [
+    "S3 ACCESS_KEY_ID 'k' SECRET_ACCESS_KEY = e'a\\'b' SESSION_TOKEN $x$t$x$",
+    "S3 ACCESS_KEY_ID '****' SECRET_ACCESS_KEY = e'****' SESSION_TOKEN $x$****$x$",
+  ],
   [`SASL_PASSWORD 'a${VARIABLE}' SSL_KEY_PASSWORD 'b'`, `SASL_PASSWORD '****${VARIABLE}' SSL_KEY_PASSWORD '****'`],
-  ["URL 'https://me:p@ss/w@host/a?x=1&api_key=k' B 'https://t@host'", "URL 'https://me:****@host/a?x=1&api_key=****' B 'https://****@host'"],
-  [`CONFIG '{"group.id": "g", "sasl.jaas.config": "M required password=\\"p\\";"}'`, `CONFIG '{"group.id":"g","sasl.jaas.config":"****"}'`],
-  [`${LOAD} CREDENTIALS '{"role": "r", "n": [1]}' CONFIG "{\\"a\\": 'p'}"`, `${LOAD} CREDENTIALS '{"role":"****","n":["****"]}' CONFIG "****"`],
+  [
+    "URL 'https://me:p@ss/w@host/a?x=1&api_key=k' B 'https://t@host'",
+    "URL 'https://me:****@host/a?x=1&api_key=****' B 'https://****@host'",
+  ],
+  [
+    `CONFIG '{"group.id": "g", "sasl.jaas.config": "M required password=\\"p\\";"}'`,
+    `CONFIG '{"group.id":"g","sasl.jaas.config":"****"}'`,
+  ],
+  [
+    `${LOAD} CREDENTIALS '{"role": "r", "n": [1]}' CONFIG "{\\"a\\": 'p'}"`,
+    `${LOAD} CREDENTIALS '{"role":"****","n":["****"]}' CONFIG "****"`,
+  ],
   [`${LOAD} # was 'old'\n  CONFIG '{"sasl.password": "it\\'s"}'`, `${LOAD}\n  CONFIG '****'`],
-  ["CONNECTION = (ACCESS_KEY_ID = 'k' /* 'old' */ SECURITY_TOKEN => 't')", "CONNECTION = (ACCESS_KEY_ID = '****' SECURITY_TOKEN => '****')"],
+  [
+    "CONNECTION = (ACCESS_KEY_ID = 'k' /* 'old' */ SECURITY_TOKEN => 't')",
+    "CONNECTION = (ACCESS_KEY_ID = '****' SECURITY_TOKEN => '****')",
+  ],
 ])('%s is masked', (text, masked) => expect(maskSecrets(text)).toBe(masked));
 
 test.each([
