@@ -5,7 +5,7 @@ import { suggest } from '../core/names.ts';
 
 export const USAGE = `Usage:
   penstock run FILE... [--data DIR] [--until-idle]
-      Run scripts, and stay up while any of their pipelines runs.
+      Run SQL scripts and pipeline files (.yaml, .json), and stay up while any of their pipelines runs.
   penstock sql [FILE | -e TEXT] [--data DIR] [--format table|csv|json]
       Run statements, in the process that holds the data directory if there is one.
       With no statement, read them from a shell or from standard input.
@@ -23,16 +23,16 @@ export const FORMATS = ['table', 'csv', 'json'] as const;
 
 export type ResultFormat = (typeof FORMATS)[number];
 
-export type Command =
-  | { readonly name: 'help' | 'version' }
-  | {
-      readonly name: 'run' | 'sql';
-      readonly files: readonly string[];
-      readonly texts: readonly string[];
-      readonly dataDirectory: string;
-      readonly untilIdle: boolean;
-      readonly format: ResultFormat;
-    };
+export interface Work {
+  readonly name: 'run' | 'sql';
+  readonly files: readonly string[];
+  readonly texts: readonly string[];
+  readonly dataDirectory: string;
+  readonly untilIdle: boolean;
+  readonly format: ResultFormat;
+}
+
+export type Command = { readonly name: 'help' | 'version' } | Work;
 
 const OPTIONS = {
   data: { type: 'string', default: '.penstock' },

@@ -18,7 +18,14 @@ const MAY_IMPORT = {
   'src/runtime/': ['src/plan/', 'src/state/', 'src/registry.ts'],
   'src/engine/': ['src/sql/', 'src/plan/', 'src/runtime/', 'src/state/', 'connectors/duckdb/'],
   'src/server/': ['src/engine/', 'src/state/store.ts', 'src/runtime/worker-pool.ts', 'connectors/duckdb/warehouse.ts'],
-  'src/cli/': ['src/server/', 'src/engine/protocol.ts', 'src/sql/script.ts', 'package.json'],
+  'src/pipeline-file/': ['src/sql/tokens.ts', 'src/plan/', 'operators/transform/', 'src/registry.ts'],
+  'src/cli/': [
+    'src/server/',
+    'src/pipeline-file/translate.ts',
+    'src/engine/protocol.ts',
+    'src/sql/script.ts',
+    'package.json',
+  ],
 };
 
 const files = ['src', 'operators', 'connectors'].flatMap((folder) =>
@@ -52,6 +59,7 @@ test.each([
   ['chevrotain', 'src/sql/'],
   ['kafkajs', 'connectors/kafka/protocol/kafkajs.ts'],
   ['@aws-sdk/', 'connectors/s3/'],
+  ['yaml', 'src/pipeline-file/'],
   ['chokidar', 'connectors/filesystem/'],
 ])('%s is used only in %s', (library, home) => {
   const users = files.filter((file) => importsOf(file).some((path) => path.startsWith(`npm:${library}`)));

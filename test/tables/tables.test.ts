@@ -119,3 +119,13 @@ test('ALTER TABLE adds a column in the same syntax', async () => {
   await expect(workspace.sql('ALTER TABLE t ADD p POINT')).rejects.toThrow('Declare it as GEOMETRY');
   await expect(workspace.sql('ALTER TABLE t ADD p INT AFTER a')).rejects.toThrow('only as the last');
 });
+
+test("a user's type keeps its name, and a mistake keeps its place", async () => {
+  const workspace = await Workspace.open();
+  await workspace.sql('CREATE TYPE point AS STRUCT(x INT); CREATE TABLE t (a point); CREATE TABLE u (a point, b BYTE)');
+  expect(await typesOf(workspace, 't')).toEqual(['STRUCT(x INTEGER)']);
+  expect(await typesOf(workspace, 'u')).toEqual(['STRUCT(x INTEGER)', 'TINYINT']);
+  await expect(
+    workspace.sql(`SELECT 1;\nCREATE TABLE v (é IP,\n SHARD KEY (\n), b POLYGON, c INT oops)`),
+  ).rejects.toThrow('line 4, column 21: syntax error at or near "oops"');
+});
