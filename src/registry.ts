@@ -9,6 +9,7 @@ import { fixed } from '../operators/extract/fixed/format.ts';
 import { json } from '../operators/extract/json/format.ts';
 import { orc } from '../operators/extract/orc/format.ts';
 import { parquet } from '../operators/extract/parquet/format.ts';
+import type { DestinationDefinition } from './core/destination.ts';
 import type { Format } from './core/format.ts';
 import type { CreateUnpacker } from './core/message.ts';
 import type { SourceDefinition } from './core/source.ts';
@@ -17,6 +18,8 @@ import type { SourceDefinition } from './core/source.ts';
 // against its schema before it is given them, which is what makes these casts sound.
 export const sources = [filesystem, s3, kafka, inline] as unknown as readonly SourceDefinition[];
 export const formats = [delimited, json, fixed, binary, avro, parquet, orc] as unknown as readonly Format[];
+
+export const destinations = [] as unknown as readonly DestinationDefinition[];
 
 /** By source. They are listed apart so that the workers' bundle holds no source. */
 export const unpackers: Readonly<Record<string, CreateUnpacker | undefined>> = { kafka: createKafkaUnpacker };

@@ -112,6 +112,8 @@ export interface SourceContext {
   readonly isFileErrorsStated?: boolean;
   readonly credits: Credits;
   readonly ledger: Ledger;
+  /** With several targets: the furthest place of a stream that any of them holds, which a file must still start with. */
+  furthestOf?(streamId: string): Place | undefined;
   /** Penstock's own data directory, which is never input. */
   readonly dataDirectory: string;
   /** How files are to be read, and which of their values. */

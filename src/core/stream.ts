@@ -61,3 +61,26 @@ export type Checkpoint = {
   readonly horizon?: Horizon;
   readonly note?: StreamNote;
 };
+
+/**
+ * Where a stream must be read from so that every target gets all of it: the lowest horizon, or its
+ * start if a target has none. A horizon with no records is where a partition was resolved to start, and holds for all.
+ */
+export function lowestOf(horizons: readonly (Horizon | undefined)[]): Horizon | undefined {
+  const held = horizons.filter((horizon) => horizon !== undefined);
+  const candidates = held.length < horizons.length ? held.filter((horizon) => recordCount(horizon) === 0) : held;
+  return candidates.reduce<Horizon | undefined>(
+    (lowest, horizon) => (!lowest || horizon.place.position < lowest.place.position ? horizon : lowest),
+    undefined,
+  );
+}
+
+export function lowestHorizons(targets: readonly ReadonlyMap<string, Horizon>[]): ReadonlyMap<string, Horizon> {
+  if (targets.length === 1) return targets[0];
+  const lowest = new Map<string, Horizon>();
+  for (const streamId of new Set(targets.flatMap((horizons) => [...horizons.keys()]))) {
+    const horizon = lowestOf(targets.map((horizons) => horizons.get(streamId)));
+    if (horizon) lowest.set(streamId, horizon);
+  }
+  return lowest;
+}

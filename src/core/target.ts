@@ -22,13 +22,19 @@ export interface TableName {
 }
 
 export interface Table extends TableName {
+  /** The connection that it is reached through, unless it is in the warehouse. */
+  readonly connection?: string;
+  /** In a destination: differs once the table has been dropped and made again. */
+  readonly identity?: string;
+  /** It also takes columns that it does not list, in the types that the SELECT gives them. */
+  readonly takesAnyColumn?: boolean;
   readonly columns: readonly TableColumn[];
   /** Columns that it no longer has, as they were when they were dropped. A renamed one is not among them. */
   readonly dropped?: readonly TableColumn[];
 }
 
-export function tableLabel(table: Pick<Table, 'schema' | 'name'>): string {
-  return `${table.schema}.${table.name}`;
+export function tableLabel({ connection, schema, name }: Pick<Table, 'connection' | 'schema' | 'name'>): string {
+  return [connection, schema, name].filter(Boolean).join('.');
 }
 
 /** What one INTO block gives for a batch. */
@@ -74,6 +80,8 @@ export interface Registration extends PipelineName {
   /** Used if the target does not know the name. Otherwise the target's own id holds. */
   readonly id: string;
   readonly fingerprint: string;
+  /** Its streams are partitions of messages, and not files. */
+  readonly hasPartitions?: boolean;
   readonly tables: readonly Table[];
 }
 
@@ -85,6 +93,10 @@ export interface TargetWriter {
   readonly horizons: ReadonlyMap<string, Horizon>;
   /** The size of the groups that it stores rows in, if commits of whole groups are cheaper. */
   readonly groupRows?: number;
+  /** While the source is caught up, it is given a commit this often at most. */
+  readonly paceMs?: number;
+  /** It takes the tables of this connection. Unless set, those of the warehouse. */
+  readonly connectionName?: string;
   /** Fails when the target learns, between commits, that the next one could not succeed. */
   readonly invalidated: Observable<never>;
   /** Writes all of it in one transaction, provided each stored horizon equals its `from`. */
@@ -114,7 +126,8 @@ export interface Target {
    * unless `replace` is set, which also raises the epochs.
    */
   register(registration: Registration, replace: boolean): Promise<Pick<TargetWriter, 'pipelineId' | 'horizons'>>;
-  acquire(registration: Registration): Promise<TargetWriter>;
+  /** Gives a writer for each connection, all with one `pipelineId`. */
+  acquire(registration: Registration): Promise<TargetWriter | TargetWriter[]>;
   /** Raises the epochs, moves the horizons and records the move for users, in one transaction. Gives all horizons. */
   reposition(pipelineId: string, reposition: Reposition): Promise<ReadonlyMap<string, Horizon>>;
   /** Gives a pipeline another name in its database. It keeps its id. A name that is taken is refused. */
@@ -123,4 +136,21 @@ export interface Target {
   clearRejected(pipelineId: string): Promise<void>;
   /** Fences the pipeline's writers and forgets it. Says whether the target knew it. */
   retire(pipeline: PipelineName): Promise<boolean>;
+}
+
+/** The warehouse's copy of the records that a pipeline's destinations have rejected. */
+export interface RejectLog {
+  add(connection: string, records: readonly RejectedRecord[], blocking: boolean): Promise<void>;
+  /** Removes those at or after their stream's horizon. Unless `onlyThese`, also those of any other stream. */
+  keepBefore(
+    connection: string,
+    horizons: ReadonlyMap<string, Horizon | undefined>,
+    onlyThese?: boolean,
+  ): Promise<void>;
+}
+
+/** The warehouse. It knows every pipeline, whether or not it has any of its tables. */
+export interface HomeTarget extends Target {
+  acquire(registration: Registration): Promise<TargetWriter>;
+  rejectLog(registration: Registration, pipelineId: string): RejectLog;
 }

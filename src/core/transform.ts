@@ -2,7 +2,7 @@ import type { Batch } from './batch.ts';
 import type { FileColumn } from './container.ts';
 import type { Field } from './field.ts';
 import type { Part } from './part.ts';
-import type { TableRows } from './target.ts';
+import type { Table, TableRows } from './target.ts';
 
 /** A batch that the `SqlEngine` can read. Its queries leave out the rows that are rejected by then. */
 export interface StagedBatch {
@@ -28,8 +28,8 @@ export interface Damage {
 export interface Transform {
   /** What the extractor must give, in the order of `Records.fields`. */
   readonly fields: readonly Field[];
-  /** The batch has at least one row, and its parts have one schema. */
-  stage(batch: Batch): Promise<StagedBatch>;
+  /** The batch has at least one row, and its parts have one schema. `takes` chooses INTO blocks by their tables. */
+  stage(batch: Batch, takes?: (table: Table) => boolean): Promise<StagedBatch>;
   /** A typed format's transform has this: the selected columns of a part's file. */
   columnsOf?(part: Part): Promise<readonly FileColumn[]>;
   /** It has this too. After a failure, it looks for a file that is to blame. */

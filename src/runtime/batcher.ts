@@ -9,10 +9,20 @@ const OLDEST_MS = 1000;
 /** A target that stores rows in groups is given this many at a time, if they weigh less. */
 const GROUPS_PER_BATCH = 2;
 
+export interface Batching {
+  readonly groupRows?: number;
+  /** The target would rather have few, large commits, and no more than one in this time. */
+  readonly paceMs: number;
+  /** The source ends, and may be waiting for a commit to do so. */
+  readonly finite: boolean;
+}
+
 /** Gathers parts into batches: at once when the source is caught up, and large ones when it is not. */
 export class Batcher {
   private readonly account: Account;
   private readonly groupRows: number;
+  private readonly paceMs: number;
+  private readonly finite: boolean;
   private readonly wake = new Signal();
   private readonly queue: Span[] = [];
   private weight = 0;
@@ -20,9 +30,12 @@ export class Batcher {
   /** How many of the queued spans came before the source last caught up. */
   private urgent = 0;
   private since = 0;
+  private takenAt = 0;
   private isEnded = false;
 
-  constructor(account: Account, groupRows = Number.POSITIVE_INFINITY) {
+  constructor(account: Account, { groupRows = Number.POSITIVE_INFINITY, paceMs, finite }: Batching) {
+    this.paceMs = paceMs;
+    this.finite = finite;
     this.account = account;
     this.groupRows = groupRows;
     account.onStarved = () => this.wake.raise();
@@ -54,12 +67,18 @@ export class Batcher {
     const { queue } = this;
     for (;;) {
       if (queue.length === 0 && this.isEnded) return undefined;
-      const patience = this.since + OLDEST_MS - Date.now();
-      const isPressed = this.isEnded || this.urgent > 0 || patience <= 0;
+      const patience = this.deadline() - Date.now();
+      const isPressed = this.isEnded || patience <= 0;
       const isLarge = this.weight >= BATCH_BYTES || this.rows >= this.groupRows * GROUPS_PER_BATCH;
       if (queue.length > 0 && (isPressed || isLarge || this.account.isStarved)) return this.take(isPressed);
       await this.wake.wait(queue.length > 0 ? patience : undefined);
     }
+  }
+
+  private deadline(): number {
+    const { paceMs } = this;
+    if (this.urgent === 0) return this.since + Math.max(OLDEST_MS, paceMs);
+    return this.finite || this.rows === 0 ? 0 : this.takenAt + paceMs;
   }
 
   /** Takes whole groups of rows, unless `isPressed` and all that is queued fits. */
@@ -97,6 +116,7 @@ export class Batcher {
     this.rows -= wanted;
     this.urgent = Math.max(0, this.urgent - count);
     this.since = Date.now();
+    if (wanted > 0) this.takenAt = this.since;
     return spans;
   }
 }

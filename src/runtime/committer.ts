@@ -2,11 +2,11 @@ import { Batch } from '../core/batch.ts';
 import { Failure, isRowFailure, isTransient } from '../core/errors.ts';
 import { type Rejection, type RejectionKind, Verdict } from '../core/format.ts';
 import { plural } from '../core/names.ts';
-import type { Part, Span } from '../core/part.ts';
+import type { Span } from '../core/part.ts';
 import type { StreamProblem, StreamRead } from '../core/source.ts';
+import type { Horizon } from '../core/stream.ts';
 import type { Commit, RejectedRecord, TargetWriter } from '../core/target.ts';
 import type { StagedBatch, Transform } from '../core/transform.ts';
-import type { Checkpoints } from '../state/checkpoints.ts';
 import { announce } from './commit-steps.ts';
 import { advancesOf, describeMissing, describeRejected, rejectedRecord } from './ranges.ts';
 
@@ -22,12 +22,11 @@ export interface CommitterParts {
   readonly pipeline: string;
   readonly transform: Transform;
   readonly writer: TargetWriter;
-  readonly checkpoints: Checkpoints;
   readonly tolerance: Tolerance;
   /** A stop does not wait for the search for a refused row, which may be long. */
   readonly stopping: AbortSignal;
-  onCommitted(commit: Commit): void;
-  warn?(message: string): void;
+  onCommitted(commit: Commit): Promise<void>;
+  warn(message: string): void;
 }
 
 /** A rejected record takes far more memory than its credits paid for. */
@@ -38,7 +37,7 @@ function kindOfRefusal(message: string): RejectionKind {
   return /duplicate key/i.test(message) ? 'duplicate' : /constraint/i.test(message) ? 'constraint' : 'value';
 }
 
-/** The commit protocol, for every source and target. */
+/** Commits batches to one target, and isolates the rows that it refuses. */
 export class Committer {
   private readonly parts: CommitterParts;
   /** The last batch had rows that only a thorough look finds, so the next one likely has too. */
@@ -47,21 +46,24 @@ export class Committer {
   /** Reads that cannot be loaded from some position on. */
   private readonly damaged = new WeakMap<StreamRead, { readonly position: number; readonly problem: StreamProblem }>();
   private readonly reportedMissing = new Set<string>();
+  /** The horizons that have moved since the writer was acquired. */
+  private readonly moved = new Map<string, Horizon>();
 
   constructor(parts: CommitterParts) {
     this.parts = parts;
   }
 
-  /** Commits the records, checkpoints them, and then tells their source. Gives the parts that are done with. */
-  async commit(spans: readonly Span[]): Promise<Part[]> {
-    const { pipeline } = this.parts;
-    announce(pipeline, 'gathered');
-    await this.settle(new Batch(spans), this.expectsRefusals);
-    const done = spans.filter(({ part, to }) => to === part.records.count).map(({ part }) => part);
-    for (const { read, outcome } of done)
-      if (outcome) read.finish({ ...outcome, problem: this.damaged.get(read)?.problem ?? outcome.problem });
-    announce(pipeline, 'acknowledged');
-    return done;
+  horizonOf(streamId: string): Horizon | undefined {
+    return this.moved.get(streamId) ?? this.parts.writer.horizons.get(streamId);
+  }
+
+  /** Why a read was not loaded to its end, if that was found here. */
+  problemOf(read: StreamRead): StreamProblem | undefined {
+    return this.damaged.get(read)?.problem;
+  }
+
+  commit(spans: readonly Span[]): Promise<void> {
+    return this.settle(new Batch(spans), this.expectsRefusals);
   }
 
   /** Commits a batch in as few transactions as its bad rows allow. */
@@ -108,9 +110,11 @@ export class Committer {
 
   /** Commits the whole batch, or else gives the row that it must be split at. */
   private async attempt(batch: Batch, thorough: boolean): Promise<number | undefined> {
-    const { transform, writer, checkpoints, tolerance } = this.parts;
+    const { transform, writer, tolerance } = this.parts;
     const needsStaging = transform.findDamage ? batch.rowCount > 0 : batch.verdicts.includes(Verdict.load);
-    const staged = needsStaging ? await transform.stage(batch) : undefined;
+    const staged = needsStaging
+      ? await transform.stage(batch, ({ connection }) => connection === writer.connectionName)
+      : undefined;
     try {
       if (staged) await this.screen(batch, staged, thorough);
       const rejectedRows = batch.rejectedRows();
@@ -126,7 +130,7 @@ export class Committer {
       const commit = {
         rows: staged?.rows ?? [],
         rejected: rejectedRows.map((row) => rejectedRecord(batch, row, originals)),
-        advances: advancesOf(batch, checkpoints.checkpoints, writer.epoch),
+        advances: advancesOf(batch, (streamId) => this.horizonOf(streamId), writer.epoch),
       };
       if (commit.advances.length > 0) await this.write(commit);
       return undefined;
@@ -151,7 +155,7 @@ export class Committer {
     const unreported = missing.filter((selector) => !this.reportedMissing.has(selector));
     if (unreported.length === 0) return;
     for (const selector of unreported) this.reportedMissing.add(selector);
-    this.parts.warn?.(describeMissing(batch, unreported));
+    this.parts.warn(describeMissing(batch, unreported));
   }
 
   private counts(rejection: Rejection | undefined): boolean {
@@ -159,13 +163,12 @@ export class Committer {
   }
 
   private async write(commit: Commit): Promise<void> {
-    const { pipeline, writer, checkpoints, tolerance, onCommitted } = this.parts;
+    const { pipeline, writer, tolerance, onCommitted } = this.parts;
     await writer.commit(commit);
     announce(pipeline, 'committed', commit.advances);
     tolerance.used += commit.rejected.filter((record) => this.counts(record)).length;
-    await checkpoints.record(commit.advances);
-    announce(pipeline, 'checkpointed');
-    onCommitted(commit);
+    for (const { streamId, to } of commit.advances) this.moved.set(streamId, to);
+    await onCommitted(commit);
   }
 
   private async failAt(blocker: RejectedRecord): Promise<never> {

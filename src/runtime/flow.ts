@@ -28,7 +28,7 @@ export class Resources {
 
 export type FlowSettings = Pick<
   SourceContext,
-  'finite' | 'fileErrors' | 'isFileErrorsStated' | 'ledger' | 'warn' | 'count'
+  'finite' | 'fileErrors' | 'isFileErrorsStated' | 'ledger' | 'furthestOf' | 'warn' | 'count'
 >;
 
 /** A graph's source and extraction: parts in order, each charged to `account`. */

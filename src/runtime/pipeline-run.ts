@@ -3,12 +3,14 @@ import { Subscription } from 'rxjs';
 import { Failure, messageOf } from '../core/errors.ts';
 import { plural } from '../core/names.ts';
 import type { Acknowledger, FileErrors } from '../core/source.ts';
+import { lowestHorizons } from '../core/stream.ts';
 import type { Commit, PipelineName, TargetWriter } from '../core/target.ts';
 import type { Graph } from '../plan/graph.ts';
 import type { Checkpoints } from '../state/checkpoints.ts';
 import { Batcher } from './batcher.ts';
-import { Committer, type Tolerance } from './committer.ts';
+import type { Tolerance } from './committer.ts';
 import { EmptyFields } from './empty-fields.ts';
+import { FanOut } from './fan-out.ts';
 import { flowOf, type Resources } from './flow.ts';
 import { describeRejected } from './ranges.ts';
 
@@ -48,14 +50,13 @@ export class PipelineRun {
   outage: string | undefined;
   private readonly settings: RunSettings;
   private readonly stopping = new AbortController();
-  private readonly tolerance: Tolerance;
+  /** By connection. */
+  private readonly tolerances = new Map<string | undefined, Tolerance>();
   private failures = 0;
   private nextRejectWarning = 0;
 
   constructor(graph: Graph, settings: RunSettings) {
-    const limit = settings.errorLimit ?? graph.errors?.limit ?? (graph.continuous ? -1 : 0);
     this.settings = settings;
-    this.tolerance = { limit: limit < 0 ? Number.POSITIVE_INFINITY : limit, skipped: graph.errors?.skipped, used: 0 };
     this.ended = this.supervise(graph);
   }
 
@@ -93,46 +94,50 @@ export class PipelineRun {
   /** Says whether the source ran to its end. */
   private async attempt(graph: Graph): Promise<boolean> {
     const { database, name, id, warn } = this.settings;
-    const writer = await graph.target.acquire({
+    const acquired = await graph.target.acquire({
       database,
       name,
       id,
       fingerprint: graph.source.fingerprint,
+      hasPartitions: graph.hasPartitions,
       tables: graph.tables,
     });
+    const writers = [acquired].flat();
     try {
-      const checkpoints = await this.settings.checkpointsOf(writer.pipelineId);
-      await checkpoints.reconcile(writer.horizons);
+      const checkpoints = await this.settings.checkpointsOf(writers[0].pipelineId);
+      await checkpoints.reconcile(lowestHorizons(writers.map(({ horizons }) => horizons)));
       const acknowledger = graph.source.acknowledger?.({ pipelineName: name, ledger: checkpoints, warn });
       try {
-        return await this.pump(graph, writer, checkpoints, acknowledger);
+        return await this.pump(graph, writers, checkpoints, acknowledger);
       } finally {
         await acknowledger?.close();
         // Notes can be lost without harm, and the error that ended the run matters more.
         await checkpoints.save().catch(() => {});
       }
     } finally {
-      writer.close();
+      for (const writer of writers) writer.close();
     }
   }
 
   private async pump(
     graph: Graph,
-    writer: TargetWriter,
+    writers: readonly TargetWriter[],
     checkpoints: Checkpoints,
     acknowledger: Acknowledger | undefined,
   ): Promise<boolean> {
     const { name, resources, untilIdle, warn, count } = this.settings;
     const { signal } = this.stopping;
     const account = resources.openAccount();
-    const batcher = new Batcher(account, writer.groupRows);
+    const finite = untilIdle || !graph.continuous;
+    const paceMs = Math.max(...writers.map((writer) => writer.paceMs ?? 0));
+    const batcher = new Batcher(account, { groupRows: writers[0].groupRows, paceMs, finite });
     const emptyFields = new EmptyFields(graph.format.container?.isTyped ? [] : graph.transform.fields);
-    const committer = new Committer({
+    const fanOut = new FanOut({
       pipeline: name,
       transform: graph.transform,
-      writer,
+      writers,
       checkpoints,
-      tolerance: this.tolerance,
+      toleranceOf: (writer) => this.toleranceOf(graph, writer),
       stopping: signal,
       warn,
       onCommitted: (commit) => {
@@ -151,14 +156,16 @@ export class PipelineRun {
     signal.addEventListener('abort', stop);
     if (signal.aborted) stop();
     const settings = {
-      finite: untilIdle || !graph.continuous,
+      finite,
+      furthestOf: writers.length > 1 ? (streamId: string) => fanOut.furthestOf(streamId) : undefined,
       fileErrors: this.settings.fileErrors ?? (graph.continuous ? 'tolerate' : 'fail'),
       isFileErrorsStated: this.settings.fileErrors !== undefined,
       ledger: checkpoints,
       warn,
       count,
     };
-    subscription.add(writer.invalidated.subscribe({ error: (error) => endWith({ error }) }));
+    for (const { invalidated } of writers)
+      subscription.add(invalidated.subscribe({ error: (error) => endWith({ error }) }));
     subscription.add(
       flowOf(graph, resources, account, settings).subscribe({
         next: (event) => {
@@ -175,7 +182,7 @@ export class PipelineRun {
 
     try {
       for (let spans = await batcher.next(); spans; spans = await batcher.next()) {
-        const done = await committer.commit(spans);
+        const done = await fanOut.commit(spans);
         for (const part of done) part.free();
         account.release(done.reduce((sum, { weight }) => sum + weight, 0));
       }
@@ -186,6 +193,14 @@ export class PipelineRun {
     }
     if (typeof ending === 'object') throw ending.error;
     return ending === 'complete';
+  }
+
+  private toleranceOf({ errors, continuous }: Graph, { connectionName: connection }: TargetWriter): Tolerance {
+    const stated = this.settings.errorLimit ?? errors?.limit ?? (continuous ? -1 : 0);
+    const limit = stated < 0 ? Number.POSITIVE_INFINITY : stated;
+    const tolerance = this.tolerances.get(connection) ?? { limit, skipped: errors?.skipped, used: 0 };
+    this.tolerances.set(connection, tolerance);
+    return tolerance;
   }
 
   private recovered(): void {

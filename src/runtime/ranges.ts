@@ -1,7 +1,7 @@
 import type { Batch } from '../core/batch.ts';
 import { type Rejection, Verdict } from '../core/format.ts';
 import type { Span } from '../core/part.ts';
-import { addCounts, type Checkpoint, type Counts, NO_RECORDS, recordCount } from '../core/stream.ts';
+import { addCounts, type Counts, type Horizon, NO_RECORDS, recordCount } from '../core/stream.ts';
 import type { Advance, RejectedRecord } from '../core/target.ts';
 
 export function rejectedRecord(
@@ -45,7 +45,11 @@ function countsOf(batch: Batch, span: number): Counts {
 }
 
 /** How a screened batch moves the horizons of its streams. */
-export function advancesOf(batch: Batch, checkpoints: ReadonlyMap<string, Checkpoint>, epoch: number): Advance[] {
+export function advancesOf(
+  batch: Batch,
+  horizonOf: (streamId: string) => Horizon | undefined,
+  epoch: number,
+): Advance[] {
   const streams = new Map<string, { last: Span; counts: Counts }>();
   batch.spans.forEach((span, index) => {
     const { streamId } = span.part.read;
@@ -55,7 +59,7 @@ export function advancesOf(batch: Batch, checkpoints: ReadonlyMap<string, Checkp
     });
   });
   return [...streams].flatMap(([streamId, { last, counts }]) => {
-    const from = checkpoints.get(streamId)?.horizon;
+    const from = horizonOf(streamId);
     const place = last.part.placeBefore(last.to);
     // Until a file has given a record nothing of it is fixed, so it can still be replaced by a good one.
     if (recordCount(counts) === 0 && (from ? place.position === from.place.position : !last.part.isAnchored)) return [];
@@ -64,4 +68,19 @@ export function advancesOf(batch: Batch, checkpoints: ReadonlyMap<string, Checkp
     const to = { loaded, filtered, rejected, epoch: from?.epoch ?? epoch, name: last.part.read.name, place };
     return [{ streamId, from, to }];
   });
+}
+
+/** What is left of a span for a target that holds its stream up to `horizon`. */
+export function beyond(span: Span, horizon: Horizon | undefined): Span[] {
+  const { part } = span;
+  const position = horizon?.place.position ?? 0;
+  if (position <= part.positionOf(span.from)) return [span];
+  if (position >= part.positionOf(span.to)) return [];
+  let { from, to: past } = span;
+  while (from < past) {
+    const middle = (from + past) >>> 1;
+    if (part.positionOf(middle) < position) from = middle + 1;
+    else past = middle;
+  }
+  return [{ ...span, from }];
 }

@@ -3,7 +3,7 @@ import type { Field } from '../../../src/core/field.ts';
 import { Verdict } from '../../../src/core/format.ts';
 import { ROW_NUMBER, type SqlEngine } from '../../../src/core/sql-engine.ts';
 import { quoteName } from '../../../src/core/sql-text.ts';
-import type { TableRows } from '../../../src/core/target.ts';
+import type { Table, TableRows } from '../../../src/core/target.ts';
 import type { StagedBatch, Transform } from '../../../src/core/transform.ts';
 import { relationOf } from './explode.ts';
 import { type Input, type IntoPlan, inputsOf } from './plan.ts';
@@ -26,8 +26,13 @@ export class SelectTransform implements Transform {
     this.fields = read.map(({ field }) => field);
   }
 
-  async stage(batch: Batch): Promise<StagedBatch> {
-    return selectFrom(this.engine, this.blocks, await stageInputs(this.engine, this.inputs, batch), batch);
+  async stage(batch: Batch, takes = (_: Table) => true): Promise<StagedBatch> {
+    return selectFrom(
+      this.engine,
+      this.blocks.filter(({ table }) => takes(table)),
+      await stageInputs(this.engine, this.inputs, batch),
+      batch,
+    );
   }
 }
 

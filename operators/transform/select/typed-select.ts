@@ -7,6 +7,7 @@ import { Verdict } from '../../../src/core/format.ts';
 import type { Part } from '../../../src/core/part.ts';
 import { fileColumnName, ROW_NUMBER, type SqlEngine } from '../../../src/core/sql-engine.ts';
 import { quoteText } from '../../../src/core/sql-text.ts';
+import type { Table } from '../../../src/core/target.ts';
 import type { Damage, StagedBatch, Transform } from '../../../src/core/transform.ts';
 import { type Input, type IntoPlan, inputsOf, valueName } from './plan.ts';
 import { selectFrom } from './select.ts';
@@ -44,7 +45,7 @@ export class TypedSelectTransform implements Transform {
     this.bind = bind;
   }
 
-  async stage(batch: Batch): Promise<StagedBatch> {
+  async stage(batch: Batch, takes = (_: Table) => true): Promise<StagedBatch> {
     const { engine } = this;
     const { part } = batch.locate(0);
     const binding = await this.bindingFor(part);
@@ -52,7 +53,12 @@ export class TypedSelectTransform implements Transform {
     const members = binding.columns.map((column) => `${quoteText(column.name)}: ${valueName(column)}`);
     const record = members.length > 0 ? `to_json({${members}})` : `'{}'`;
     return {
-      ...selectFrom(engine, binding.blocks, staged, batch),
+      ...selectFrom(
+        engine,
+        binding.blocks.filter(({ table }) => takes(table)),
+        staged,
+        batch,
+      ),
       missing: binding.missing,
       originals: async () =>
         new Map(

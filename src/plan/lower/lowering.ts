@@ -1,7 +1,7 @@
 import type { ConversionRules } from '../../../operators/transform/convert/convert.ts';
 import { faultName, type Value, valueName } from '../../../operators/transform/select/plan.ts';
 import { BOOLEAN, type ColumnType, isNumeric, NULL_TYPE, TEXT } from '../../core/column-type.ts';
-import { type Location, PenstockError, StatementError, UnknownName } from '../../core/errors.ts';
+import { isTransient, type Location, PenstockError, StatementError, UnknownName } from '../../core/errors.ts';
 import type { Expression, ExpressionOfKind } from '../../core/expression.ts';
 import { suggest } from '../../core/names.ts';
 import type { SqlEngine } from '../../core/sql-engine.ts';
@@ -23,7 +23,7 @@ export async function located<Result>(at: Location, work: () => Promise<Result>)
   try {
     return await work();
   } catch (error) {
-    throw error instanceof PenstockError && !(error instanceof StatementError)
+    throw error instanceof PenstockError && !(error instanceof StatementError) && !isTransient(error)
       ? new StatementError(error.message, at)
       : error;
   }

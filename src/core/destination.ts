@@ -1,0 +1,88 @@
+import type { JsonObject } from './json.ts';
+import type { OptionsSchema } from './options.ts';
+import type { SqlEngine } from './sql-engine.ts';
+import type { Horizon } from './stream.ts';
+import type { Table, TargetWriter } from './target.ts';
+
+// A destination is a target in another system. It stores what it is given and fences stale writers.
+// What a pipeline's identity and epochs mean is decided once, in src/targets.
+
+/** What a destination keeps of a pipeline besides its horizons. */
+export type PipelineRecord = {
+  readonly id: string;
+  readonly fingerprint: string;
+  /** It rises with every amendment. */
+  readonly epoch: number;
+  /** The `identity` of each table, by its label. */
+  readonly tables: Readonly<Record<string, string | undefined>>;
+  /** The id of the last change that must be made only once. */
+  readonly change?: string;
+};
+
+export interface Amendment {
+  /** Undefined forgets the pipeline, with all its horizons and rejected records. */
+  readonly record: PipelineRecord | undefined;
+  /** By stream id, the horizons to set. Undefined forgets one. The others stay. */
+  readonly horizons: ReadonlyMap<string, Horizon | undefined>;
+}
+
+/**
+ * A hold on one pipeline in a destination. It is used by one caller at a time, and every error is a classed `Failure`.
+ * - `amend` and `commit` are each atomic and durable. They fail as `fenced` unless the stored record
+ *   is still the hold's own, in id and epoch.
+ * - `commit` also needs each stored horizon to be its advance's `from`, in position and count of records.
+ *   It stores the rejected records too, is never given a blocker, and fails as `altered` where a table has changed.
+ * - After any failure but a `row` one, the hold is closed and not used again.
+ */
+export interface DestinationHold
+  extends Pick<TargetWriter, 'commit' | 'findRefused' | 'groupRows' | 'paceMs' | 'close'> {
+  /** As they were when it was acquired, with no commit of an earlier holder still able to land unseen. */
+  readonly record: PipelineRecord | undefined;
+  readonly horizons: ReadonlyMap<string, Horizon>;
+  /** Afterwards, the amendment's record is the hold's own. */
+  amend(amendment: Amendment): Promise<void>;
+}
+
+/** A table's name as it was written, less the connection's name in front. */
+export type RemoteName = readonly string[];
+
+/** A CREATE TABLE that is passed on. */
+export interface RemoteCreation {
+  readonly name: RemoteName;
+  readonly orReplace: boolean;
+  /** A table that exists is left as it is. */
+  readonly ifNotExists: boolean;
+  /** All that follows the name, as it was written. */
+  readonly body: string;
+}
+
+/** Outages are `retry` failures. No message holds a secret. */
+export interface Destination {
+  /** Throws a `PenstockError` that is no `Failure` where there is no such table. */
+  describeTable(name: RemoteName): Promise<Omit<Table, 'database' | 'connection'>>;
+  /** `pipeline` is a key that tells it from all others. `tables` are those that it loads here; they may be gone. */
+  acquire(pipeline: string, tables: readonly RemoteName[]): Promise<DestinationHold>;
+  createTable?(creation: RemoteCreation): Promise<void>;
+  close(): Promise<void>;
+}
+
+export interface DestinationContext {
+  /** The connection's name, for messages. */
+  readonly connection: string;
+  /** What relative paths are resolved against. */
+  readonly directory: string;
+  readonly dataDirectory: string;
+  readonly engine: SqlEngine;
+}
+
+/** A type of connection that pipelines can load. */
+export interface DestinationDefinition<Options = JsonObject> {
+  readonly name: string;
+  readonly options: OptionsSchema;
+  /** The options that may be shown, since they hold no secret. */
+  readonly shown: readonly string[];
+  /** Its tables cannot commit together, so a pipeline loads one at most through a connection. */
+  readonly hasSeparateTables?: boolean;
+  /** It makes no connection yet. */
+  create(options: Options, context: DestinationContext): Promise<Destination>;
+}

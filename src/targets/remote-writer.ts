@@ -1,0 +1,40 @@
+import { NEVER } from 'rxjs';
+import { isRowFailure } from '../core/errors.ts';
+import type { Commit, RejectLog, TargetWriter } from '../core/target.ts';
+import type { Registered } from './remote-pipeline.ts';
+
+/**
+ * A destination's writer, whose rejected records are also in the warehouse, for `sys.pipeline_errors`.
+ * They are copied ahead of their commit, and the copies that no horizon covers are taken back.
+ */
+export async function remoteWriter(
+  { hold, epoch }: Registered,
+  connection: string,
+  pipelineId: string,
+  log: RejectLog,
+): Promise<TargetWriter> {
+  await log.keepBefore(connection, hold.horizons);
+  const commit = async (whole: Commit): Promise<void> => {
+    const { rejected, advances, blocker } = whole;
+    if (blocker) return log.add(connection, [blocker], true);
+    if (rejected.length > 0) await log.add(connection, rejected, false);
+    await hold.commit(whole).catch(async (error: unknown) => {
+      // After any other failure the run starts over, from above.
+      if (isRowFailure(error) && rejected.length > 0)
+        await log.keepBefore(connection, new Map(advances.map(({ streamId, from }) => [streamId, from])), true);
+      throw error;
+    });
+  };
+  return {
+    pipelineId,
+    connectionName: connection,
+    epoch,
+    commit,
+    horizons: hold.horizons,
+    groupRows: hold.groupRows,
+    paceMs: hold.paceMs,
+    invalidated: NEVER,
+    findRefused: hold.findRefused?.bind(hold),
+    close: () => hold.close(),
+  };
+}
