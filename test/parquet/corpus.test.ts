@@ -107,9 +107,9 @@ test('the people of userdata are those of its CSV file', async (context) => {
   const rows = await (await loadAll(await Workspace.open(), folder, 'parquet/*'))('userdata1');
   const people = parse(readFileSync(`${folder}/csv/userdata1.csv`), { columns: true, relax_quotes: true });
   // The CSV file writes the hour after midnight as 12.
-  const summary = ({ id, email, registration_dttm: time }) => [
+  const summary = ({ id, ip_address: address, registration_dttm: time }) => [
     Number(id),
-    email,
+    address,
     time.slice(0, 10),
     time.slice(11, 13) % 12,
     time.slice(14, 19),
