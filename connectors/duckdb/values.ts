@@ -1,11 +1,13 @@
 import {
   DuckDBDateValue,
+  DuckDBGeometryValue,
   DuckDBTimestampTZValue,
   DuckDBTypeId,
   type DuckDBValueConverter,
   type Json,
   JsonDuckDBValueConverter,
 } from '@duckdb/node-api';
+import { toWkt } from './functions/wkt.ts';
 
 // The library would otherwise show instants in the host's time zone.
 DuckDBTimestampTZValue.timezoneOffsetInMinutes = 0;
@@ -13,6 +15,7 @@ DuckDBTimestampTZValue.timezoneOffsetInMinutes = 0;
 /** A value as JSON that every reader takes exactly: integers beyond 2^53, decimals and times are strings. */
 export const toJson: DuckDBValueConverter<Json> = (value, type, converter) => {
   if (typeof value === 'bigint') return Number.isSafeInteger(Number(value)) ? Number(value) : String(value);
+  if (value instanceof DuckDBGeometryValue) return toWkt(value.bytes);
   if (value instanceof DuckDBDateValue && !value.isFinite) return value.days > 0 ? 'infinity' : '-infinity';
   if (type.typeId === DuckDBTypeId.INTERVAL && value !== null) return String(value);
   if (type.typeId === DuckDBTypeId.FLOAT && typeof value === 'number' && Number.isFinite(value))

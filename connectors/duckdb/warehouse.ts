@@ -90,8 +90,7 @@ export class Warehouse implements SqlEngine {
   }
 
   async describe(query: string): Promise<ColumnType[]> {
-    await this.functions.provideFor(query);
-    return this.borrow((connection) => connection.describe(query));
+    return this.functions.providing(query, () => this.borrow((connection) => connection.describe(query)));
   }
 
   query(query: string): Promise<Json[][]> {

@@ -6,7 +6,7 @@ import type { Engine } from './engine.ts';
 import { Follower } from './follower.ts';
 import { executeOnPipelines } from './pipeline-statements.ts';
 import type { Client, LogLevel, Progress, Script, Sink } from './protocol.ts';
-import { withOurFunctions } from './query-functions.ts';
+import { executeWithOurFunctions } from './query-functions.ts';
 import { executeOnStage } from './stages/execute.ts';
 import type { WarehouseSession } from './warehouse-session.ts';
 
@@ -107,7 +107,7 @@ export class Session implements Client {
     const { engine, warehouse, follower } = this;
     if (statement.kind === 'warehouse') {
       if (await engine.mayReadSystemTables(statement)) await engine.prepareSystemTables();
-      return this.show(await warehouse.execute(await withOurFunctions(statement, engine), script));
+      return this.show(await executeWithOurFunctions(statement, script, engine, warehouse));
     }
     if (statement.kind === 'show') {
       await engine.prepareSystemTables();

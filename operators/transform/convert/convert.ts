@@ -22,6 +22,7 @@ import {
   shown,
 } from './sql.ts';
 import { type InstantType, instantToInstant, textToInstant, textToTime } from './times.ts';
+import { castWkt } from './wkt.ts';
 
 export interface ConversionRules extends Spelling {
   /** The user wrote a cast, so a timestamp may lose its time of day to become a date. */
@@ -113,6 +114,12 @@ function fromAnyText(text: string, to: ColumnType, rules: ConversionRules): Conv
       orIso: true,
       truncates: rules.explicit === true,
     });
+  if (to.sql.startsWith('GEOMETRY') && to.kind === 'other')
+    return fromText(
+      text,
+      (t) => castWkt(t, to.sql),
+      () => `' is not a geometry in WKT'`,
+    );
   switch (to.kind) {
     case 'boolean':
       return toBoolean(text, TEXT);
@@ -152,6 +159,11 @@ function convertList(list: string, element: ColumnType, to: TypeOfKind<'list'>, 
   };
 }
 
+export function structOf({ fields }: TypeOfKind<'struct'>, members: readonly string[]): string {
+  if (fields[0]?.name === '') return `row(${members.join(', ')})`;
+  return `{${fields.map(({ name }, index) => `${quoteText(name)}: ${members[index]}`).join(', ')}}`;
+}
+
 function convertStruct(
   struct: string,
   from: TypeOfKind<'struct'>,
@@ -159,18 +171,25 @@ function convertStruct(
   rules: ConversionRules,
 ): Conversion {
   const names = from.fields.map(({ name }) => name);
-  const members = to.fields.map(({ name, type }) => {
-    const source = from.fields[matchName(names, name)[0]];
+  // A tuple's members have no names.
+  const byPosition = [from, to].some(({ fields }) => fields[0]?.name === '');
+  if (byPosition && from.fields.length !== to.fields.length)
+    throw new PenstockError(`The value has ${from.fields.length} members, where ${to.fields.length} are needed.`);
+  const members = to.fields.map(({ name, type }, index) => {
+    const position = byPosition ? index : matchName(names, name)[0];
+    const source = from.fields[position];
     const conversion = source
-      ? convert(`struct_extract(${struct}, ${quoteText(source.name)})`, source.type, type, rules)
+      ? convert(`struct_extract_at(${struct}, ${position + 1})`, source.type, type, rules)
       : { value: `CAST(NULL AS ${type.sql})` };
-    return { name, source, ...conversion };
+    return { source, ...conversion };
   });
   const dropped = from.fields.find((field) => !members.some(({ source }) => source === field));
   if (dropped && !rules.dropsMembers) throw new PenstockError(`${to.sql} has no field ${dropped.name}.`);
-  const built = members.map(({ name, value }) => `${quoteText(name)}: ${value}`);
   return {
-    value: `CASE WHEN ${struct} IS NOT NULL THEN {${built.join(', ')}} END`,
+    value: `CASE WHEN ${struct} IS NOT NULL THEN ${structOf(
+      to,
+      members.map(({ value }) => value),
+    )} END`,
     fault: firstFault(members.map(({ fault }) => fault)),
   };
 }

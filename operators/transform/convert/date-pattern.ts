@@ -12,6 +12,7 @@ export interface DatePattern {
   readonly parts: readonly DatePart[];
   /** The first of the hundred years that a two-digit year may mean. */
   readonly firstYear?: number;
+  readonly hasNanoseconds: boolean;
   /** The same pattern for the fast reader, where it is only digits and separators. */
   readonly layout?: DigitLayout;
 }
@@ -23,6 +24,11 @@ type Token =
 
 /** A fast reader must not look far past the end of its input. */
 const LONGEST_LAYOUT = 40;
+
+export const MINUTES_ADVICE = {
+  sql: "Minutes are MI; for a Java pattern, add the argument 'java'",
+  java: 'The month is MM and minutes are mm',
+};
 
 export const OFFSET_REGEX = String.raw`z|utc|gmt|(?:utc|gmt)?[+-]\d\d(?::?\d\d)?`;
 
@@ -44,7 +50,7 @@ const JAVA_UNITS: Readonly<Record<string, TimeUnit>> = {
 function javaToken(run: string): Token {
   const [letter] = run;
   const { length } = run;
-  if (letter === "'") return { literal: run === "''" ? "'" : run.slice(1, -1).replaceAll("''", "'") };
+  if (letter === "'") return { literal: unquoteRun(run) };
   if (!/[a-z[\]]/i.test(letter)) return { literal: run };
   if (letter === 'y' || letter === 'u') return length === 2 ? digits('year', 2, 2) : digits('year', 4, 4);
   if ((letter === 'M' || letter === 'L') && length > 2) return MONTH_NAME;
@@ -85,7 +91,7 @@ const SQL_TOKENS: Readonly<Record<string, Token>> = {
 };
 
 function sqlToken(run: string): Token {
-  if (run.startsWith('"')) return { literal: run.slice(1, -1) };
+  if (run.startsWith('"')) return { literal: unquoteRun(run) };
   const token = SQL_TOKENS[run.toUpperCase()];
   if (token) return token;
   if (/[a-su-y%]/i.test(run)) {
@@ -96,16 +102,21 @@ function sqlToken(run: string): Token {
   return { literal: run, anySeparator: !/\w/.test(run) };
 }
 
-function tokensOf(text: string, language: PatternLanguage): Token[] {
+/** Splits a pattern into its fields, quoted texts and other characters. `sqlFields` has the longer of two names first. */
+export function runsOf(text: string, language: PatternLanguage, sqlFields: readonly string[]): string[] {
   const runs =
-    language === 'java'
-      ? /'(?:[^']|'')*'|([a-z])\1*|./gis
-      : new RegExp(`"[^"]*"|${Object.keys(SQL_TOKENS).join('|')}|.`, 'gis');
-  // Java's letters differ by case, so a run that the match has joined is parted again.
-  const pieces = (text.match(runs) ?? []).flatMap((run) =>
-    language === 'java' && /^[a-z]/i.test(run) ? (run.match(/(.)\1*/g) ?? []) : [run],
-  );
-  const tokens = pieces.map(language === 'java' ? javaToken : sqlToken);
+    language === 'java' ? /'(?:[^']|'')*'|([a-zA-Z])\1*|./gsu : new RegExp(`"[^"]*"|${sqlFields.join('|')}|.`, 'gisu');
+  return text.match(runs) ?? [];
+}
+
+/** The text in a run that starts with its language's quote. */
+export function unquoteRun(run: string): string {
+  if (run.startsWith('"')) return run.slice(1, -1);
+  return run === "''" ? "'" : run.slice(1, -1).replaceAll("''", "'");
+}
+
+function tokensOf(text: string, language: PatternLanguage): Token[] {
+  const tokens = runsOf(text, language, Object.keys(SQL_TOKENS)).map(language === 'java' ? javaToken : sqlToken);
   // With no separator beside it, only its full width tells where a number ends.
   const isNumber = (token: Token | undefined): boolean => token !== undefined && 'unit' in token;
   return tokens.map((token, index) =>
@@ -122,18 +133,26 @@ function regexOf(token: Token): string {
 }
 
 export function compileDatePattern(text: string, language: PatternLanguage): DatePattern {
+  return compile(tokensOf(text, language), text, language);
+}
+
+/** A pattern that need not have a date. It reads text that has `prefix` put before it. */
+export function compileTimePattern(text: string, language: PatternLanguage): DatePattern & { readonly prefix: string } {
   const tokens = tokensOf(text, language);
+  const has = (unit: TimeUnit): boolean => tokens.some((token) => 'unit' in token && token.unit === unit);
+  if (!has('hour')) throw new PenstockError(`The time pattern '${text}' has no hour.`);
+  if (has('year')) return { ...compile(tokens, text, language), prefix: '' };
+  if (has('month')) throw new PenstockError(`The time pattern '${text}' has a month. ${MINUTES_ADVICE[language]}.`);
+  return { ...compile([digits('year', 4, 4), ...tokens], text, language), prefix: '1970' };
+}
+
+function compile(tokens: readonly Token[], text: string, language: PatternLanguage): DatePattern {
   const parts = tokens.flatMap((token) =>
     'unit' in token ? [token.unit] : 'part' in token && token.part ? [token.part] : [],
   );
   const repeated = parts.find((part, index) => parts.indexOf(part) !== index);
-  if (repeated) {
-    const advice =
-      language === 'sql'
-        ? "Minutes are MI; for a Java pattern, add the argument 'java'"
-        : 'The month is MM and minutes are mm';
-    throw new PenstockError(`The date pattern '${text}' has the ${repeated} twice. ${advice}.`);
-  }
+  if (repeated)
+    throw new PenstockError(`The date pattern '${text}' has the ${repeated} twice. ${MINUTES_ADVICE[language]}.`);
   if (!parts.includes('year') || (parts.includes('day') && !parts.includes('month'))) {
     throw new PenstockError(`The date pattern '${text}' has no ${parts.includes('year') ? 'month' : 'year'}.`);
   }
@@ -152,11 +171,12 @@ export function compileDatePattern(text: string, language: PatternLanguage): Dat
     regex: `(?i)^${tokens.map(regexOf).join('')}$`,
     parts,
     firstYear: hasShortYear ? (language === 'java' ? 2000 : 1970) : undefined,
+    hasNanoseconds: tokens.some((token) => 'unit' in token && token.maxDigits > 6),
     layout: isPlain ? steps : undefined,
   };
 }
 
 /** A pattern whose language is not stated is Java's if it mixes cases as Java does. */
 export function languageOf(text: string): PatternLanguage {
-  return /yy|uuuu/.test(text) && /M/.test(text) ? 'java' : 'sql';
+  return (/yy|uuuu/.test(text) && /M/.test(text)) || (/HH:?mm/.test(text) && !/y/i.test(text)) ? 'java' : 'sql';
 }

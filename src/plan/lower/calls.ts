@@ -12,13 +12,16 @@ import {
   TEXT,
   TIMESTAMP,
 } from '../../core/column-type.ts';
-import { Failure, StatementError } from '../../core/errors.ts';
+import { Failure, messageOf, StatementError, UnknownName } from '../../core/errors.ts';
 import type { Expression, ExpressionOfKind } from '../../core/expression.ts';
 import { suggest } from '../../core/names.ts';
 import { quoteName } from '../../core/sql-text.ts';
+import { lowerOnBytes } from '../functions/bytes.ts';
+import { fits, wrongArity } from '../functions/rewrite.ts';
+import { REWRITES } from '../functions/rewrites.ts';
 import { lowerAlike } from './choices.ts';
 import { TEXT_ORDER_ADVICE } from './comparisons.ts';
-import { REWRITES } from './functions.ts';
+import { exploded } from './explode.ts';
 import { inTurn, type Scope, type Wanted } from './scope.ts';
 import { constant, derive, isText, keepingDigits } from './value.ts';
 
@@ -36,14 +39,32 @@ function numberArgument(hint: ColumnType | undefined): Wanted {
   return hint?.kind === 'float' ? { type: DOUBLE } : { type: decimalType(38, 18), rules: { exact: true } };
 }
 
+function isMissing(error: unknown, name: string): boolean {
+  return new RegExp(`Function with name "?${name}"? (does not exist|is not in the catalog)`, 'i').test(
+    messageOf(error),
+  );
+}
+
+/** Whether a user or an extension has defined the name. */
+function isDefined(scope: Scope, name: string): Promise<boolean> {
+  return scope.engine.describe(`SELECT ${quoteName(name)}()`).then(
+    () => true,
+    (error: unknown) => !isMissing(error, name),
+  );
+}
+
 export async function lowerCall(scope: Scope, call: Call, hint: ColumnType | undefined): Promise<Value> {
   const { name, at } = call;
   const args = call.args.map(({ value }) => value);
   const rewrite = REWRITES.get(name);
-  if (rewrite && args.length >= rewrite.arity[0] && args.length <= rewrite.arity[1])
-    return rewrite.lower(scope, args, call, hint);
+  if (rewrite && fits(rewrite, args) && (rewrite.isReserved || rewrite.isOverload || !(await isDefined(scope, name)))) {
+    const value = await rewrite.lower(scope, args, call, hint);
+    return rewrite.givesRows ? exploded(scope, value) : value;
+  }
+  const onBytes = await lowerOnBytes(scope, call);
+  if (onBytes) return onBytes;
   const labels = call.args.map((argument) => (argument.name ? `${quoteName(argument.name)} := ` : ''));
-  const callee = /^\w+$/.test(name) ? name : quoteName(name);
+  const callee = /^\w+$/.test(name) && !rewrite ? name : quoteName(name);
   const pieces =
     args.length === 0
       ? [`${callee}()`]
@@ -53,16 +74,11 @@ export async function lowerCall(scope: Scope, call: Call, hint: ColumnType | und
     const result = await lowerForm(scope, pieces, args, hint, await typesFor(scope, call, hint));
     return READS_JSON.test(name) ? keepingDigits(result, await scope.lower(args[0])) : result;
   } catch (error) {
-    if (rewrite) {
-      const [least, most] = rewrite.arity;
-      throw new StatementError(
-        `${name.toUpperCase()} takes ${least === most ? least : `${least} to ${most}`} argument${most > 1 ? 's' : ''}.`,
-        at,
-      );
-    }
+    if (rewrite && !fits(rewrite, args) && (rewrite.isReserved || isMissing(error, name)))
+      throw wrongArity(call, rewrite);
     if (!(error instanceof Failure) || !/Function with name .* does not exist/.test(error.message)) throw error;
-    const ours = [...REWRITES.keys(), 'if', 'coalesce', 'nullif'].map((each) => each.toUpperCase());
-    throw new StatementError(
+    const ours = [...REWRITES.keys(), 'if', 'coalesce', 'nullif', 'explode_outer'].map((each) => each.toUpperCase());
+    throw new UnknownName(
       `There is no function ${name}.${suggest(name, [...ours, ...(await scope.engine.functionNames())])}`,
       at,
     );
@@ -156,10 +172,13 @@ export async function lowerForm(
     return await attempt(takesList ? [{ type: listType(TEXT) }] : []);
   } catch (error) {
     if (!(error instanceof Failure) || !/No function matches|Could not choose/.test(error.message)) throw error;
-    const isOpen = await inTurn(operands, async (operand) => {
-      const value = operand.kind === 'text' || operand.kind === 'lambda' ? undefined : await scope.lower(operand);
-      return value !== undefined && (isText(value) || value.isUntyped === true);
-    });
+    const naturals = await inTurn(operands, async (operand) =>
+      operand.kind === 'text' || operand.kind === 'lambda' ? undefined : scope.lower(operand),
+    );
+    const decoded = naturals.map((value) => (value?.type.kind === 'blob' ? { type: TEXT } : undefined));
+    const onText = decoded.some(Boolean) ? await attempt(decoded).catch(() => undefined) : undefined;
+    if (onText) return onText;
+    const isOpen = naturals.map((value) => value !== undefined && (isText(value) || value.isUntyped === true));
     let fallback: Value | undefined;
     for (const types of candidatesFor(isOpen, hint)) {
       const value = await attempt(types).catch(() => undefined);
