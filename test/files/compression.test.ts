@@ -5,6 +5,7 @@ import { DecodedFile } from '../../connectors/files/decoded-file.ts';
 import { loadBlockCodec } from '../../src/codecs/blocks.ts';
 import { loadDecompressor } from '../../src/codecs/compression.ts';
 import { UnreadableFile } from '../../src/core/errors.ts';
+import { killedAt } from '../support/crash.ts';
 import { memoryFile } from '../support/memory-file.ts';
 import { PACKERS } from '../support/packers.ts';
 import { Workspace } from '../support/workspace.ts';
@@ -147,4 +148,20 @@ test('appended members are tailed, through a rename, and a rewritten file is hel
   workspace.write('in/a.gz.1', gzip.pack(lines(1, 70_000)));
   await expect.poll(() => workspace.files()).toEqual({ 'a.gz.1': 'CHANGED' });
   expect(await totals()).toEqual({ count: 60_004, last: 60_003 });
+});
+
+test('F4: killed after the first third of a large file, it resumes inside it', async () => {
+  const workspace = await Workspace.open();
+  const count = 36_000;
+  // A bad record, past the limit, is what ends the first commit there.
+  const line = (_, n) => `${n === count / 3 ? 'bad' : n},${'x'.repeat(1000)}\n`;
+  workspace.writeOld('in/a.csv.gz', gzip.pack(Array.from({ length: count }, line).join('')));
+  workspace.write('load.sql', script());
+  await workspace.reopen(() => killedAt('committed', 1, ['run', 'load.sql', '--data', 'data'], workspace.root));
+  const [loaded] = await workspace.column('SELECT count(*)::INT FROM t');
+  expect(loaded).toBeGreaterThan(0);
+  expect(loaded).toBeLessThanOrEqual(count / 3);
+  expect(await workspace.run('START PIPELINE p ERROR LIMIT 1')).toBe(true);
+  expect(await workspace.column('FROM t')).toEqual([...Array(count).keys()].filter((n) => n !== count / 3));
+  expect(await workspace.errors()).toMatchObject([{ line: count / 3 + 1 }]);
 });

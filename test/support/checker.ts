@@ -68,6 +68,14 @@ export function violations(lengths, held, isPartial = false) {
   return problems;
 }
 
+/** The violations of table `t` and pipeline `p` in a running engine. */
+export async function problemsOf(workspace, lengths, isPartial = false) {
+  const { records_loaded: loaded, records_filtered: filtered, records_failed: rejected } = await workspace.status();
+  const rejects = await workspace.column('SELECT raw FROM sys.pipeline_errors WHERE NOT blocking');
+  const held = { rows: await workspace.sql('FROM t'), rejects, counts: { loaded, filtered, rejected } };
+  return violations(lengths, held, isPartial);
+}
+
 /** Reads table `t` of a warehouse file that no process holds. Opening it read-only leaves its log to be replayed by the next run. */
 export async function readWarehouse(path) {
   const instance = await DuckDBInstance.create(path, { access_mode: 'READ_ONLY' });

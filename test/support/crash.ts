@@ -8,6 +8,12 @@ import { penstock, start } from './command.ts';
 export const COMMIT_STEPS = ['gathered', 'committed', 'checkpointed', 'acknowledged'];
 const KILL_AT = fileURLToPath(new URL('kill-at.cjs', import.meta.url));
 
+/** Runs the command until it has reached a step of the commit protocol so many times. */
+export async function killedAt(step, times, args, cwd) {
+  const options = { cwd, env: { KILL_AT: `${step}:${times}` }, nodeArgs: ['--require', KILL_AT] };
+  expect(await penstock(args, options)).toMatchObject({ signal: 'SIGKILL' });
+}
+
 /** Runs the real command on a source of the checker's records, kills it, and checks the warehouse after each death. */
 export class CrashRig {
   /** How many records each stream has been given. Whoever feeds the source keeps this up. */
@@ -32,8 +38,7 @@ export class CrashRig {
   }
 
   async killAt(step, times = 1) {
-    const options = { cwd: this.folder.root, env: { KILL_AT: `${step}:${times}` }, nodeArgs: ['--require', KILL_AT] };
-    expect(await penstock(['run', 'load.sql', '--until-idle'], options)).toMatchObject({ signal: 'SIGKILL' });
+    await killedAt(step, times, ['run', 'load.sql', '--until-idle'], this.folder.root);
     return this.check(true);
   }
 

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { randomFrom } from '../../bench/data.ts';
-import { COLUMNS, FORMATS, record, violations } from './checker.ts';
+import { COLUMNS, FORMATS, problemsOf, record } from './checker.ts';
 import { COMMIT_STEPS, CrashRig } from './crash.ts';
 import { Folder } from './folder.ts';
 import { Workspace } from './workspace.ts';
@@ -38,16 +38,7 @@ export function sourceContract(open) {
     await workspace.sql(
       `CREATE TABLE t (${COLUMNS}); CREATE CONTINUOUS PIPELINE p SOURCE ${source} EXTRACT FORMAT ${extract} INTO t SELECT ${select}`,
     );
-    const problems = async () => {
-      const { records_loaded: loaded, records_filtered: filtered, records_failed: rejected } = await workspace.status();
-      const rejects = await workspace.column('SELECT raw FROM sys.pipeline_errors WHERE NOT blocking');
-      return violations(lengths, {
-        rows: await workspace.sql('FROM t'),
-        rejects,
-        counts: { loaded, filtered, rejected },
-      });
-    };
-    return { workspace, feed, problems };
+    return { workspace, feed, problems: () => problemsOf(workspace, lengths) };
   }
 
   describe.each(['csv', 'json'])('%s', (format) => {
