@@ -32,7 +32,7 @@ function compressionFor(
   if (method !== 'auto') return method === 'none' ? undefined : method;
   // A file that is renamed, as to `a.gz.done`, is still what it was.
   if (mark && identity !== undefined && identity === mark.identity)
-    return (mark.coding?.split('/')[0] as Compression | '' | undefined) || compressionOf(name);
+    return (mark.coding?.split('/')[0] || undefined) as Compression | undefined;
   const unsupported = UNSUPPORTED.exec(name)?.[1].toLowerCase();
   if (unsupported) throw new UnreadableFile(`${unsupported} is not read; unpack the file first, or use gzip or zstd`);
   return compressionOf(name);

@@ -86,7 +86,7 @@ export async function readWarehouse(path) {
     return {
       rows: await objects('FROM public.t ORDER BY rowid'),
       rejects: (
-        await objects('SELECT decode(raw) AS raw FROM _penstock.rejects WHERE NOT blocking ORDER BY rowid')
+        await objects('SELECT raw::VARCHAR AS raw FROM _penstock.rejects WHERE NOT blocking ORDER BY rowid')
       ).map(({ raw }) => raw),
       counts: (await objects(`SELECT ${sums} FROM _penstock.horizons`))[0],
     };
