@@ -32,7 +32,7 @@ const REFUSED: readonly (readonly [RegExp, string])[] = [
   [/^(?:FIRST |AFTER \S+ )$/, 'A column can be added only as the last.'],
 ];
 /** After these comes a name or a value, whatever word it is. */
-const NAMING = /^(?:DEFAULT|REFERENCES|CONSTRAINT|COLLATE|USING COMPRESSION|\.|::) \S+ /;
+const NAMING = /^(?:DEFAULT|REFERENCES|CONSTRAINT|COLLATE|USING COMPRESSION|\.|::) [^\s{]+ /;
 
 export function translateColumn([name, ...rest]: readonly Unit[], context: ColumnContext): Column {
   const { rewrite } = context;
@@ -59,7 +59,7 @@ export function translateColumn([name, ...rest]: readonly Unit[], context: Colum
       hasCollation = true;
       collation = isMySqlCollation(collate[1]) ? collationOf(collate[1]) : undefined;
       if (collation) rewrite.replace(collate, '');
-    } else if (!translateAttribute(phrases, column, context) && !phrases.take(NAMING)) phrases.skip();
+    } else if (!translateAttribute(phrases, column, context) && !phrases.take(NAMING)) skipUnit(phrases);
   }
 
   const quoted = quoteName(column.name);
@@ -72,6 +72,15 @@ export function translateColumn([name, ...rest]: readonly Unit[], context: Colum
   // MySQL numbers a row that gives NULL or 0. Storing either would differ in silence.
   if (column.isCounter) rewrite.append(phrases.previous, `NOT NULL CHECK (${quoted} <> 0)`);
   return column;
+}
+
+/** The keys of a struct constant may be any words, so it is passed over whole. */
+function skipUnit(phrases: Phrases): void {
+  let depth = 0;
+  do {
+    const shape = phrases.skip()?.shape;
+    depth += Number(shape === '{') - Number(shape === '}');
+  } while (depth > 0 && phrases.next);
 }
 
 /** Says whether one came next. */

@@ -1,8 +1,10 @@
+import { matchName } from '../../core/names.ts';
 import { contentOf, type Item, itemsOf, Phrases, refuse, type Unit } from './phrases.ts';
 import type { Rewrite } from './rewrite.ts';
 
 const METHOD = /^USING (?:HASH|BTREE|CLUSTERED COLUMNSTORE) /;
 const KEY_OPTIONS = [METHOD, /^(?:COMMENT '|(?:BUCKET_COUNT|KEY_BLOCK_SIZE) (?:= )?0|VISIBLE|INVISIBLE|RELY|NORELY) /];
+const INDEX_OPTIONS = [...KEY_OPTIONS, /^(?:USING \w+(?: \(\))?|WITH \(\)|WITH PARSER \w+|UNENFORCED) /];
 const INDEX =
   /^(?:(?:FOREIGN )?SHARD(?: KEY)?|SORT KEY|CLUSTERING (?:KEY|INDEX)|(?:FULLTEXT|SPATIAL)(?: KEY| INDEX)?|KEY|INDEX) (?:\S+ )??(?:USING (?:\w+ ){1,2}(?:0 )?(?:\S+ )??)?\(\) /;
 /** Words that take brackets with names in them, and can follow a column's name. */
@@ -16,22 +18,33 @@ export function isIndex(units: readonly Unit[]): boolean {
   return !NOT_AN_INDEX_NAME.test(before.shape) && !/^['0-]$/.test(columns.inner[0]?.shape ?? '');
 }
 
+/** Such a key is only a hint to SingleStore's planner. */
+export function isUnenforced(units: readonly Unit[]): boolean {
+  return new Phrases(units).take(/^(?:CONSTRAINT \S+ )?UNIQUE (?:\S+ )*\(\) (?:\S+ )*UNENFORCED /) !== undefined;
+}
+
+/** Takes out an index, once it is sure that no column would go with it. */
+export function removeIndex({ units, comma }: Item, columns: readonly string[], rewrite: Rewrite): void {
+  const start = units.findIndex(({ shape }) => shape === '()');
+  for (const {
+    units: [name],
+  } of itemsOf(units[start])) {
+    if (name.shape !== '()' && matchName(columns, contentOf(name)).length === 0)
+      refuse(name, 'This index names a column that the table does not have.');
+  }
+  const rest = new Phrases(units.slice(start + 1));
+  while (INDEX_OPTIONS.some((pattern) => rest.take(pattern)));
+  if (rest.next) refuse(rest.next, 'This is not an option of an index. Is a comma missing before it?');
+  rewrite.replace(comma ? [...units, comma] : units, '');
+}
+
 export function isConstraint([first]: readonly Unit[]): boolean {
   return /^(CONSTRAINT|PRIMARY|UNIQUE|FOREIGN|CHECK)$/.test(first.shape);
 }
 
-export function removeItem({ units, comma }: Item, rewrite: Rewrite): void {
-  rewrite.replace(comma ? [...units, comma] : units, '');
-}
-
 /** Translates a table's constraint. Gives its columns if it is a key. */
-export function translateConstraint(item: Item, rewrite: Rewrite): string[] | undefined {
-  // Such a key is only a hint to SingleStore's planner.
-  if (new Phrases(item.units).take(/^(?:\S+ )*UNIQUE (?:\S+ )*\(\) (?:\S+ )*UNENFORCED /)) {
-    removeItem(item, rewrite);
-    return undefined;
-  }
-  const phrases = new Phrases(item.units);
+export function translateConstraint(units: readonly Unit[], rewrite: Rewrite): string[] | undefined {
+  const phrases = new Phrases(units);
   if (!rewrite.drop(phrases, /^CONSTRAINT (?=(?:PRIMARY|UNIQUE|FOREIGN|CHECK) )/)) phrases.take(/^CONSTRAINT \S+ /);
   const kind = phrases.take(/^(?:PRIMARY KEY|FOREIGN KEY|UNIQUE) /)?.[0].shape;
   if (!kind) return undefined;

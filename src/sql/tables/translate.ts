@@ -2,9 +2,9 @@ import type { IToken } from 'chevrotain';
 import type { Location } from '../../core/errors.ts';
 import { type Column, translateColumn } from './column.ts';
 import { type Definition, followUps } from './follow-ups.ts';
-import { isConstraint, isIndex, removeItem, translateConstraint } from './keys.ts';
+import { isConstraint, isIndex, isUnenforced, removeIndex, translateConstraint } from './keys.ts';
 import { translateOptions } from './options.ts';
-import { contentOf, itemsOf, Phrases, unitsOf } from './phrases.ts';
+import { contentOf, type Item, itemsOf, Phrases, refuse, unitsOf } from './phrases.ts';
 import { Rewrite } from './rewrite.ts';
 import type { TypeContext } from './types.ts';
 
@@ -68,13 +68,19 @@ function translateCreate(phrases: Phrases, context: TypeContext): Definition | u
   const name = nameIn(phrases);
   const body = phrases.takeLast(/^\(\) /);
   const options = translateOptions(phrases, rewrite);
+  if (options.collation?.sql && phrases.next?.shape === 'AS')
+    refuse(phrases.next, "A table's COLLATE cannot go with AS. State it on the columns of the query.");
   const columns: Column[] = [];
   const keys: string[][] = [];
+  const indexes: Item[] = [];
   for (const item of body ? itemsOf(body) : []) {
-    if (isIndex(item.units)) removeItem(item, rewrite);
-    else if (isConstraint(item.units)) keys.push(translateConstraint(item, rewrite) ?? []);
-    else columns.push(translateColumn(item.units, { ...context, collation: options.collation }));
+    const { units } = item;
+    if (isIndex(units) || isUnenforced(units)) indexes.push(item);
+    else if (isConstraint(units)) keys.push(translateConstraint(units, rewrite) ?? []);
+    else columns.push(translateColumn(units, { ...context, collation: options.collation }));
   }
+  const columnNames = columns.map((column) => column.name);
+  for (const index of indexes) removeIndex(index, columnNames, rewrite);
   return { name, isTemporary, orReplace: head[1].shape === 'OR', ifNotExists, columns, keys, options };
 }
 

@@ -79,7 +79,8 @@ export function translateType(phrases: Phrases, context: TypeContext): Typed {
   const name = phrases.skip();
   if (!name || phrases.next?.shape === '.') return { base: '' };
   if (name.shape === 'DOUBLE') phrases.take(/^PRECISION /);
-  phrases.take(name.shape === 'NATIONAL' ? /^\w+ (?:VARYING )?/ : /^VARYING /);
+  if (name.shape === 'NATIONAL') phrases.skip();
+  if (name.shape !== 'BINARY') phrases.take(/^VARYING /);
   const sizes = phrases.takeLast(/^\(\) /);
   const typed = (sizes && nested(name, sizes, context)) ?? scalar(name, sizes, phrases, context);
   if (!phrases.take(/^(?:\[ (?:0 )?\] |ARRAY )+/)) return typed;
