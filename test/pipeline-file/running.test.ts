@@ -1,9 +1,10 @@
-import { existsSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { expect, test, vi } from 'vitest';
 import { translatePipelineFile } from '../../src/pipeline-file/translate.ts';
 import { penstock, query, start } from '../support/command.ts';
 import { Folder } from '../support/folder.ts';
+import { FakeKafka } from '../support/kafka-fake.ts';
 import { Workspace } from '../support/workspace.ts';
 
 const example = (name) => fileURLToPath(new URL(`../../examples/pipeline-file/${name}`, import.meta.url));
@@ -91,4 +92,22 @@ test('JMESPath gives what it means', async () => {
   expect(await workspace.run(translatePipelineFile(yaml(columns), 'p.yaml').text)).toBe(true);
   const rows = await workspace.sql('FROM t');
   expect(cases.map((_, index) => rows.map((row) => row[`c${index}`]))).toEqual(cases.map(([, , values]) => values));
+});
+
+test('the Kafka sample routes a topic to two tables', async () => {
+  const kafka = await FakeKafka.open();
+  const topic = kafka.createTopic();
+  kafka.produce(topic, [
+    '{"kind": "view", "time": 0, "user": {"id": 7}, "page": {"url": "/"}}',
+    '{"kind": "purchase", "time": 0, "user": {"id": 7}, "amount": 0}',
+    '{"kind": "purchase", "time": 0, "user": {"id": 8}, "amount": 2.5}',
+  ]);
+  const sample = readFileSync(new URL('../../config/kafka.sample.yaml', import.meta.url), 'utf8');
+  const text = sample.replace(/\$\{KAFKA_BROKERS}/, kafka.servers).replace('events:', `${topic}:`);
+  const workspace = await Workspace.open();
+  await workspace.sql(`CREATE TABLE views (seen_at TIMESTAMP, visitor INT, page TEXT);
+    CREATE TABLE purchases (seen_at TIMESTAMP, visitor INT, amount DOUBLE, kafka_offset INT)`);
+  expect(await workspace.run(translatePipelineFile(text, 'p.yaml').text, { untilIdle: true })).toBe(true);
+  expect(await workspace.sql('FROM views')).toMatchObject([{ visitor: 7, page: '/' }]);
+  expect(await workspace.sql('FROM purchases')).toMatchObject([{ visitor: 8, amount: 2.5, kafka_offset: 2 }]);
 });
