@@ -12,7 +12,22 @@ import { Spool } from './spool.ts';
 interface Held {
   readonly columns: readonly StagedColumn[];
   readonly firstRows: readonly number[];
+  readonly reader: Reader;
+  /** The row numbers that it needs. */
+  readonly rowCount: number;
+  readonly relation: string;
+  /** Its relation, read by another function, and numbered without the table unless `isNumbered`. */
+  relationBy(readerName: string, isNumbered: boolean): string;
 }
+
+/** The function that fills chunks with one list of types. */
+interface Reader {
+  readonly name: string;
+  readonly type: DuckDBType;
+}
+
+/** Rewrites a query so that an open transaction can read the staged relations in it. */
+export type Adapter = (query: string) => string;
 
 const ROW_NUMBERS = 'sys._staging.row_numbers';
 
@@ -26,8 +41,9 @@ export class Staging {
   private readonly spool: Spool;
   private readonly held = new Map<number, Held>();
   /** A function's result type is fixed, so there is one for each list of types. */
-  private readonly functions = new Map<string, string>();
+  private readonly functions = new Map<string, Reader>();
   private lastHandle = 0;
+  private lastTwin = 0;
   private numberedRows = 0;
   private turn: Promise<unknown> = Promise.resolve();
 
@@ -59,19 +75,46 @@ export class Staging {
     }
     const path = file && (await this.spool.write(file));
     const handle = ++this.lastHandle % 2 ** 31;
-    this.held.set(handle, { columns, firstRows });
+    const reader = this.functions.get(signature) as Reader;
     const items = columns.map(({ name }, index) => `batch.c${index} AS ${name}`);
-    const numbered = (number: string): string =>
-      `${number} AS ${ROW_NUMBER}, ${this.functions.get(signature)}(${number}, ${handle}) AS batch`;
-    const rows = path
-      ? `SELECT ${numbered('file_row_number')}, * EXCLUDE (file_row_number) FROM read_parquet(${quoteText(path)}, file_row_number = true, hive_partitioning = false)`
-      : `SELECT ${numbered('rowid')} FROM ${ROW_NUMBERS} WHERE rowid < ${rowCount}`;
+    const relationBy = (readerName: string, isNumbered: boolean): string => {
+      const numbered = (number: string): string =>
+        `${number} AS ${ROW_NUMBER}, ${readerName}(${number}, ${handle}) AS batch`;
+      const rows = path
+        ? `${numbered('file_row_number')}, * EXCLUDE (file_row_number) FROM read_parquet(${quoteText(path)}, file_row_number = true, hive_partitioning = false)`
+        : isNumbered
+          ? `${numbered('rowid')} FROM ${ROW_NUMBERS} WHERE rowid < ${rowCount}`
+          : `${numbered('range')} FROM range(${rowCount})`;
+      return `(SELECT * EXCLUDE (batch), ${items.join(', ')} FROM (SELECT ${rows}))`;
+    };
+    const relation = relationBy(reader.name, true);
+    this.held.set(handle, { columns, firstRows, reader, rowCount, relation, relationBy });
     return {
-      relation: `(SELECT * EXCLUDE (batch), ${items.join(', ')} FROM (${rows}))`,
+      relation,
       release: () => {
         this.held.delete(handle);
         if (path) this.spool.remove(path);
       },
+    };
+  }
+
+  /**
+   * For a connection that is about to BEGIN. A transaction sees no row numbers and no functions that
+   * are added after that, so it gets numbers from `range`, and registers such functions for itself.
+   */
+  adapterFor(connection: Connection): Adapter {
+    const { numberedRows } = this;
+    const names = new Map(Array.from(this.functions.values(), (reader) => [reader, reader.name]));
+    return (query) => {
+      let adapted = query;
+      for (const { reader, rowCount, relation, relationBy } of this.held.values()) {
+        if (!query.includes(relation)) continue;
+        const name =
+          names.get(reader) ?? this.register(connection, `${reader.name}_${++this.lastTwin}`, reader.type).name;
+        names.set(reader, name);
+        adapted = adapted.replaceAll(relation, () => relationBy(name, rowCount <= numberedRows));
+      }
+      return adapted;
     };
   }
 
@@ -94,11 +137,15 @@ export class Staging {
     ]);
     statement.destroySync();
     const name = `_penstock_batch_${this.functions.size}`;
+    this.functions.set(signature, this.register(connection, name, STRUCT(Object.fromEntries(types))));
+  }
+
+  private register(connection: Connection, name: string, type: DuckDBType): Reader {
     // Volatile, so that the optimiser calls it once a chunk, on rows that no filter has thinned.
     const reader = DuckDBScalarFunction.create({
       name,
       parameterTypes: [BIGINT, INTEGER],
-      returnType: STRUCT(Object.fromEntries(types)),
+      returnType: type,
       volatile: true,
       mainFunction: () => {},
     });
@@ -110,7 +157,7 @@ export class Staging {
       }
     });
     connection.raw.registerScalarFunction(reader);
-    this.functions.set(signature, name);
+    return { name, type };
   }
 
   private fill(input: duckdb.DataChunk, output: duckdb.Vector): void {

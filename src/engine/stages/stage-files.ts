@@ -1,0 +1,101 @@
+import { type ColumnType, JSON_TYPE, type StructField, TEXT } from '../../core/column-type.ts';
+import type { Expression } from '../../core/expression.ts';
+import type { FileAccess, FileVersion } from '../../core/files.ts';
+import type { Table, Target } from '../../core/target.ts';
+import type { Graph } from '../../plan/graph.ts';
+import { plan } from '../../plan/plan.ts';
+import { firstRecords } from '../../runtime/preview.ts';
+import { specOf } from '../../sql/databend/lower.ts';
+import type { Located } from '../../sql/databend/statement.ts';
+import type { PipelineSpec } from '../../sql/statement.ts';
+import type { StageContext } from './execute.ts';
+
+/** A value that is read from each record, and is stored nowhere. */
+export interface Reading {
+  readonly name: string;
+  readonly type: ColumnType;
+  readonly expression: Expression;
+}
+
+/** The files that a statement names, and the graphs that read them. */
+export class StageFiles {
+  readonly located: Located;
+  readonly access: FileAccess;
+  /** The endpoint of a bucket, if it is not Amazon's. */
+  readonly service: string;
+  private readonly context: StageContext;
+
+  private constructor(located: Located, { source }: Graph, context: StageContext) {
+    this.located = located;
+    this.access = source.files as FileAccess;
+    this.service = /^s3:(\S*)/.exec(source.fingerprint)?.[1] ?? '';
+    this.context = context;
+  }
+
+  static async open(located: Located, context: StageContext): Promise<StageFiles> {
+    const graph = await planReadings({ ...located, format: { type: 'ndjson' } }, [wholeRecord(located, TEXT)], context);
+    return new StageFiles(located, graph, context);
+  }
+
+  list(): Promise<FileVersion[]> {
+    return this.access.list(this.context.engine.resources.dataDirectory);
+  }
+
+  /** Those that can have records. */
+  async listFilled(): Promise<FileVersion[]> {
+    return (await this.list()).filter(({ size }) => size > 0);
+  }
+
+  /** A file's name as statements show it. */
+  nameOf({ name }: Pick<FileVersion, 'name'>): string {
+    return name.slice(this.access.root.length);
+  }
+
+  /** The columns of the first of these Parquet or ORC files that has a row. */
+  async columnsOf(files: readonly FileVersion[]): Promise<readonly StructField[] | undefined> {
+    const { context, located } = this;
+    const graph = await planReadings(located, [wholeRecord(located, JSON_TYPE)], context);
+    for (const file of files) {
+      context.signal.throwIfAborted();
+      const [first] = await firstRecords(reading(graph, [file]), 1, context.engine.resources, context.warn, new Map());
+      if (first) return graph.transform.columnsOf?.(first.part);
+    }
+    return undefined;
+  }
+}
+
+/** A graph, made to read these versions of these files and no others. */
+export function reading(graph: Graph, files: readonly FileVersion[]): Graph {
+  return { ...graph, source: (graph.source.files as FileAccess).only(files) };
+}
+
+export function wholeRecord({ at }: Located, type: ColumnType, name = 'record'): Reading {
+  return { name, type, expression: { kind: 'selector', path: [], at } };
+}
+
+/** Plans a statement's spec for a table that is already described. */
+export function planFor(table: Table, spec: PipelineSpec, { engine, script }: StageContext): Promise<Graph> {
+  const target = { describeTable: async () => table } as Partial<Target> as Target;
+  const definition = { name: table.name, spec: { ...spec, mode: 'batch' as const }, directory: script.directory };
+  return plan(definition, engine.warehouse, target);
+}
+
+/** With `width`, a delimited record must have that many fields. */
+export function planReadings(
+  located: Located,
+  readings: readonly Reading[],
+  context: StageContext,
+  width?: number,
+): Promise<Graph> {
+  const { at } = located;
+  const columns = readings.map(({ name, type }) => ({
+    name,
+    type,
+    nullable: true,
+    hasDefault: false,
+    generated: false,
+  }));
+  const table = { database: 'temp', schema: 'main', name: 'stage', columns };
+  const block = { table: [table.name], at, columns: readings.map(({ name }) => ({ name, at })), items: readings };
+  return planFor(table, specOf(located, block, width), context);
+}
