@@ -5,10 +5,10 @@ import { damaged } from '../damaged.ts';
 import { type ColumnLayout, StreamKind } from '../layout.ts';
 import type { Cursor } from '../streams/cursor.ts';
 import type { IntegerRuns } from '../streams/integer-runs.ts';
-import { numberAt, TWO_TO_32 } from '../streams/longs.ts';
+import { TWO_TO_32 } from '../streams/longs.ts';
 import type { StripeStreams } from '../streams/stripe-streams.ts';
 import { type Faults, type Values, wordsOf } from './column.ts';
-import { Magnitude, POWERS_OF_TEN } from './magnitude.ts';
+import { Magnitude, POWERS_OF_TEN, varintBits, varintStop } from './magnitude.ts';
 import { ScalarColumn } from './scalar-column.ts';
 
 export const MAX_PRECISION = 38;
@@ -31,7 +31,7 @@ export class DecimalColumn extends ScalarColumn {
     super(layout, streams, widthOf(type));
     this.type = type;
     this.digits = streams.cursor(layout, StreamKind.data);
-    this.scales = streams.signed(layout, StreamKind.secondary);
+    this.scales = streams.integers(layout, StreamKind.secondary, 'int');
     this.limit = Magnitude.ofPowerOfTen(type.precision);
   }
 
@@ -47,9 +47,8 @@ export class DecimalColumn extends ScalarColumn {
       const end = Math.min(count, start + VALUES_PER_RUN);
       digits.startRun();
       for (let index = start; index < end; index++) {
-        const shift = type.scale - numberAt(scales, index * 2);
-        if (this.readNarrow(shift, words, index * step, step) || this.readWide(shift, words, index * step, step))
-          continue;
+        index = this.readNarrow(scales, index, end, words, step);
+        if (index === end || this.readWide(type.scale - scales[index], words, index * step, step)) continue;
         words.fill(0, index * step, (index + 1) * step);
         faults.set(index, `does not fit its type, ${type.sql}`);
       }
@@ -59,28 +58,37 @@ export class DecimalColumn extends ScalarColumn {
     return { type, vector: { data: data.subarray(0, rows * width) }, faults };
   }
 
-  /** Takes a value only if a double holds it, as most do. */
-  private readNarrow(shift: number, words: Int32Array, to: number, step: number): boolean {
-    if (shift < 0 || shift > EXACT_DIGITS) return false;
-    const { digits } = this;
-    const { bytes } = digits;
+  /** Takes values for as long as a double holds them, as it does most, and gives the index where it stopped. */
+  private readNarrow(scales: Int32Array, start: number, end: number, words: Int32Array, step: number): number {
+    const { digits, type } = this;
+    const { view } = digits;
+    const { scale } = type;
+    const limit = POWERS_OF_TEN[Math.min(type.precision, EXACT_DIGITS)];
     let { at } = digits;
-    let byte = bytes[at++];
-    const isNegative = byte & 1;
-    let size = ((byte & 0x7f) >> 1) + isNegative;
-    for (let weight = 64; byte >= 0x80; weight *= 128) {
-      if (weight > POWERS_OF_TEN[EXACT_DIGITS]) return false;
-      byte = bytes[at++];
-      size += (byte & 0x7f) * weight;
+    let index = start;
+    for (let to = start * step; index < end; index++, to += step) {
+      const first = view.getInt32(at, true);
+      const isNegative = first & 1;
+      let stop = varintStop(first);
+      let size = (varintBits(first, stop) >> 1) + isNegative;
+      let length = 0;
+      if (stop === 0) {
+        const second = view.getInt32(at + 4, true);
+        stop = varintStop(second);
+        size += varintBits(second, stop) * 2 ** 27;
+        length = 4;
+      }
+      const shift = scale - scales[index];
+      if (shift !== 0) size *= shift > 0 && shift < EXACT_DIGITS ? POWERS_OF_TEN[shift] : Number.NaN;
+      if (stop === 0 || !(size < limit)) break;
+      at += length + ((32 - Math.clz32(stop)) >> 3);
+      const value = size * (1 - 2 * isNegative);
+      words[to] = value;
+      if (step > 1) words[to + 1] = Math.floor(value / TWO_TO_32);
+      if (step > 2) words[to + 2] = words[to + 3] = -isNegative | 0;
     }
-    size *= POWERS_OF_TEN[shift | 0];
-    if (size >= POWERS_OF_TEN[Math.min(this.type.precision, EXACT_DIGITS)]) return false;
     digits.at = at;
-    const value = size * (1 - 2 * isNegative);
-    words[to] = value;
-    if (step > 1) words[to + 1] = Math.floor(value / TWO_TO_32);
-    if (step > 2) words[to + 2] = words[to + 3] = -isNegative;
-    return true;
+    return index;
   }
 
   private readWide(shift: number, words: Int32Array, to: number, step: number): boolean {

@@ -21,7 +21,7 @@ export class ListColumn extends Column {
     private readonly children: readonly Column[],
   ) {
     super(layout, streams, OFFSET_BYTES);
-    this.lengths = streams.unsigned(layout, StreamKind.length);
+    this.lengths = streams.integers(layout, StreamKind.length, 'unsigned int');
   }
 
   protected override measureContents(_rows: number, count: number, room: number): number {
@@ -52,11 +52,8 @@ export class ListColumn extends Column {
 
 function fillOffsets(offsets: Int32Array, lengths: Int32Array, nulls: Uint8Array | undefined): void {
   offsets[0] = 0;
-  for (let row = 0, at = 0, end = 0; row < offsets.length - 1; row++) {
-    if (nulls === undefined || nulls[row] === 0) {
-      end += lengths[at];
-      at += 2;
-    }
+  for (let row = 0, next = 0, end = 0; row < offsets.length - 1; row++) {
+    if (nulls === undefined || nulls[row] === 0) end += lengths[next++];
     offsets[row + 1] = end;
   }
 }

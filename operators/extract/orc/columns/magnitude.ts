@@ -8,11 +8,22 @@ const MAX_VARINT_BYTES = 64;
 const MAX_STEP_DIGITS = 6;
 export const POWERS_OF_TEN = Float64Array.from({ length: 19 }, (_, digits) => Number(`1e${digits}`));
 
+/** Of four bytes of a varint, the top bit of the one that ends it, or 0 if it goes on. */
+export function varintStop(word: number): number {
+  const stops = ~word & 0x80808080;
+  return stops & -stops;
+}
+
+/** The 28 bits, or fewer, that four bytes of a varint hold. Its length varies too much for a branch on each byte. */
+export function varintBits(word: number, stop: number): number {
+  const bytes = word & (stop - 1);
+  return (bytes & 0x7f) | ((bytes >> 1) & 0x3f80) | ((bytes >> 2) & 0x1fc000) | ((bytes >> 3) & 0xfe00000);
+}
+
 /** A decimal's digits as an integer of any length, in words from the lowest, and its sign. Each is read over the last. */
 export class Magnitude {
   isNegative = false;
   private readonly words = new Uint32Array(MAX_VARINT_BYTES / 4);
-  /** The words from here on are 0. */
   private length = 0;
 
   static ofPowerOfTen(digits: number): Magnitude {
@@ -26,29 +37,44 @@ export class Magnitude {
   /** Reads a zigzag varint. */
   read(cursor: Cursor): void {
     const { words } = this;
-    const { bytes, at: start } = cursor;
-    for (let index = 0; index < this.length; index++) words[index] = 0;
+    const { view, at: start } = cursor;
+    let bytes = view.getInt32(start, true);
+    let stop = varintStop(bytes);
+    let word = varintBits(bytes, stop) >> 1;
+    let filled = 27;
+    let length = 0;
     let at = start;
-    let byte = bytes[at++];
-    this.isNegative = (byte & 1) === 1;
-    words[0] = (byte & 0x7f) >> 1;
-    let bit = 6;
-    for (; byte >= 0x80; bit += 7) {
+    this.isNegative = (bytes & 1) === 1;
+    while (stop === 0) {
+      at += 4;
       if (at - start === MAX_VARINT_BYTES) throw damaged('a decimal has far more than 38 digits');
-      byte = bytes[at++];
-      words[bit >> 5] |= (byte & 0x7f) << bit;
-      if ((bit & 31) > 25) words[(bit >> 5) + 1] = (byte & 0x7f) >> (32 - (bit & 31));
+      bytes = view.getInt32(at, true);
+      stop = varintStop(bytes);
+      const bits = varintBits(bytes, stop);
+      word |= bits << filled;
+      filled += 28;
+      if (filled < 32) continue;
+      words[length++] = word;
+      filled -= 32;
+      word = bits >> (28 - filled);
     }
-    cursor.at = at;
-    this.length = (bit + 31) >> 5;
-    this.multiply(1, Number(this.isNegative));
+    cursor.at = at + ((32 - Math.clz32(stop)) >> 3);
+    words[length] = word;
+    this.length = length + 1;
+    // Zigzag stores a negative number's size less one. The top word is never full, so a carry stops there.
+    for (let index = 0, carry = Number(this.isNegative); carry !== 0 || index === 0; index++) {
+      const sum = (words[index] + carry) | 0;
+      words[index] = sum;
+      if (sum !== 0) carry = 0;
+    }
+    this.trim();
   }
 
   /** Multiplies by a power of ten. It gives up, and says so, if a digit would be lost or 128 bits are not enough. */
   shift(digits: number): boolean {
     for (let left = digits; left > 0 && this.length > 0; left -= MAX_STEP_DIGITS) {
       if (this.length > 4) return false;
-      this.multiply(POWERS_OF_TEN[Math.min(left, MAX_STEP_DIGITS)], 0);
+      this.multiply(POWERS_OF_TEN[Math.min(left, MAX_STEP_DIGITS)]);
     }
     for (let left = -digits; left > 0 && this.length > 0; left -= MAX_STEP_DIGITS) {
       if (this.divide(POWERS_OF_TEN[Math.min(left, MAX_STEP_DIGITS)]) !== 0) return false;
@@ -68,7 +94,7 @@ export class Magnitude {
     const sign = this.isNegative ? -1 : 0;
     let carry = sign & 1;
     for (let index = 0; index < count; index++) {
-      const word = ((this.words[index] ^ sign) + carry) | 0;
+      const word = (((index < this.length ? this.words[index] : 0) ^ sign) + carry) | 0;
       target[at + index] = word;
       if (word !== 0) carry = 0;
     }
@@ -79,9 +105,9 @@ export class Magnitude {
     return this.isNegative ? -value : value;
   }
 
-  private multiply(factor: number, addend: number): void {
+  private multiply(factor: number): void {
     const { words } = this;
-    let carry = addend;
+    let carry = 0;
     for (let index = 0; index < this.length; index++) {
       const product = words[index] * factor + carry;
       words[index] = product;

@@ -61,27 +61,23 @@ export class IntegerColumn extends FixedColumn {
 
   constructor(layout: ColumnLayout, streams: StripeStreams, type: ColumnType) {
     super(layout, streams, type);
-    this.values = streams.signed(layout, StreamKind.data);
+    this.values = streams.integers(layout, StreamKind.data, widthOf(type) === 8 ? 'long' : 'int');
   }
 
   protected fill(data: Uint8Array, count: number): void {
-    const longs = this.values.take(count);
-    const width = widthOf(this.type);
-    if (width === 8) wordsOf(data).set(longs);
-    else if (!narrow(longs, width === 4 ? wordsOf(data) : new Int16Array(data.buffer, data.byteOffset, count))) {
-      throw damaged(`a value is out of the range of its type, ${this.type.sql}`);
-    }
+    const words = this.values.take(count);
+    if (widthOf(this.type) > 2) wordsOf(data).set(words);
+    else if (!storeShorts(words, new Int16Array(data.buffer))) throw damaged('an integer of 16 bits is out of range');
   }
 }
 
-/** Says whether all of them fit. */
-function narrow(longs: Int32Array, values: Int32Array | Int16Array): boolean {
-  const unused = 32 - values.BYTES_PER_ELEMENT * 8;
+/** Says whether they all fit. */
+function storeShorts(words: Int32Array, shorts: Int16Array): boolean {
   let lost = 0;
-  for (let at = 0; at < longs.length; at += 2) {
-    const low = longs[at];
-    values[at >> 1] = low;
-    lost |= (longs[at + 1] ^ (low >> 31)) | (low ^ ((low << unused) >> unused));
+  for (let index = 0; index < words.length; index++) {
+    const word = words[index];
+    shorts[index] = word;
+    lost |= word ^ ((word << 16) >> 16);
   }
   return lost === 0;
 }

@@ -21,7 +21,7 @@ export class TextColumn extends ScalarColumn {
     private readonly type: ColumnType,
   ) {
     super(layout, streams, TEXT_SLOT_BYTES);
-    this.lengths = streams.unsigned(layout, StreamKind.length);
+    this.lengths = streams.integers(layout, StreamKind.length, 'unsigned int');
     this.contents = streams.chunks(layout, StreamKind.data);
   }
 

@@ -20,12 +20,13 @@ const MASKS = Int32Array.from({ length: (INLINE_TEXT_BYTES + 1) * WORDS_PER_SLOT
 /** The sum of the lengths of some values or lists. */
 export function totalOf(lengths: Int32Array): number {
   let total = 0;
-  let excess = 0;
-  for (let at = 0; at < lengths.length; at += 2) {
-    total += lengths[at];
-    excess |= lengths[at + 1] | (lengths[at] >> 31);
+  let signs = 0;
+  for (let index = 0; index < lengths.length; index++) {
+    const length = lengths[index];
+    total += length;
+    signs |= length;
   }
-  if (excess !== 0) throw damaged('a value has a length of more than 2^31');
+  if (signs < 0) throw damaged('a length is negative');
   return total;
 }
 
@@ -34,9 +35,9 @@ export function fillSlots(slots: Int32Array, lengths: Int32Array, bytes: Uint8Ar
   const view = new DataView(bytes.buffer);
   let from = 0;
   let longBytes = 0;
-  for (let at = 0; at < lengths.length; at += 2) {
-    const length = lengths[at];
-    const slot = at << 1;
+  for (let index = 0; index < lengths.length; index++) {
+    const length = lengths[index];
+    const slot = index << 2;
     slots[slot] = length;
     if (length <= INLINE_TEXT_BYTES) {
       const mask = length << 2;
@@ -82,17 +83,17 @@ export function gatherHeap(slots: Int32Array, count: number, bytes: Uint8Array, 
 export function blankInvalid(bytes: Uint8Array, lengths: Int32Array): number[] {
   if (isAscii(bytes) || (isUtf8(bytes) && !splitsCharacter(bytes, lengths))) return [];
   const invalid: number[] = [];
-  for (let at = 0, start = 0; at < lengths.length; start += lengths[at], at += 2) {
-    const value = bytes.subarray(start, start + lengths[at]);
+  for (let index = 0, start = 0; index < lengths.length; start += lengths[index++]) {
+    const value = bytes.subarray(start, start + lengths[index]);
     if (isUtf8(value)) continue;
     value.fill(QUESTION_MARK);
-    invalid.push(at >> 1);
+    invalid.push(index);
   }
   return invalid;
 }
 
 function splitsCharacter(bytes: Uint8Array, lengths: Int32Array): boolean {
-  for (let at = 0, start = 0; start < bytes.length; start += lengths[at], at += 2) {
+  for (let index = 0, start = 0; start < bytes.length; start += lengths[index++]) {
     if ((bytes[start] & 0xc0) === 0x80) return true;
   }
   return false;

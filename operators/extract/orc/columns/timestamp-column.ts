@@ -37,13 +37,15 @@ export class TimestampColumn extends ScalarColumn {
   private readonly zone: TimeZone;
   private readonly epoch: number;
   private readonly julianEnd: number;
-  private hasHadNanos = false;
+  private wasInNanos = false;
+  /** The nanoseconds of the last clock time. */
+  private fraction = 0;
 
   constructor(layout: ColumnLayout, streams: StripeStreams) {
     super(layout, streams, WIDTH);
     const { timeZone, isFromJava, isHybridCalendar } = streams.layout;
-    this.seconds = streams.signed(layout, StreamKind.data);
-    this.nanos = streams.unsigned(layout, StreamKind.secondary);
+    this.seconds = streams.integers(layout, StreamKind.data, 'long');
+    this.nanos = streams.integers(layout, StreamKind.secondary, 'unsigned long');
     this.isInstant = layout.kind === 'instant';
     this.zone = this.isInstant ? UTC : writerZone(timeZone, isFromJava);
     this.epoch = START_OF_2015 - this.zone.offsetAt(START_OF_2015 - this.zone.offsetAt(START_OF_2015));
@@ -51,74 +53,69 @@ export class TimestampColumn extends ScalarColumn {
   }
 
   protected decode(count: number, rows: number): Values {
-    const longs = this.seconds.take(count);
+    const seconds = this.seconds.take(count);
     const nanos = this.nanos.take(count);
-    const seconds = new Float64Array(longs.buffer, longs.byteOffset, count);
     const faults: Faults = new Map();
-    const hasNanos = expandNanos(nanos);
-    const fitsNanos = this.toClockTimes(longs, seconds, nanos, faults);
-    if (hasNanos && !fitsNanos) {
-      const texts = Array.from(seconds, (second, index) => this.spell(second, nanos[index * 2]));
-      return { type: TEXT, vector: spelledOut(texts, rows), faults };
-    }
-    // Each change of type ends a batch, so it goes back only when it must.
-    this.hasHadNanos = (hasNanos || this.hasHadNanos) && fitsNanos;
     const data = allocate(rows * WIDTH);
-    storeTimes(wordsOf(data), seconds, nanos, this.hasHadNanos);
-    return { type: timestampType(this.hasHadNanos ? 9 : 6, this.isInstant), vector: { data }, faults };
-  }
-
-  /** Writes `seconds` since 1970 over the `longs` that they are made from. Says whether all are in the range of nanoseconds. */
-  private toClockTimes(longs: Int32Array, seconds: Float64Array, nanos: Int32Array, faults: Faults): boolean {
-    const { zone, epoch, julianEnd } = this;
-    let fitsNanos = true;
-    for (let index = 0; index < seconds.length; index++) {
-      const at = index << 1;
-      let second = numberAt(longs, at) + epoch;
-      // Java rounds milliseconds towards zero to get the seconds, and so all writers store one too many before
-      // 1970. Some store negative nanoseconds instead.
-      if (nanos[at] < 0 || (second < 0 && nanos[at] >= NANOS_PER_MILLI)) second--;
-      if (nanos[at] < 0) nanos[at] += NANOS_PER_SECOND;
-      if (Math.abs(second) <= MAX_SECONDS) {
-        second += zone.offsetAt(second);
-        if (second < julianEnd) second = gregorianSeconds(second);
-      }
-      if (!(second >= MIN_SECONDS_IN_NANOS && second <= MAX_SECONDS_IN_NANOS)) {
-        if (Math.abs(second) <= MAX_SECONDS) fitsNanos = false;
-        else {
-          faults.set(index, Number.isNaN(second) ? NO_SUCH_DAY : 'is out of the range of timestamps');
-          second = 0;
-        }
-      }
-      seconds[index] = second;
+    // Each change of type ends a batch, so the last one is tried first.
+    for (const inNanos of [this.wasInNanos, !this.wasInNanos]) {
+      if (!this.store(seconds, nanos, wordsOf(data), inNanos, faults)) continue;
+      this.wasInNanos = inNanos;
+      return { type: timestampType(inNanos ? 9 : 6, this.isInstant), vector: { data }, faults };
     }
-    return fitsNanos;
+    const texts = Array.from({ length: count }, (_, index) =>
+      this.spell(this.clockTime(seconds, nanos, index * 2, faults)),
+    );
+    return { type: TEXT, vector: spelledOut(texts, rows), faults };
   }
 
-  private spell(second: number, nanos: number): string {
-    const whole = new Date(second * 1000).toISOString().slice(0, -'.000Z'.length).replace('T', ' ');
-    const fraction = `.${String(nanos).padStart(9, '0')}`.replace(/\.?0*$/, '');
-    return `${whole}${fraction}${this.isInstant ? '+00' : ''}`;
+  /** Gives up at a value that the unit does not hold. */
+  private store(seconds: Int32Array, nanos: Int32Array, words: Int32Array, inNanos: boolean, faults: Faults): boolean {
+    for (let at = 0; at < seconds.length; at += 2) {
+      const second = this.clockTime(seconds, nanos, at, faults);
+      const { fraction } = this;
+      if (inNanos) {
+        if (second < MIN_SECONDS_IN_NANOS || second > MAX_SECONDS_IN_NANOS) return false;
+        storeProduct(words, at, second, NANOS_PER_SECOND, fraction);
+      } else {
+        const micros = (fraction / 1000) | 0;
+        if (Math.imul(micros, 1000) !== fraction) return false;
+        storeProduct(words, at, second, MICROS_PER_SECOND, micros);
+      }
+    }
+    return true;
   }
-}
 
-/** Leaves the nanoseconds in the low word of each. Says whether any is finer than microseconds. */
-function expandNanos(nanos: Int32Array): boolean {
-  let hasNanos = false;
-  for (let at = 0; at < nanos.length; at += 2) {
+  /** Gives the whole seconds since 1970, and sets `fraction`. */
+  private clockTime(seconds: Int32Array, nanos: Int32Array, at: number, faults: Faults): number {
     const zeros = nanos[at] & 7;
-    const value = ((numberAt(nanos, at) - zeros) / 8) * ZEROS[zeros];
-    if (Math.abs(value) >= NANOS_PER_SECOND) throw damaged("a timestamp's fraction is more than a second");
-    nanos[at] = value;
-    if (zeros < 2 && (value | 0) % 1000 !== 0) hasNanos = true;
+    const fraction = ((nanos[at] >>> 3) + nanos[at + 1] * 2 ** 29) * ZEROS[zeros];
+    const second = numberAt(seconds, at) + this.epoch;
+    const isUsual = second >= 0 && second <= MAX_SECONDS && fraction >= 0 && fraction < NANOS_PER_SECOND;
+    if (!isUsual) return this.unusualClockTime(second, fraction, at / 2, faults);
+    this.fraction = fraction | 0;
+    return second + this.zone.offsetAt(second);
   }
-  return hasNanos;
-}
 
-function storeTimes(words: Int32Array, seconds: Float64Array, nanos: Int32Array, inNanos: boolean): void {
-  const factor = inNanos ? NANOS_PER_SECOND : MICROS_PER_SECOND;
-  for (let index = 0; index < seconds.length; index++) {
-    const at = index << 1;
-    storeProduct(words, at, seconds[index], factor, inNanos ? nanos[at] : (nanos[at] / 1000) | 0);
+  private unusualClockTime(stored: number, fraction: number, index: number, faults: Faults): number {
+    if (Math.abs(fraction) >= NANOS_PER_SECOND) throw damaged("a timestamp's fraction is more than a second");
+    // Java rounds milliseconds towards zero to get the seconds, and so writers store one too many before
+    // 1970. Some store a negative fraction instead.
+    let second = fraction < 0 || (stored < 0 && fraction >= NANOS_PER_MILLI) ? stored - 1 : stored;
+    if (Math.abs(second) <= MAX_SECONDS) {
+      second += this.zone.offsetAt(second);
+      if (second < this.julianEnd) second = gregorianSeconds(second);
+      this.fraction = (fraction < 0 ? fraction + NANOS_PER_SECOND : fraction) | 0;
+      if (!Number.isNaN(second)) return second;
+    }
+    faults.set(index, Number.isNaN(second) ? NO_SUCH_DAY : 'is out of the range of timestamps');
+    this.fraction = 0;
+    return 0;
+  }
+
+  private spell(second: number): string {
+    const whole = new Date(second * 1000).toISOString().slice(0, -'.000Z'.length).replace('T', ' ');
+    const fraction = `.${String(this.fraction).padStart(9, '0')}`.replace(/\.?0*$/, '');
+    return `${whole}${fraction}${this.isInstant ? '+00' : ''}`;
   }
 }

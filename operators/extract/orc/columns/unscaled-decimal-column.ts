@@ -3,9 +3,8 @@ import { decimalType, TEXT } from '../../../../src/core/column-type.ts';
 import { type ColumnLayout, StreamKind } from '../layout.ts';
 import type { Cursor } from '../streams/cursor.ts';
 import type { IntegerRuns } from '../streams/integer-runs.ts';
-import { numberAt } from '../streams/longs.ts';
 import type { StripeStreams } from '../streams/stripe-streams.ts';
-import type { Faults, Values } from './column.ts';
+import { type Faults, longsOf, type Values } from './column.ts';
 import { MAX_PRECISION } from './decimal-column.ts';
 import { Magnitude } from './magnitude.ts';
 import { ScalarColumn } from './scalar-column.ts';
@@ -33,7 +32,7 @@ export class UnscaledDecimalColumn extends ScalarColumn {
     // The objects that it makes weigh more than its vector.
     super(layout, streams, 4 * WIDTH);
     this.digits = streams.cursor(layout, StreamKind.data);
-    this.scales = streams.signed(layout, StreamKind.secondary);
+    this.scales = streams.integers(layout, StreamKind.secondary, 'int');
   }
 
   protected decode(count: number, rows: number): Values {
@@ -46,7 +45,7 @@ export class UnscaledDecimalColumn extends ScalarColumn {
     }
     this.scale = scale;
     const data = allocate(rows * WIDTH);
-    const halves = new BigInt64Array(data.buffer, 0, count * 2);
+    const halves = longsOf(data);
     for (const [index, value] of scaled.entries()) {
       halves[index * 2] = value;
       halves[index * 2 + 1] = value >> 64n;
@@ -61,7 +60,7 @@ export class UnscaledDecimalColumn extends ScalarColumn {
       this.digits.startRun();
       magnitude.read(this.digits);
       this.digits.finishRun();
-      const scale = numberAt(scales, index * 2);
+      const scale = scales[index];
       if (Math.abs(scale) <= MAX_SCALE) return { digits: magnitude.toBigInt(), scale };
       faults.set(index, `is a decimal with a scale of ${scale}`);
       return { digits: 0n, scale: 0 };

@@ -1,5 +1,3 @@
-import type { Cursor } from './cursor.ts';
-
 // A 64-bit integer is two words of an Int32Array, the low one first, which is also DuckDB's layout.
 // The functions here work on the words from `start` up to `end`.
 
@@ -56,37 +54,13 @@ function carry(left: number, right: number, sum: number): number {
   return ((left & right) | ((left | right) & ~sum)) >>> 31;
 }
 
-export function unzigzag(words: Int32Array, start: number, end: number): void {
-  for (let at = start; at < end; at += 2) {
+/** Makes `count` longs into ints, in place, and says whether they all fit. */
+export function narrow(words: Int32Array, start: number, count: number): boolean {
+  let lost = 0;
+  for (let to = start, at = start, end = start + count; to < end; to++, at += 2) {
     const low = words[at];
-    const high = words[at + 1];
-    const sign = -(low & 1) | 0;
-    words[at] = ((low >>> 1) | (high << 31)) ^ sign;
-    words[at + 1] = (high >>> 1) ^ sign;
+    lost |= words[at + 1] ^ (low >> 31);
+    words[to] = low;
   }
-}
-
-/** Reads big-endian values of `width` bits, and leaves the cursor at the next whole byte. Above 32, a width is whole bytes. */
-export function unpackBits(cursor: Cursor, width: number, words: Int32Array, start: number, end: number): void {
-  const { view } = cursor;
-  let bit = cursor.at * 8;
-  if (width > 32) {
-    for (let at = start; at < end; at += 2) {
-      words[at + 1] = view.getInt32(bit >> 3) >>> (64 - width);
-      bit = (bit + width) | 0;
-      words[at] = view.getInt32((bit >> 3) - 4);
-    }
-  } else if (width === 30) {
-    // The only narrower width whose values can touch five bytes.
-    for (let at = start; at < end; at += 2, bit = (bit + width) | 0) {
-      words[at] = ((view.getInt32(bit >> 3) << (bit & 7)) | (view.getUint8((bit >> 3) + 4) >> (8 - (bit & 7)))) >>> 2;
-      words[at + 1] = 0;
-    }
-  } else {
-    for (let at = start; at < end; at += 2, bit = (bit + width) | 0) {
-      words[at] = (view.getInt32(bit >> 3) << (bit & 7)) >>> (32 - width);
-      words[at + 1] = 0;
-    }
-  }
-  cursor.at = (bit + 7) >> 3;
+  return lost === 0;
 }

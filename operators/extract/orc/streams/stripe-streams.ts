@@ -4,7 +4,7 @@ import type { ColumnLayout, StripeLayout } from '../layout.ts';
 import { BitRuns, ByteRuns } from './byte-runs.ts';
 import { Chunks, type Unpacker } from './chunks.ts';
 import { Cursor } from './cursor.ts';
-import { IntegerRuns } from './integer-runs.ts';
+import { type IntegerKind, IntegerRuns } from './integer-runs.ts';
 import { MAX_DECODED_RUN_BYTES } from './runs.ts';
 
 const MAX_HELD_BYTES = 512 * 1024 * 1024;
@@ -43,12 +43,8 @@ export class StripeStreams {
     return this.keep(new BitRuns(this.cursor(column, kind), isInverted));
   }
 
-  signed(column: ColumnLayout, kind: number): IntegerRuns {
-    return this.keep(new IntegerRuns(this.cursor(column, kind), column.hasRunsV2, true));
-  }
-
-  unsigned(column: ColumnLayout, kind: number): IntegerRuns {
-    return this.keep(new IntegerRuns(this.cursor(column, kind), column.hasRunsV2, false));
+  integers(column: ColumnLayout, kind: number, integerKind: IntegerKind): IntegerRuns {
+    return this.keep(new IntegerRuns(this.cursor(column, kind), column.hasRunsV2, integerKind));
   }
 
   /** Counts memory that is kept until the stripe ends. */
