@@ -68,6 +68,31 @@ export function column(kind, values) {
   return { kind, present, data: Buffer.concat(contents), length: unsigned(contents.map(({ length }) => length)) };
 }
 
+export function dictionary(entries, indexes) {
+  const { data, length } = column('string', entries);
+  return { kind: 'string', dictionarySize: entries.length, dictionary: data, length, data: unsigned(indexes) };
+}
+
+/** From pairs of digits and scale. */
+export function decimals(values, precision, scale) {
+  const data = Buffer.from(values.flatMap(([digits]) => varint(zigzag(digits))));
+  return { kind: 'decimal', precision, scale, data, secondary: signed(values.map(([, own]) => own)) };
+}
+
+/** From pairs of seconds since 2015 and nanoseconds. */
+export function timestamps(values) {
+  const secondary = unsigned(values.map(([, nanos = 0]) => nanos * 8));
+  return { kind: 'timestamp', data: signed(values.map(([seconds]) => seconds)), secondary };
+}
+
+export function list(lengths, elements) {
+  return { kind: 'list', length: unsigned(lengths), children: [elements] };
+}
+
+export function map(lengths, keys, values) {
+  return { kind: 'map', length: unsigned(lengths), children: [keys, { ...values }] };
+}
+
 function assemble(root, stripes, { codec = 'none', chunkBytes = 65_536, timeZone, footer, postScript } = {}) {
   const [codecNumber, compress] = CODECS[codec];
   const pack = (bytes) =>
