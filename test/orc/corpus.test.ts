@@ -35,7 +35,7 @@ test('the files of apache/orc load, and equal their answers', async (context) =>
   const folder = corpus(context, 'orc');
   const workspace = await Workspace.open();
   await workspace.run(`CREATE TABLE t (file VARCHAR, record JSON);
-    CREATE PIPELINE p SOURCE FILESYSTEM PREFIX '${folder}' FILTER '!(demo-*).orc' EXTRACT FORMAT orc
+    CREATE PIPELINE p SOURCE FILESYSTEM PREFIX '${folder}' FILTER_REGEX '(?!demo-).*orc' EXTRACT FORMAT orc
     INTO t SELECT METADATA('filename'), $0; START PIPELINE p`);
   expect(workspace.logs).toEqual([expect.stringContaining('0 rejected')]);
   const files = readdirSync(folder).filter((name) => /^(?!demo-).*\.orc$/.test(name));

@@ -220,7 +220,7 @@ test('only the streams of the selected members are read', async () => {
   expect(await rowsOf(file, paths)).toEqual([{ one: { n: 7 }, many: [{ n: 7 }] }]);
   expect((await groupsOf(file, paths).next()).value.size).toBeLessThan(10);
   expect((await partsOf(file, paths).next()).value.columns.map(({ position }) => position)).toEqual([2, 3]);
-  expect(await typesOf(file, [path('one', 2)])).toEqual(['STRUCT("padding" VARCHAR, "n" INTEGER)']);
+  expect(await typesOf(file, [path('one')])).toEqual(['STRUCT("padding" VARCHAR, "n" INTEGER)']);
   expect(await rowsOf(file, [])).toEqual([{}]);
 });
 

@@ -33,22 +33,52 @@ export function selectTypes(footer: Message, paths: readonly Path[]): FileType {
     // What can be read of it without the key is a mask: NULLs, or hashes.
     if (encrypted.has(type.id)) throw new UnreadableFile(`${label} is encrypted, which is not supported`);
     if (!TYPE_KINDS.includes(type.kind)) throw new UnreadableFile(`${label} has a type that is not supported`);
-    const intoChildren = pathsIntoChildren(type, into, type === root);
+    const intoChildren = pathsIntoChildren(type, into);
     const children = type.children.flatMap((child, index) => {
       const childLabel = type === root && type.kind === 'struct' ? `column ${child.name}` : label;
       return intoChildren[index].length > 0 ? [select(child, intoChildren[index], childLabel)] : [];
     });
-    return { ...type, children };
+    return {
+      ...type,
+      children: type.kind === 'struct' && type !== root ? withDistinctNames(children, into, label) : children,
+    };
   }
   return select(root, root.kind === 'struct' ? paths : WHOLE, 'the only column');
 }
 
-function pathsIntoChildren({ kind, children }: FileType, paths: readonly Path[], isRoot: boolean): (readonly Path[])[] {
+function pathsIntoChildren({ kind, children }: FileType, paths: readonly Path[]): (readonly Path[])[] {
   const names = children.map(({ name }) => name);
-  // Below the root, a member is found by its place only if none before it is left out.
-  if (kind === 'struct' && (isRoot || paths.every(([step]) => step?.kind === 'name'))) return pathsInto(names, paths);
+  if (kind === 'struct') return pathsInto(names, paths);
   if (kind === 'list') return [paths.map(([step, ...rest]) => (step?.kind === 'name' ? [] : rest))];
   return children.map(() => WHOLE);
+}
+
+/** DuckDB wants a struct's members to have names, which differ by more than case. As for Parquet, `a` and `A` become `a` and `A_1`. */
+function withDistinctNames(members: readonly FileType[], paths: readonly Path[], label: string): FileType[] {
+  const taken = new Set(members.map(({ name }) => name.toLowerCase()));
+  const lastSuffixes = new Map([['', 0]]);
+  const byName = pathsInto(
+    members.map(({ name }) => name),
+    paths.filter(([step]) => step?.kind === 'name'),
+  );
+  return members.map((member, index) => {
+    const folded = member.name.toLowerCase();
+    let suffix = lastSuffixes.get(folded);
+    if (suffix === undefined) {
+      lastSuffixes.set(folded, 0);
+      return member;
+    }
+    // Its name would find the other one.
+    if (byName[index].length > 0) {
+      throw new UnreadableFile(
+        `${label} has several members named "${member.name}", but for case. Select only one, or the whole struct`,
+      );
+    }
+    do suffix++;
+    while (taken.has(`${folded}_${suffix}`));
+    lastSuffixes.set(folded, suffix);
+    return { ...member, name: `${member.name}_${suffix}` };
+  });
 }
 
 /** The footer lists the types in pre-order. Holding it to that rules out cycles and shared subtrees. */
