@@ -71,7 +71,7 @@ export function wordsOf(bytes: Uint8Array): Int32Array {
   return new Int32Array(bytes.buffer, bytes.byteOffset, bytes.length >> 2);
 }
 
-/** For moving eight bytes at a time. V8 makes no BigInt of an element that is only copied. */
+/** For moving eight bytes at a time. V8 makes no BigInt of an element that is only copied or masked. */
 export function longsOf(bytes: ArrayBufferView): BigInt64Array {
   return new BigInt64Array(bytes.buffer, bytes.byteOffset, bytes.byteLength >> 3);
 }

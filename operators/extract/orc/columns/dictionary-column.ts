@@ -55,7 +55,7 @@ export class DictionaryColumn extends ScalarColumn {
     const data = allocate(rows * TEXT_SLOT_BYTES);
     copySlots(indexes, longsOf(this.slots), longsOf(data));
     const heap = this.heapBytes > 0 ? allocate(this.heapBytes) : undefined;
-    if (heap) gatherHeap(wordsOf(data), count, this.bytes, heap);
+    if (heap) gatherHeap(wordsOf(data), count, this.bytes, heap, this.type.kind === 'text');
     const faults: Faults = new Map();
     for (let index = 0; this.invalid.size > 0 && index < count; index++) {
       if (this.invalid.has(indexes[index])) faults.set(index, NOT_UTF8);

@@ -1,5 +1,5 @@
 import { widthOf } from '../../../../src/core/vector.ts';
-import { Column, type Faults, type Values, wordsOf } from './column.ts';
+import { Column, type Faults, longsOf, type Values, wordsOf } from './column.ts';
 
 /** A column with no children. Its values are decoded side by side, and then moved apart to leave room for the NULLs. */
 export abstract class ScalarColumn extends Column {
@@ -20,7 +20,7 @@ export function spread(data: Uint8Array, width: number, count: number, nulls: Ui
   if (width === 1) spreadNarrow(data, count, nulls);
   else if (width === 2) spreadNarrow(new Int16Array(data.buffer, data.byteOffset, nulls.length), count, nulls);
   else if (width === 4) spreadNarrow(wordsOf(data), count, nulls);
-  else spreadWide(wordsOf(data), width >> 2, count, nulls);
+  else spreadWide(longsOf(data), width >> 3, count, nulls);
 }
 
 function spreadNarrow(values: Uint8Array | Int16Array | Int32Array, count: number, nulls: Uint8Array): void {
@@ -31,15 +31,12 @@ function spreadNarrow(values: Uint8Array | Int16Array | Int32Array, count: numbe
   }
 }
 
-function spreadWide(words: Int32Array, step: number, count: number, nulls: Uint8Array): void {
+function spreadWide(longs: BigInt64Array, step: number, count: number, nulls: Uint8Array): void {
   for (let row = nulls.length - 1, to = row * step, from = count * step; to >= from; row--, to -= step) {
     const mask = nulls[row] - 1;
     from -= step & mask;
-    words[to] = words[from] & mask;
-    words[to + 1] = words[from + 1] & mask;
-    if (step === 2) continue;
-    words[to + 2] = words[from + 2] & mask;
-    words[to + 3] = words[from + 3] & mask;
+    longs[to] = longs[from] & BigInt(mask);
+    if (step === 2) longs[to + 1] = longs[from + 1] & BigInt(mask);
   }
 }
 

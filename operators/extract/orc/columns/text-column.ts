@@ -41,7 +41,7 @@ export class TextColumn extends ScalarColumn {
     const longBytes = fillSlots(wordsOf(data), lengths, bytes);
     if (longBytes > 0 && longBytes === totalBytes) return { type, vector: { data, heap: bytes }, faults };
     const heap = longBytes > 0 ? allocate(longBytes) : undefined;
-    if (heap) gatherHeap(wordsOf(data), count, bytes, heap);
+    if (heap) gatherHeap(wordsOf(data), count, bytes, heap, type.kind === 'text');
     recycle([bytes.buffer]);
     return { type, vector: { data, heap }, faults };
   }

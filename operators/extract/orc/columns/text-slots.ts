@@ -4,7 +4,7 @@ import { TextVector } from '../../../../src/core/text-vector.ts';
 import type { Vector } from '../../../../src/core/vector.ts';
 import { damaged } from '../damaged.ts';
 
-// Values lie end to end in bytes from `allocate`, whose padding lets whole words be read and written past the last.
+// Values lie end to end in bytes from `allocate`, whose padding lets whole words be read past the last.
 
 export const NOT_UTF8 = 'is not valid UTF-8';
 const QUESTION_MARK = 0x3f;
@@ -55,27 +55,33 @@ export function fillSlots(slots: Int32Array, lengths: Int32Array, bytes: Uint8Ar
   return longBytes;
 }
 
-/** Copies the long values of `count` slots from `bytes` to `heap`, and points the slots there. */
-export function gatherHeap(slots: Int32Array, count: number, bytes: Uint8Array, heap: Uint8Array): void {
+/**
+ * Copies the long values of `count` slots from `bytes` to `heap`, and points the slots there. Text is moved
+ * eight bytes at a time, as doubles. Only a NaN could change on the way, and no eight bytes of UTF-8 are one.
+ */
+export function gatherHeap(
+  slots: Int32Array,
+  count: number,
+  bytes: Uint8Array,
+  heap: Uint8Array,
+  isText: boolean,
+): void {
   const source = new DataView(bytes.buffer);
   const target = new DataView(heap.buffer);
+  const mostLooped = isText ? MAX_LOOPED_BYTES : 0;
   let end = 0;
   for (let slot = 0; slot < count * WORDS_PER_SLOT; slot += WORDS_PER_SLOT) {
     const length = slots[slot];
     if (length <= INLINE_TEXT_BYTES) continue;
-    let from = slots[slot + 2];
-    let to = end;
-    slots[slot + 2] = to;
-    end = (end + length) | 0;
-    if (length > MAX_LOOPED_BYTES) heap.set(new Uint8Array(bytes.buffer, from, length), to);
+    const from = slots[slot + 2];
+    slots[slot + 2] = end;
+    if (length > mostLooped) heap.set(new Uint8Array(bytes.buffer, from, length), end);
     else {
-      for (; to < end; from = (from + 16) | 0, to = (to + 16) | 0) {
-        target.setInt32(to, source.getInt32(from, true), true);
-        target.setInt32(to + 4, source.getInt32(from + 4, true), true);
-        target.setInt32(to + 8, source.getInt32(from + 8, true), true);
-        target.setInt32(to + 12, source.getInt32(from + 12, true), true);
-      }
+      const last = length - 8;
+      for (let at = 0; at < last; at += 8) target.setFloat64(end + at, source.getFloat64(from + at, true), true);
+      target.setFloat64(end + last, source.getFloat64(from + last, true), true);
     }
+    end = (end + length) | 0;
   }
 }
 

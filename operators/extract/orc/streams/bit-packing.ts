@@ -35,7 +35,18 @@ export function unpackInts(
   const { view } = cursor;
   const signBits = isSigned ? 1 : 0;
   let bit = cursor.at << 3;
-  for (let at = start; at < end; at++, bit = (bit + width) | 0) {
+  let at = start;
+  // Two of these are in one word.
+  if (width <= 12 || width === 16) {
+    for (; at + 1 < end; at += 2, bit = (bit + width + width) | 0) {
+      const bits = view.getInt32(bit >> 3) << (bit & 7);
+      const first = bits >>> (32 - width);
+      const second = (bits << width) >>> (32 - width);
+      words[at] = (first >>> signBits) ^ -(first & signBits);
+      words[at + 1] = (second >>> signBits) ^ -(second & signBits);
+    }
+  }
+  for (; at < end; at++, bit = (bit + width) | 0) {
     const value = (view.getInt32(bit >> 3) << (bit & 7)) >>> (32 - width);
     words[at] = (value >>> signBits) ^ -(value & signBits);
   }

@@ -9,6 +9,8 @@ import { Runs } from './runs.ts';
 const SHORT_REPEAT = 0;
 const DIRECT = 1;
 const PATCHED_BASE = 2;
+/** More are worth a native call. */
+const MAX_LOOPED_REPEATS = 48;
 const MAX_INT = 2 ** 31 - 1;
 
 /** A `long` takes two words. An `int` takes one, and a value that needs more is damage. */
@@ -113,10 +115,12 @@ export class IntegerRuns extends Runs {
     let value = words[start];
     const last = value + (stepHigh * TWO_TO_32 + (stepLow >>> 0)) * (count - 1);
     if (words[start + 1] !== value >> 31 || last > MAX_INT || last < -MAX_INT - 1) throw tooWide();
-    for (let at = start + 1, end = start + count; at < end; at++) {
-      value = (value + stepLow) | 0;
-      words[at] = value;
-    }
+    if (stepLow === 0 && count > MAX_LOOPED_REPEATS) words.fill(value, start + 1, start + count);
+    else
+      for (let at = start + 1, end = start + count; at < end; at++) {
+        value = (value + stepLow) | 0;
+        words[at] = value;
+      }
     return count;
   }
 
