@@ -8,7 +8,7 @@ const SECRET_NAME =
 /** In a condition, `token = 'x'` compares a column. */
 const NEVER_A_COLUMN = /secret_access_key|access_key_id|(session|security)_token/i;
 const VARIABLE = /(\$\{[A-Za-z_]\w*\})/;
-const USER_IN_URL = /(:\/\/)(?:([^:/\s]{0,512}):)?(\S{0,512})@/g;
+const USER_IN_URL = /(:\/\/)(?:([^:/\s"]{0,512}):)?(\S{0,512})@/g;
 const SECRET_IN_URL = /([?&][\w.-]{0,40}(?:secret|passw|token|key|sig|cred)[\w.-]{0,40}=)([^&#\s'"]*)/gi;
 /** A login module's settings with nothing to hide. */
 const HARMLESS_LOGIN = /^[\w.]+ \w+(?: +(?:username="[^"]*"|password="\$\{\w+\}"))+ *;$/;
@@ -26,7 +26,7 @@ function withoutUrlSecrets(value: string): string {
     value
       // An @ may also be in the path, after a host or a port.
       .replace(USER_IN_URL, (whole, scheme: string, user: string | undefined, secret: string) =>
-        (user === undefined ? /\// : /^\d+\//).test(secret)
+        (user === undefined ? /[/"]/ : /^\d+\//).test(secret)
           ? whole
           : `${scheme}${user === undefined ? '' : `${user}:`}${hidden(secret)}@`,
       )
@@ -61,7 +61,7 @@ function maskedSettings(written: string, isSecret: boolean): string {
 function maskedString({ image }: IToken, name: string): string {
   const [opening, quote] = /^[^'"$]*(\$\w*\$|['"])/.exec(image) as RegExpExecArray;
   const written = image.slice(opening.length, -quote.length);
-  const masked = /^(config|credentials|headers)$/i.test(name)
+  const masked = /^(config|credentials)$/i.test(name)
     ? maskedSettings(written, !/^config$/i.test(name))
     : SECRET_NAME.test(name)
       ? hidden(written)
