@@ -3,7 +3,7 @@ import type { Horizon } from '../../src/core/stream.ts';
 import { type PipelineName, type Registration, type Table, tableLabel } from '../../src/core/target.ts';
 import type { Connection } from './connection.ts';
 import { markIn } from './marks.ts';
-import { ownIn } from './schema.ts';
+import { ownIn, pipelineLabel } from './schema.ts';
 import { markOf, type StoredTable } from './tables.ts';
 
 // What one database knows of the pipelines that load its tables. The caller holds the transaction.
@@ -23,10 +23,10 @@ const NAMED = 'lower(database_name) = lower($1) AND lower(name) = lower($2)';
 
 export const markKey = (table: Table): string => tableLabel(table).toLowerCase();
 
-export function lostTable(table: Table, { name }: PipelineName): Failure {
+export function lostTable(table: Table, pipeline: PipelineName): Failure {
   return new Failure(
     'fatal',
-    `Table ${tableLabel(table)} was dropped or replaced, and the rows that were loaded went with it. To load afresh, run DROP PIPELINE ${name} and create it again.`,
+    `Table ${tableLabel(table)} was dropped or replaced, and the rows that were loaded went with it. To load afresh, run DROP PIPELINE ${pipelineLabel(pipeline)} and create it again.`,
   );
 }
 
@@ -68,7 +68,7 @@ export async function register(
   if (knownFingerprint !== fingerprint && !isReplaced) {
     throw new Failure(
       'fatal',
-      `The warehouse knows pipeline ${name} with another source (${knownFingerprint}). Use CREATE OR REPLACE to keep its position, or DROP PIPELINE ${name} to start afresh.`,
+      `The warehouse knows pipeline ${name} with another source (${knownFingerprint}). Use CREATE OR REPLACE to keep its position, or DROP PIPELINE ${pipelineLabel(registration)} to start afresh.`,
     );
   }
   if (known && !known[4]) await rename(connection, database, pipelineId, name);

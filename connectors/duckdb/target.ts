@@ -14,7 +14,7 @@ import { droppedColumnsOf } from './dropped-columns.ts';
 import { markIn } from './marks.ts';
 import { horizonsOf, idOf, lostTable, markKey, type Registered, register, rename, retire } from './registrations.ts';
 import { reposition } from './reposition.ts';
-import { DATABASE, ownIn } from './schema.ts';
+import { DATABASE, ownIn, pipelineLabel } from './schema.ts';
 import { describeTable, findTable } from './tables.ts';
 import type { Warehouse } from './warehouse.ts';
 import { DuckDbWriter } from './writer.ts';
@@ -57,7 +57,7 @@ export class DuckDbTarget implements Target {
         if (other === database || !(await idOf(connection, other, registration))) continue;
         throw new Failure(
           'fatal',
-          `The position of pipeline ${registration.name} is kept with its tables in database ${other}. To load ${database} from the start, run DROP PIPELINE ${registration.name} first.`,
+          `The position of pipeline ${registration.name} is kept with its tables in database ${other}. To load ${database} from the start, run DROP PIPELINE ${pipelineLabel(registration)} first.`,
         );
       }
       return register(connection, database, registration, replace);
@@ -104,7 +104,7 @@ export class DuckDbTarget implements Target {
         if (((await idOf(connection, each, { ...pipeline, name })) ?? pipelineId) !== pipelineId)
           throw new Failure(
             'fatal',
-            `The warehouse knows a pipeline ${name}. To forget it, run DROP PIPELINE ${name}.`,
+            `The warehouse knows a pipeline ${name}. To forget it, run DROP PIPELINE ${pipelineLabel({ ...pipeline, name })}.`,
           );
       }
       await rename(connection, database, pipelineId, name);

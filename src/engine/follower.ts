@@ -1,11 +1,12 @@
 import { Subscription } from 'rxjs';
+import { pipelineLabel } from '../../connectors/duckdb/schema.ts';
 import { PenstockError } from '../core/errors.ts';
 import { grouped, plural } from '../core/names.ts';
 import type { PipelineName } from '../core/target.ts';
 import type { RunEnd } from '../runtime/pipeline-run.ts';
 import { pipelineKey } from '../state/catalog.ts';
 import type { Mentioned, Pipelines } from './pipelines.ts';
-import { pipelineLabel, progressOf } from './progress.ts';
+import { progressOf } from './progress.ts';
 import type { LogLevel, Progress, Script } from './protocol.ts';
 import type { Running, StartOptions } from './runs.ts';
 

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { resolve } from 'node:path';
 import { Subject } from 'rxjs';
+import { pipelineLabel } from '../../connectors/duckdb/schema.ts';
 import { type Location, PenstockError, StatementError } from '../core/errors.ts';
 import type { Named } from '../core/expression.ts';
 import type { Seek } from '../core/message.ts';
@@ -109,7 +110,7 @@ export class Pipelines {
       }
       if (existing.hasPartitions !== graph.hasPartitions)
         throw new StatementError(
-          `A position in files means nothing in Kafka, nor the reverse. Run DROP PIPELINE ${existing.name} first.`,
+          `A position in files means nothing in Kafka, nor the reverse. Run DROP PIPELINE ${pipelineLabel(existing)} first.`,
           spec.source.at,
         );
       await this.paused(pipeline, (entry) => this.intents.replace(entry, defined, graph));

@@ -1,3 +1,4 @@
+import { pipelineLabel } from '../../connectors/duckdb/schema.ts';
 import { PenstockError, StatementError } from '../core/errors.ts';
 import type { SqlEngine } from '../core/sql-engine.ts';
 import type { Target } from '../core/target.ts';
@@ -43,7 +44,7 @@ export class Planner {
       return await this.plan({ name, directory, spec: { ...spec, into } }, database);
     } catch (error) {
       if (!(error instanceof StatementError)) throw error;
-      const advice = `Change it with CREATE OR REPLACE PIPELINE, or reset it with DROP PIPELINE ${name}.`;
+      const advice = `Change it with CREATE OR REPLACE PIPELINE, or reset it with DROP PIPELINE ${pipelineLabel(entry)}.`;
       throw new PenstockError(`Pipeline ${name} no longer fits the warehouse. ${error.message} ${advice}`);
     }
   }

@@ -1,17 +1,11 @@
-import { DATABASE } from '../../connectors/duckdb/schema.ts';
+import { pipelineLabel } from '../../connectors/duckdb/schema.ts';
 import { loadedSize } from '../core/files.ts';
 import { addCounts, type Checkpoint, NO_RECORDS } from '../core/stream.ts';
-import type { PipelineName } from '../core/target.ts';
 import type { CatalogEntry } from '../state/catalog.ts';
 import type { Ledgers } from '../state/ledgers.ts';
 import type { Progress } from './protocol.ts';
 
 const TROUBLED = ['CHANGED', 'FAILED', 'VANISHED'];
-
-/** A pipeline's name in logs. */
-export function pipelineLabel({ database, name }: PipelineName): string {
-  return database === DATABASE ? name : `${database}.${name}`;
-}
 
 export function streamName({ horizon, note }: Checkpoint): string {
   return note?.name ?? horizon?.name ?? '';
