@@ -100,6 +100,24 @@ test('gives the same records, lines and faults for any bytes, wherever they are 
   fc.assert(property, { seed: SEED, numRuns: 5000 });
 });
 
+test('the quick readers of bare and quoted fields agree with the general one', async () => {
+  const mixed = [at(1, INTEGER), at(3), at(4, INTEGER)];
+  // A null string turns the quick readers off.
+  const [quick, general] = await Promise.all(
+    [undefined, ['never there']].map((null_strings) =>
+      delimited.scanning.createScanner(withDefaults(delimited, { field_delimiter: ',', null_strings }), mixed),
+    ),
+  );
+  const cell = fc
+    .oneof(text, fc.integer({ min: -9, max: 99 }).map(String))
+    .chain((value) => fc.constantFrom(value, `"${value}"`));
+  const property = fc.property(fc.array(fc.array(cell, { minLength: 3, maxLength: 5 })), (rows) => {
+    const content = rows.join('\n');
+    expect(scanInPieces(quick, mixed, content)).toEqual(scanInPieces(general, mixed, content));
+  });
+  fc.assert(property, { seed: SEED, numRuns: 2000 });
+});
+
 test('P2: a quoted line break is one row, with the input cut at every byte', async () => {
   const content = '1,"two\r\n""lines""",x\r\n2,y,z\r\n';
   const scanner = await delimited.scanning.createScanner(withDefaults(delimited, {}), fields);

@@ -18,6 +18,8 @@ function leafOf(type: ColumnType): ColumnType {
 /** A column that a field's text goes to, and what is done to the text on the way. */
 export class Destination {
   readonly column: Column;
+  /** Whether the column takes the field's bytes as they are. */
+  readonly isDirect: boolean;
   private readonly field: Field;
   /** Gives undefined for text that is not the array that is wanted. */
   private readonly rewrite: ((text: string) => string | undefined) | undefined;
@@ -33,12 +35,8 @@ export class Destination {
     this.field = field;
     this.rewrite = array ? (text) => array.toJson(text, type) : respell;
     this.checksText = mayBeBinary && type.kind !== 'blob';
+    this.isDirect = !this.rewrite && !this.checksText;
     this.takesEmpty = !array && !(column instanceof TypedColumn);
-  }
-
-  /** Whether the column takes the field's bytes as they are. */
-  get isDirect(): boolean {
-    return !this.rewrite && !this.checksText;
   }
 
   /** Stores the field that the cursor found, or says why it cannot. */

@@ -1,5 +1,5 @@
 import { WORDS_PER_SLOT } from '../../../src/core/text-slot.ts';
-import { LINE_FEED } from '../columns/bytes.ts';
+import { LINE_FEED, QUOTE, QUOTES } from '../columns/bytes.ts';
 import type { Step } from '../columns/generate.ts';
 import type { PresenceColumn } from '../columns/presence-column.ts';
 import { TextColumn } from '../columns/text-column.ts';
@@ -11,6 +11,8 @@ export interface StepContext {
   readonly cursor: FieldCursor;
   /** Whether the quick readers suit this dialect. */
   readonly isPlain: boolean;
+  /** Whether they suit a field in double quotes too. */
+  readonly hasPlainQuotes: boolean;
   readonly emptyIsNull: boolean;
   readonly emptyIsMissing: boolean;
   /** What the steps refer to. Each step adds its column. */
@@ -52,12 +54,22 @@ export function fieldStep(
   const moveOn = isLast ? 'at = end;' : `at = end + ${cursor.delimiter.length};`;
 
   if (!isPlain || destinations.length > 1 || first?.isDirect === false) return [slowly, moveOn];
-  if (first?.column instanceof TypedColumn)
-    return [`end = ${column}.read(bytes, at, row);`, `if (end < 0 || !(${endsField})) ${slowly}`, moveOn];
+  const isTyped = first?.column instanceof TypedColumn;
+  const inQuotes = isTyped
+    ? `${column}.read(bytes, at + 1, row)`
+    : `candidateEnd(view, at + 1, ${QUOTES}, ${cursor.escapeWord})`;
+  const otherwise = context.hasPlainQuotes
+    ? [
+        `{ end = bytes[at] === ${QUOTE} ? ${inQuotes} + 1 : 0;`,
+        `if (end <= at + 2 || bytes[end - 1] !== ${QUOTE} || !(${endsField})) ${slowly}`,
+        first && !isTyped ? `else ${column}.store(input, at + 1, end - 1, row); }` : '}',
+      ].join('\n')
+    : slowly;
+  if (isTyped) return [`end = ${column}.read(bytes, at, row);`, `if (end < 0 || !(${endsField})) ${otherwise}`, moveOn];
   const onEmpty = emptyIsNull ? `end === at ? ${column}.setNull(row) : ` : '';
   const anyText = [
     `end = candidateEnd(view, at, ${cursor.delimiterWord}, ${cursor.escapeWord});`,
-    `if (bytes[at] === ${cursor.quote} || !(${endsField})) ${slowly}`,
+    `if (bytes[at] === ${cursor.quote} || !(${endsField})) ${otherwise}`,
     first ? `else ${onEmpty}${column}.store(input, at, end, row);` : '',
   ];
   if (!(first?.column instanceof TextColumn) || !onEmpty || cursor.escapeWord !== 0) return [...anyText, moveOn];

@@ -1,6 +1,6 @@
 import type { Field } from '../../../src/core/field.ts';
 import { plural } from '../../../src/core/names.ts';
-import { BACKSLASHES, LINE_FEED } from '../columns/bytes.ts';
+import { BACKSLASHES, LINE_FEED, QUOTE } from '../columns/bytes.ts';
 import type { Column } from '../columns/column.ts';
 import { generate } from '../columns/generate.ts';
 import type { Input } from '../columns/input.ts';
@@ -144,7 +144,9 @@ export class RecordReader {
   private compile(isPlain: boolean): RecordReader['read'] {
     const { cursor, emptyIsNull, presences } = this;
     const bindings = { reader: this, cursor, candidateEnd, readShortText };
-    const context = { cursor, isPlain, emptyIsNull, emptyIsMissing: this.options.empty_field_as_missing, bindings };
+    const { escape_char, empty_field_as_missing: emptyIsMissing } = this.options;
+    const hasPlainQuotes = cursor.quote === QUOTE && (!escape_char || cursor.escapeWord !== 0);
+    const context = { cursor, isPlain, hasPlainQuotes, emptyIsNull, emptyIsMissing, bindings };
     const count = Math.max(
       1,
       this.destinations.length,
