@@ -58,7 +58,7 @@ export async function executeWithOurFunctions(
   const { functions } = engine.warehouse;
   // A transaction does not see a function that is registered after it began.
   if (statement.effect === 'begin') await functions.provide();
-  const mayCall = session.transaction !== 'aborted' && MAY_CALL.test(statement.text);
+  const mayCall = session.transaction !== 'aborted' && !statement.creation?.columns && MAY_CALL.test(statement.text);
   const ready = mayCall ? await expanded(statement, engine, session) : statement;
   try {
     return await functions.providing(ready.text, () => session.execute(ready, script));

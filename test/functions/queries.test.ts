@@ -35,7 +35,11 @@ test('an argument converts by the rules of its own type', async () => {
   await expect(workspace.sql('SELECT INT(half) FROM t')).rejects.toThrow('"2.5" is not a whole number');
   await expect(workspace.sql('SELECT BIGINT(big) FROM t')).rejects.toThrow('not an exact whole number');
   await expect(workspace.sql('SELECT INT(day) FROM t')).rejects.toThrow('DATE does not convert to INTEGER');
-  expect(await workspace.row("SELECT TRY(INT(half)), IF(b, 1, INT('x')) FROM t")).toEqual([null, 1]);
+  expect(await workspace.row("SELECT TRY(INT(half)), TRY(INT('x')), IF(b, 1, INT('x')) FROM t")).toEqual([
+    null,
+    null,
+    1,
+  ]);
 });
 
 test('calls work wherever an expression does, and columns are named as written', async () => {
@@ -95,13 +99,13 @@ test("a user's macro wins over a function of ours, for as long as it exists", as
   expect(await workspace.column(sql)).toEqual([2]);
   expect(await workspace.column(`BEGIN; CREATE TEMP MACRO locate(a, b) AS 7; ${sql}`)).toEqual([7]);
   expect(await workspace.column(`ROLLBACK; ${sql}`)).toEqual([2]);
-  await workspace.sql('CREATE MACRO locate(a, b) AS 8');
+  await workspace.sql('CREATE MACRO locate(a, b) AS 8; CREATE MACRO lpad(a, b) AS 1');
   await workspace.reopen();
   expect(await workspace.column(sql)).toEqual([8]);
   const { rows } = await workspace.load({
     columns: 'n INT',
     format: 'csv',
-    select: "locate('b', $1)",
+    select: "locate('b', $1) * lpad($1, 3)",
     content: 'ab\n',
   });
   expect(rows).toEqual([[8]]);
@@ -136,6 +140,7 @@ test('a mistake is shown where it was written', async () => {
     ['SELECT 1; SELECT ST_X(1, 2)', 'line 1, column 18: ST_X takes 1 argument.'],
     ["SELECT TO_DATE('1', a) FROM (SELECT 'YYYY' AS a)", 'must be a string in single quotes'],
     ["SELECT TO_CHAR(now(), 'yyyy-mm-dd hh:mm')", 'Minutes are MI'],
+    ["SELECT TO_CHAR(now(), 'dd MMMM')", '"MMM" is not supported in a SQL pattern'],
     ["SELECT TO_CHAR(1, '999')", 'For numbers, use format()'],
     ["SELECT TO_CHAR(now(), 'YYYY Q')", '"Q" is not supported'],
   ])

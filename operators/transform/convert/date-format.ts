@@ -36,7 +36,7 @@ const SQL_FIELDS: Readonly<Record<string, string>> = {
 };
 const SQL_FRACTIONS: Readonly<Record<string, number>> = { MS: 3, US: 6, NS: 9, FF3: 3, FF6: 6, FF9: 9, FF: 9 };
 /** Fields of other databases that would otherwise be read as two of ours. */
-const SQL_LOOKALIKES = ['SSSS', 'FF\\d'];
+const SQL_LOOKALIKES = ['SSSS', 'MMM', 'DDDD', 'FF\\d'];
 
 const literal = (text: string): Piece => ({ format: text.replaceAll('%', '%%') });
 
@@ -71,8 +71,8 @@ export function formatInstant(text: string, language: PatternLanguage): InstantF
   const fields = pieces.map(({ format }) => /^%-?([a-z])$/i.exec(format)?.[1] ?? '').join('');
   if (fields === '')
     throw new PenstockError(`'${text}' has no part of a date or time. For numbers, use format() or printf().`);
-  if (/[HI]m/.test(fields))
-    throw new PenstockError(`The pattern '${text}' has the month after the hour. ${MINUTES_ADVICE[language]}.`);
+  if (/%-?[HI]:?%-?m|%-?m:%-?S/.test(pieces.map(({ format }) => format).join('')))
+    throw new PenstockError(`The pattern '${text}' has the month in its time of day. ${MINUTES_ADVICE[language]}.`);
 
   const joined: Piece[] = [];
   const isPlain = (piece: Piece | undefined): boolean => piece !== undefined && !piece.casing && !piece.digits;

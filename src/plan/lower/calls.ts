@@ -17,7 +17,7 @@ import type { Expression, ExpressionOfKind } from '../../core/expression.ts';
 import { suggest } from '../../core/names.ts';
 import { quoteName } from '../../core/sql-text.ts';
 import { lowerOnBytes } from '../functions/bytes.ts';
-import { fits, wrongArity } from '../functions/rewrite.ts';
+import { fits, type Rewrite, wrongArity } from '../functions/rewrite.ts';
 import { REWRITES } from '../functions/rewrites.ts';
 import { lowerAlike } from './choices.ts';
 import { TEXT_ORDER_ADVICE } from './comparisons.ts';
@@ -39,17 +39,18 @@ function numberArgument(hint: ColumnType | undefined): Wanted {
   return hint?.kind === 'float' ? { type: DOUBLE } : { type: decimalType(38, 18), rules: { exact: true } };
 }
 
-function isMissing(error: unknown, name: string): boolean {
+function isMissing(error: unknown, name = '.*'): boolean {
   return new RegExp(`Function with name "?${name}"? (does not exist|is not in the catalog)`, 'i').test(
     messageOf(error),
   );
 }
 
-/** Whether a user or an extension has defined the name. */
-function isDefined(scope: Scope, name: string): Promise<boolean> {
+/** Whether the name is ours to lower, and not a user's macro or an extension's function. */
+async function isOurs(scope: Scope, name: string, { isReserved, isOverload = false }: Rewrite): Promise<boolean> {
+  if (isReserved) return true;
   return scope.engine.describe(`SELECT ${quoteName(name)}()`).then(
-    () => true,
-    (error: unknown) => !isMissing(error, name),
+    () => false,
+    (error: unknown) => isMissing(error, name) || (isOverload && messageOf(error).startsWith('No function matches')),
   );
 }
 
@@ -57,7 +58,7 @@ export async function lowerCall(scope: Scope, call: Call, hint: ColumnType | und
   const { name, at } = call;
   const args = call.args.map(({ value }) => value);
   const rewrite = REWRITES.get(name);
-  if (rewrite && fits(rewrite, args) && (rewrite.isReserved || rewrite.isOverload || !(await isDefined(scope, name)))) {
+  if (rewrite && fits(rewrite, args) && (await isOurs(scope, name, rewrite))) {
     const value = await rewrite.lower(scope, args, call, hint);
     return rewrite.givesRows ? exploded(scope, value) : value;
   }
@@ -76,7 +77,7 @@ export async function lowerCall(scope: Scope, call: Call, hint: ColumnType | und
   } catch (error) {
     if (rewrite && !fits(rewrite, args) && (rewrite.isReserved || isMissing(error, name)))
       throw wrongArity(call, rewrite);
-    if (!(error instanceof Failure) || !/Function with name .* does not exist/.test(error.message)) throw error;
+    if (!(error instanceof Failure) || !isMissing(error)) throw error;
     const ours = [...REWRITES.keys(), 'if', 'coalesce', 'nullif', 'explode_outer'].map((each) => each.toUpperCase());
     throw new UnknownName(
       `There is no function ${name}.${suggest(name, [...ours, ...(await scope.engine.functionNames())])}`,
