@@ -24,8 +24,9 @@ test('CSV fields work anywhere in a query', async () => {
   expect(await w.rows('SELECT 1, @x, 2 IS DISTINCT FROM @x FROM (SELECT -2 AS x)')).toEqual([[1, 2, false]]);
 
   const script = 'CREATE TABLE t AS SELECT $1::INT AS id FROM @s/a';
-  await w.sql(`${script}; ${script}; INSERT INTO t SELECT $1 FROM @s/d`);
+  await w.sql(`${script}; ${script}; INSERT INTO t SELECT $1 FROM @s/d t`);
   expect(await w.column('FROM t')).toEqual([1, 2, 2]);
+  expect(await w.column('DELETE FROM t USING @s/d WHERE id = $1; FROM t')).toEqual([1]);
   await expect(w.sql(script.replace('@s/a', '@s/d'))).rejects.toThrow('another definition');
   await expect(w.sql("SELECT $1 FROM @s (\n  PATTERN => '.*'\n) WHERE\n  nope")).rejects.toThrow(/^line 4, column 3/);
   expect(await w.rows('SELECT count(*) FROM duckdb_tables() WHERE temporary')).toEqual([[0]]);

@@ -59,10 +59,13 @@ export async function copyInto(copy: Copy, context: StageContext): Promise<void>
       version,
       service: files.service,
     }));
-    const loaded = await loadAtOnce({ copyId, graph: reading(graph, chosen), files: versions, target }, context);
-    announce(table.name, 'repositioned');
-    await completePurges(target, context);
-    return loaded;
+    try {
+      const loaded = await loadAtOnce({ copyId, graph: reading(graph, chosen), files: versions, target }, context);
+      announce(table.name, 'repositioned');
+      return loaded;
+    } finally {
+      if (options.purge) await completePurges(target, context);
+    }
   };
   const loaded = await exclusively(engine, `copy into ${mark}`, load, context.signal);
   const faulty = loaded.filter(({ rejected }) => rejected > 0);

@@ -68,6 +68,7 @@ export async function refuseIfPiped(
       tables.some((each) => (loads ? each : `${database}.${each}`) === `${table.database}.${label}`),
     );
   for (const pipe of files.length > 0 ? pipes : []) {
+    if (pipe.hasPartitions) continue;
     const access = (await pipelines.planner.planStored(pipe)).source.files;
     if (!access || !files.some(({ name }) => name.startsWith(access.root))) continue;
     const taken = new Set((await access.list(resources.dataDirectory)).map(({ name }) => name));

@@ -77,12 +77,13 @@ export class StageRows {
 
 function columnsOf(
   located: Located,
-  { fields, names, all }: Wants,
+  { fields, names, hasStar, all }: Wants,
   declared: readonly StructField[] | undefined,
 ): Column[] {
   const format = fileFormatOf(located.format);
   const values = new Values(format, located.at);
-  if (all && format.name === 'delimited')
+  const isDelimited = format.name === 'delimited';
+  if (isDelimited && (hasStar || (all && fields.size === 0)))
     throw new StatementError('CSV and TSV have no columns to take all of. Select $1, $2 and so on.', located.at);
   const named = (declared ?? [])
     .filter(({ name }) => all || names.has(foldName(name)))
@@ -95,11 +96,11 @@ function columnsOf(
       }),
     );
   // Where there are no columns, a star stands for the whole record.
-  const starIsRecord = all && !declared;
+  const starIsRecord = all && !declared && !isDelimited;
   const selected = Array.from(starIsRecord ? new Map([['$1', WHOLE], ...fields]) : fields, ([name, path]): Column => {
     const steps = path.slice(1);
     const column = { name, expression: values.selector(path), isHidden: !starIsRecord || name !== '$1' };
-    if (format.name !== 'delimited' && steps.length === 0) return { ...column, type: JSON_TYPE };
+    if (!isDelimited && steps.length === 0) return { ...column, type: JSON_TYPE };
     const type = declared && typeAt(structType(declared), steps);
     return type ? { ...column, type: stored(type), path: steps } : { ...column, type: TEXT };
   });

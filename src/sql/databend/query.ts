@@ -67,8 +67,9 @@ class QueryInspection {
     const names = new Set(others.map((index) => foldName(unquoteName(tokens[index].image))));
     const relations = found.map((each): Relation => {
       const { reads, origin, alias, start, end, fields } = each;
-      const all = stars.some(({ covered }) => covered.includes(each)) || this.mayUseAnyColumn(each, others);
-      return { reads, origin, alias, start, end, wants: { fields, names, all, limit: this.limitOf(each) } };
+      const hasStar = stars.some(({ covered }) => covered.includes(each));
+      const all = hasStar || this.mayUseAnyColumn(each, others);
+      return { reads, origin, alias, start, end, wants: { fields, names, hasStar, all, limit: this.limitOf(each) } };
     });
     return {
       kind: 'stage',
@@ -141,12 +142,10 @@ class QueryInspection {
 
   private isStar(index: number): boolean {
     const { words } = this;
-    return (
-      words[index] === '*' &&
-      BEFORE_STAR.test(words[index - 1]) &&
-      AFTER_STAR.test(words[index + 1] ?? '') &&
-      words[index + 2] !== '*'
-    );
+    const [before, after = ''] = [words[index - 1], words[index + 1]];
+    // After a parenthesis it follows DISTINCT ON, unless it multiplies by a function's result.
+    const multiplies = before === ')' && after === 'REPLACE';
+    return words[index] === '*' && BEFORE_STAR.test(before) && AFTER_STAR.test(after) && !multiplies;
   }
 
   private mayUseAnyColumn({ scope, alias, next }: Found, others: readonly number[]): boolean {
@@ -159,7 +158,7 @@ class QueryInspection {
       renamesColumns ||
       !own.some((index) => words[index] === 'SELECT') ||
       own.some((index) => USES_ANY_COLUMN.test(words[index])) ||
-      others.some(isWholeRow)
+      others.some((index) => isWholeRow(index) && !/^(INTO|TABLE)$/.test(words[index - 1]))
     );
   }
 

@@ -61,6 +61,7 @@ export interface Wants {
   readonly fields: Map<string, Path>;
   /** Every word that could name a column, in lower case. */
   readonly names: ReadonlySet<string>;
+  readonly hasStar: boolean;
   /** It may use columns that it does not name. */
   readonly all: boolean;
   /** No row after this many can change its result. */
