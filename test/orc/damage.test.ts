@@ -63,6 +63,10 @@ test.each([
     () =>
       craft(2 ** 17, { a: { kind: 'double', data: MEGABYTE_OF_ZEROS } }, { codec: 'zlib', postScript: { 3: 1000 } }),
   ],
+  [
+    'more than 512 MiB',
+    () => craft(1, { a: { kind: 'string', dictionary: Buffer.alloc(2 ** 25), dictionarySize: 2 ** 25 } }),
+  ],
   ['Hive ACID delta', () => hiveEvents(2)],
 ])('a file is refused: %s', async (reason, write) => {
   const error = await rowsOf(write()).catch((thrown) => thrown);

@@ -65,12 +65,6 @@ test('members whose names differ only by case, and empty structs, load', async (
   expect((await load(file, 'a INT, b INT, c INT', '$n, $N, $inner.N')).rows).toEqual([[1, 2, 2]]);
   expect((await load(file, 'a JSON, b JSON', '$inner, $empty')).rows).toEqual([['{"n":1,"N_1":2}', '{}']]);
   await expect(load(file, 'a INT, b INT', '$inner.n, $inner.N')).rejects.toThrow('several members named "N"');
-  console.log(
-    await load(file, 'a JSON', '$0').then(
-      (x) => x.rows,
-      (e) => e.message,
-    ),
-  );
 });
 
 test('a file that is cut short fails, and loads nothing', async () => {

@@ -121,13 +121,14 @@ function assemble(root, stripes, { codec = 'none', chunkBytes = 65_536, timeZone
     return { 1: start, 3: data.length, 4: directory.length, 5: stripe.rows };
   });
   const types = flatten(root);
+  const ids = new Map(types.map((type, id) => [type, id]));
   const packed = pack(
     message({
       2: offset,
       3: information,
       4: types.map(({ kind, children, names, precision, scale }) => ({
         1: Kind[kind] ?? kind,
-        2: children?.map((child) => types.indexOf(child)),
+        2: children?.map((child) => ids.get(child)),
         3: names,
         5: precision,
         6: scale,

@@ -9,8 +9,6 @@ import { type Faults, longsOf, type Values, wordsOf } from './column.ts';
 import { ScalarColumn } from './scalar-column.ts';
 import { blankInvalid, fillSlots, gatherHeap, NOT_UTF8, totalOf } from './text-slots.ts';
 
-/** A slot, and the length that it is made from. */
-const ENTRY_BYTES = TEXT_SLOT_BYTES + 4;
 /** Entries differ, so few can be shorter than a byte. */
 const SPARE_ENTRIES = 1024;
 
@@ -37,7 +35,7 @@ export class DictionaryColumn extends ScalarColumn {
       held = length;
     });
     if (size > held + SPARE_ENTRIES) throw damaged('a dictionary has more entries than bytes');
-    streams.hold(size * ENTRY_BYTES);
+    streams.hold(size * TEXT_SLOT_BYTES);
     const lengths = streams.integers(layout, StreamKind.length, 'unsigned int').take(size);
     if (totalOf(lengths) !== held) throw damaged("a dictionary's entries do not add up to its length");
     this.invalid = new Set(type.kind === 'text' ? blankInvalid(this.bytes, lengths) : []);

@@ -1,5 +1,5 @@
 import { loadBlockCodec } from '../../../../src/codecs/blocks.ts';
-import { concatenate } from '../../../../src/core/buffers.ts';
+import { allocate } from '../../../../src/core/buffers.ts';
 import { messageOf } from '../../../../src/core/errors.ts';
 import { damaged } from '../damaged.ts';
 import type { Compression } from '../layout.ts';
@@ -34,11 +34,11 @@ export class Chunks {
   private packedAt = 0;
   private heldBytes = 0;
 
-  /** `hold` is told when the stream comes to keep more bytes in memory. */
+  /** `hold` is told when the stream, or a reader of it, comes to keep more bytes in memory. */
   constructor(
     readonly packed: Buffer,
     private readonly unpacker: Unpacker,
-    private readonly hold?: (bytes: number) => void,
+    readonly hold: (bytes: number) => void = () => {},
   ) {}
 
   /** Copies bytes until `end` is reached in `target` or the stream ends, and gives where it stopped. */
@@ -57,16 +57,21 @@ export class Chunks {
     if (this.copyTo(target, 0, length) < length) throw endedEarly();
   }
 
-  /** `check` is given the length so far after each chunk, and throws if that is too much. */
+  /** `check` is given the length so far before each chunk is kept, and throws if that is too much. */
   readAll(check: (length: number) => void): Buffer<ArrayBuffer> {
-    const chunks: Uint8Array[] = [];
-    for (let length = 0; !this.isAtEnd(); this.chunk = NO_BYTES) {
-      length += this.chunk.length;
-      check(length);
-      // A codec may give a short result at the start of a long buffer, which must not be kept for each.
-      chunks.push(this.chunk.buffer.byteLength > 2 * this.chunk.length ? new Uint8Array(this.chunk) : this.chunk);
+    let bytes = allocate(0);
+    let length = 0;
+    while (!this.isAtEnd()) {
+      const end = length + this.chunk.length;
+      check(end);
+      if (end > bytes.length) {
+        const grown = allocate(Math.max(end, length * 2));
+        bytes.copy(grown, 0, 0, length);
+        bytes = grown;
+      }
+      length = this.copyTo(bytes, length, end);
     }
-    return concatenate(chunks);
+    return bytes.subarray(0, length);
   }
 
   isAtEnd(): boolean {
@@ -93,7 +98,7 @@ export class Chunks {
     if (isStored) return body;
     const chunk = unpacker(body);
     if (chunk.length > this.heldBytes) {
-      this.hold?.(chunk.length - this.heldBytes);
+      this.hold(chunk.length - this.heldBytes);
       this.heldBytes = chunk.length;
     }
     return chunk;

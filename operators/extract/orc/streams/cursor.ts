@@ -18,8 +18,9 @@ export class Cursor {
   high = 0;
   private end = 0;
 
-  constructor(private readonly chunks: Chunks) {
+  constructor(readonly chunks: Chunks) {
     const windowBytes = Math.max(MAX_RUN_BYTES, Math.min(MAX_WINDOW_BYTES, chunks.packed.length * 4));
+    chunks.hold(windowBytes + MAX_RUN_BYTES);
     this.bytes = new Uint8Array(windowBytes + MAX_RUN_BYTES);
     this.view = new DataView(this.bytes.buffer);
   }

@@ -84,8 +84,9 @@ export class IntegerRuns extends Runs {
         return count;
       }
       unpackLongs(cursor, width, isSigned, words, start, end);
-    } else if (form === PATCHED_BASE) decodePatchedBase(cursor, width, words, start, end);
-    else {
+    } else if (form === PATCHED_BASE) {
+      if (decodePatchedBase(cursor, width, words, start, count, this.wordsPerValue === 1)) return count;
+    } else {
       // The first value, the first difference, and then the sizes of the others unless they are all alike.
       this.readVarint(start);
       cursor.varint(true);

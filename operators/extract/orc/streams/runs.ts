@@ -1,7 +1,7 @@
 import type { Cursor } from './cursor.ts';
 
 /** The most that one run decodes to: 512 integers. */
-export const MAX_DECODED_RUN_BYTES = 4096;
+const MAX_DECODED_RUN_BYTES = 4096;
 
 /**
  * Values that are decoded a run at a time, and can be looked at before they are taken. That is how
@@ -28,7 +28,9 @@ export abstract class Runs {
     const { cursor, bytes, head, tail } = this;
     if (tail - head >= length) return;
     if (bytes.length < length + MAX_DECODED_RUN_BYTES) {
-      this.words = new Int32Array(Math.ceil((length * 1.125 + MAX_DECODED_RUN_BYTES) / 4));
+      const wordCount = Math.ceil((length * 1.125 + MAX_DECODED_RUN_BYTES) / 4);
+      cursor.chunks.hold(wordCount * 4 - bytes.length);
+      this.words = new Int32Array(wordCount);
       this.bytes = new Uint8Array(this.words.buffer);
     }
     this.bytes.set(bytes.subarray(head, tail));

@@ -5,7 +5,6 @@ import { BitRuns, ByteRuns } from './byte-runs.ts';
 import { Chunks, type Unpacker } from './chunks.ts';
 import { Cursor } from './cursor.ts';
 import { type IntegerKind, IntegerRuns } from './integer-runs.ts';
-import { MAX_DECODED_RUN_BYTES } from './runs.ts';
 
 const MAX_HELD_BYTES = 512 * 1024 * 1024;
 
@@ -30,9 +29,7 @@ export class StripeStreams {
   }
 
   cursor(column: ColumnLayout, kind: number): Cursor {
-    const cursor = new Cursor(this.chunks(column, kind));
-    this.hold(cursor.bytes.length + MAX_DECODED_RUN_BYTES);
-    return this.keep(cursor);
+    return this.keep(new Cursor(this.chunks(column, kind)));
   }
 
   bytes(column: ColumnLayout, kind: number): ByteRuns {
