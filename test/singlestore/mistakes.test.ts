@@ -23,6 +23,7 @@ test.each([
   [into('(a <- a)'), 'needs FORMAT JSON'],
   [into('FORMAT JSON (a <- a[0])'), 'The steps of a path are keys'],
   [into('(@name) SET a = @nmae'), 'has no @nmae. Did you mean @name?'],
+  [into('(amount) WHERE amuont > 1'), 'No column amuont is loaded. Did you mean amount?'],
   [into('(a) SET b = a'), 'SET cannot read the column a'],
   [into('(@a) SET a = @a || @a'), 'Write OR, or CONCAT()'],
   [into('(@a) SET a = @a ^ 1'), 'The operator ^ is not supported'],

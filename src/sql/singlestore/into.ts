@@ -1,7 +1,7 @@
 import { StatementError } from '../../core/errors.ts';
 import type { Expression, IntoBlock, SelectItem } from '../../core/expression.ts';
 import type { Path } from '../../core/field.ts';
-import { foldName } from '../../core/names.ts';
+import { foldName, matchName, suggest } from '../../core/names.ts';
 import type { Clauses } from './clauses.ts';
 import { formatName } from './format.ts';
 import type { Entry } from './mapping.ts';
@@ -27,6 +27,16 @@ function byPath({ name, isVariable, path: stated, fallback, at }: Entry): Expres
   return { kind: 'case', branches: [{ when: { kind: 'present', path, at }, result: selector }], otherwise, at };
 }
 
+function refuseColumn(name: string): string {
+  return `SET cannot read the column ${name}. Load its field into a variable, such as @${name}.`;
+}
+
+function amongColumnsOf(items: readonly SelectItem[]): (name: string) => string | undefined {
+  const loaded = items.flatMap(({ alias }) => alias?.name ?? []);
+  return (name) =>
+    matchName(loaded, name).length > 0 ? undefined : `No column ${name} is loaded.${suggest(name, loaded)}`;
+}
+
 /** The mapping, SET and WHERE as one SELECT, with each variable's value in its place. */
 export function intoOf(clauses: Clauses): IntoBlock {
   const { table, mapping, assignments, where, replaces, source } = clauses;
@@ -41,7 +51,7 @@ export function intoOf(clauses: Clauses): IntoBlock {
     if (isVariable) variables.set(name, expression);
     else if (!assigned.has(foldName(name))) items.push({ expression, alias: { name, at } });
   }
-  const translator = new Translator(variables, false);
+  const translator = new Translator(variables, refuseColumn);
   for (const { column, expression } of assignments)
     items.push({ expression: translator.value(expression), alias: column });
   if (mapping && items.length === 0) throw new StatementError('No column is given a value. Add SET.', mapping[0].at);
@@ -50,7 +60,7 @@ export function intoOf(clauses: Clauses): IntoBlock {
     at: table[0].at,
     items,
     rest: mapping ? undefined : isCsv ? { by: 'position' } : { by: 'name', ifMissing: 'fault' },
-    where: where && new Translator(variables, true).test(where),
+    where: where && new Translator(variables, mapping ? amongColumnsOf(items) : () => undefined).test(where),
     onDuplicate: replaces ? 'replace' : undefined,
   };
 }

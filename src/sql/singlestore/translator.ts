@@ -12,11 +12,12 @@ const CALLED_BARE = /^(current_(date|timestamp)|utc_(date|timestamp))$/i;
 /** Turns SingleStore's expressions into Penstock's. What it does not know to mean the same, it refuses. */
 export class Translator {
   private readonly variables: ReadonlyMap<string, Expression>;
-  private readonly seesColumns: boolean;
+  /** Says why a column cannot be read here, if it cannot. */
+  private readonly checkColumn: (name: string) => string | undefined;
 
-  constructor(variables: ReadonlyMap<string, Expression>, seesColumns: boolean) {
+  constructor(variables: ReadonlyMap<string, Expression>, checkColumn: Translator['checkColumn']) {
     this.variables = variables;
-    this.seesColumns = seesColumns;
+    this.checkColumn = checkColumn;
   }
 
   /** An expression in a place that takes a truth. */
@@ -120,11 +121,9 @@ export class Translator {
     if (name.startsWith('@'))
       throw new StatementError(`The list of columns has no ${name}.${suggest(name, known)}`, at);
     if (CALLED_BARE.test(name)) return translateCall(name.toLowerCase(), [], at);
-    if (this.seesColumns) return expression;
-    throw new StatementError(
-      `SET cannot read the column ${name}. Load its field into a variable, such as @${name}.`,
-      at,
-    );
+    const problem = this.checkColumn(name);
+    if (problem) throw new StatementError(problem, at);
+    return expression;
   }
 
   private arithmetic({ operator, left, right, at }: ExpressionOfKind<'binary'>): Expression {
