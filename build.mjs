@@ -27,7 +27,19 @@ await build({
     // These load native code or WebAssembly from their own folders.
     ...['@duckdb/node-bindings', '@node-rs/crc32', 'snappy', 'lz4-napi', '@bokuweb/zstd-wasm'],
     // Most runs never use these, and should not have to read them.
-    ...['kafkajs', 'avsc', '@aws-sdk/client-s3', 'zstddec', 'seek-bzip', 'iconv-lite', 'codepage'],
+    ...[
+      'kafkajs',
+      'avsc',
+      '@aws-sdk/client-s3',
+      'zstddec',
+      'seek-bzip',
+      'iconv-lite',
+      'codepage',
+      'yaml',
+      '@jmespath-community/jmespath',
+      'pg',
+      'pg-copy-streams',
+    ],
   ],
   plugins: [
     {

@@ -48,8 +48,13 @@ export function listType(element: ColumnType): TypeOfKind<'list'> {
 }
 
 export function structType(fields: readonly StructField[]): ColumnType {
-  const members = fields.map(({ name, type }) => `${quoteName(name)} ${type.sql}`);
-  return { kind: 'struct', fields, sql: `STRUCT(${members.join(', ')})` };
+  const isTuple = fields[0]?.name === '';
+  const members = fields.map(({ name, type }) => (isTuple ? type.sql : `${quoteName(name)} ${type.sql}`));
+  return {
+    kind: 'struct',
+    fields,
+    sql: fields.length === 0 ? 'STRUCT' : `${isTuple ? 'TUPLE' : 'STRUCT'}(${members.join(', ')})`,
+  };
 }
 
 export function mapType(key: ColumnType, value: ColumnType): ColumnType {

@@ -1,5 +1,5 @@
 import type { IntoPlan, Output, Value } from '../../operators/transform/select/plan.ts';
-import { BOOLEAN } from '../core/column-type.ts';
+import { BOOLEAN, type ColumnType, TEXT } from '../core/column-type.ts';
 import { StatementError } from '../core/errors.ts';
 import type { TableColumn } from '../core/target.ts';
 import { Lowering } from './lower/lowering.ts';
@@ -8,17 +8,22 @@ import type { MatchedBlock } from './match-columns.ts';
 
 /** Lowers a block's values to the types of their columns. */
 export async function bindInto(block: MatchedBlock, environment: Environment): Promise<IntoPlan> {
-  const { table, onDuplicate } = block;
+  const { onDuplicate } = block;
   const lowering = new Lowering(environment);
   const outputOf = async (value: Value): Promise<Output> => ({ value, canTry: await lowering.canTry(value) });
   const columns: IntoPlan['columns'][number][] = [];
   const names = new Map<string, Value>();
   for (const { name, column, dropped, expression } of block.assignments) {
     if (!column && !block.where) continue;
-    const value = await lowering.lowerAs(expression, { type: ((column ?? dropped) as TableColumn).type });
+    const { type: stated } = (column ?? dropped) as TableColumn;
+    const type = stated.kind === 'null' ? ownType(await lowering.lower(expression)) : stated;
+    const value = await lowering.lowerAs(expression, { type });
     names.set(name.toLowerCase(), value);
-    if (column) columns.push({ column, ...(await outputOf(value)) });
+    if (column) columns.push({ column: { ...column, type }, ...(await outputOf(value)) });
   }
+  const table = block.table.takesAnyColumn
+    ? { ...block.table, columns: columns.map(({ column }) => column) }
+    : block.table;
   if (!block.where) return { table, columns, onDuplicate };
 
   const where = await outputOf(await new Lowering(environment, names).lowerAs(block.where, { type: BOOLEAN }));
@@ -29,4 +34,8 @@ export async function bindInto(block: MatchedBlock, environment: Environment): P
     );
   }
   return { table, columns, where, onDuplicate };
+}
+
+function ownType({ type }: Value): ColumnType {
+  return type.kind === 'null' ? TEXT : type;
 }

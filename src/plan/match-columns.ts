@@ -1,3 +1,4 @@
+import { NULL_TYPE } from '../core/column-type.ts';
 import { StatementError } from '../core/errors.ts';
 import { type Expression, type FieldsByColumn, type IntoBlock, type Named, replacing } from '../core/expression.ts';
 import { type Path, selectorText } from '../core/field.ts';
@@ -24,8 +25,11 @@ export function matchColumns(block: IntoBlock, table: Table): MatchedBlock {
   const writable = table.columns.filter(({ generated }) => !generated);
   const known = writable.map(({ name }) => name);
   const taken = new Set<TableColumn>();
-  const assignments = namesOf(block, known).map(({ name, at }, index): Assignment => {
-    const column = writable[matchName(known, name)[0]] as TableColumn | undefined;
+  const isOpen = table.takesAnyColumn === true;
+  const assignments = namesOf(block, isOpen ? undefined : known).map(({ name, at }, index): Assignment => {
+    const column =
+      (writable[matchName(known, name)[0]] as TableColumn | undefined) ??
+      (isOpen ? openColumn(name, taken) : undefined);
     const dropped =
       block.isBound && !column ? table.dropped?.find((each) => foldName(each.name) === foldName(name)) : undefined;
     if (!column && !dropped)
@@ -43,6 +47,12 @@ export function matchColumns(block: IntoBlock, table: Table): MatchedBlock {
       block.at,
     );
   return { table, assignments, where, onDuplicate };
+}
+
+/** A column whose type is that of its value. */
+function openColumn(name: string, taken: ReadonlySet<TableColumn>): TableColumn {
+  const same = [...taken].find((column) => foldName(column.name) === foldName(name));
+  return same ?? { name, type: NULL_TYPE, nullable: true, hasDefault: false, generated: false };
 }
 
 function fieldFor({ name, at }: Named, position: number, { by, ifMissing, ifNull }: FieldsByColumn): Expression {
@@ -72,7 +82,7 @@ function withDefault(expression: Expression, column: TableColumn | undefined): E
 }
 
 /** A column list decides first. Then position, if there is a value for each column and no name says otherwise. Then names. */
-function namesOf({ columns, items, rest, at }: IntoBlock, known: readonly string[]): readonly Named[] {
+function namesOf({ columns, items, rest, at }: IntoBlock, known: readonly string[] | undefined): readonly Named[] {
   const named = items.map(({ alias, expression }): Named | undefined => {
     const step = expression.kind === 'selector' ? expression.path.findLast(({ kind }) => kind !== 'each') : undefined;
     return alias ?? (step?.kind === 'name' ? { name: step.name, at: expression.at } : undefined);
@@ -81,6 +91,11 @@ function namesOf({ columns, items, rest, at }: IntoBlock, known: readonly string
     if (!name) throw new StatementError('Name the column for this value with AS.', items[index].expression.at);
     return name;
   };
+  if (!known) {
+    if (rest || (columns && columns.length !== items.length))
+      throw new StatementError('This table has no columns of its own, so each value needs a name.', at);
+    return columns ?? named.map(required);
+  }
   if (rest) {
     const given = named.map((name, index) => columns?.[index] ?? required(name, index));
     const others = known.filter((_, index) => !given.some(({ name }) => matchName(known, name)[0] === index));

@@ -27,7 +27,7 @@ export interface Definition {
 }
 
 /** Each format's schema with the options that all formats share. ajv keeps what it compiled by identity. */
-const extractSchemas = new Map<Format, OptionsSchema>(
+export const extractSchemas = new Map<Format, OptionsSchema>(
   formats.map((format) => [
     format,
     {

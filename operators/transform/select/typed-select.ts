@@ -17,7 +17,7 @@ import { type StagedInputs, stageInputs, VERDICT } from './stage.ts';
 export interface Binding {
   readonly blocks: readonly IntoPlan[];
   /** An input for each of the columns. */
-  readonly columns: readonly (Input & { readonly name: string })[];
+  readonly columns: readonly { readonly name: string; readonly input: Input }[];
   /** The selectors that such a file has nothing for. */
   readonly missing: readonly string[];
 }
@@ -50,7 +50,7 @@ export class TypedSelectTransform implements Transform {
     const { part } = batch.locate(0);
     const binding = await this.bindingFor(part);
     const staged = await this.stageFor(binding, batch);
-    const members = binding.columns.map((column) => `${quoteText(column.name)}: ${valueName(column)}`);
+    const members = binding.columns.map(({ name, input }) => `${quoteText(name)}: ${valueName(input)}`);
     const record = members.length > 0 ? `to_json({${members}})` : `'{}'`;
     return {
       ...selectFrom(
@@ -116,7 +116,7 @@ export class TypedSelectTransform implements Transform {
     );
     const file = groups.length > 0 ? await this.container.join?.(groups[0], groups) : undefined;
     const metadata = [...new Set(blocks.flatMap(inputsOf))].filter((input) => 'metadata' in input);
-    return stageInputs(this.engine, [...columns, ...metadata], batch, file);
+    return stageInputs(this.engine, [...columns.map(({ input }) => input), ...metadata], batch, file);
   }
 
   /** The engine meets damage in an encoded group only when it decodes it. */
@@ -124,7 +124,7 @@ export class TypedSelectTransform implements Transform {
     const { count } = part.records;
     const staged = await this.stageFor(binding, new Batch([{ part, from: 0, to: count }]));
     try {
-      const reads = binding.columns.map((column) => `count(CAST(${valueName(column)} AS VARCHAR))`);
+      const reads = binding.columns.map(({ input }) => `count(CAST(${valueName(input)} AS VARCHAR))`);
       await this.engine.query(`SELECT ${reads} FROM ${staged.relation}`);
     } finally {
       staged.release();

@@ -73,6 +73,8 @@ export async function lowerChoice(
     choice.kind === 'case'
       ? await inTurn(choice.branches, ({ when }) => scope.lowerAs(when, { type: BOOLEAN }))
       : results.slice(0, -1).map((result) => derive([result], BOOLEAN, { value: `${result.sql} IS NOT NULL` }));
+  // In a typed file, whether a field is present is known by now.
+  if (wanted && tests[0]?.sql === 'true') return results[0];
   const otherwise = results[tests.length] as Value | undefined;
   const branches = tests.map((test, index) => `WHEN ${test.sql} THEN ${results[index].sql}`);
   const sql =

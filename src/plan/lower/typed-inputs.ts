@@ -32,8 +32,18 @@ export class TypedInputs extends Inputs {
     this.file = columns.map((each, column) => ({ ...each, value: this.valueOf({ column, type: each.type }) }));
   }
 
+  /** The columns as the members of a struct, whose names must differ by more than case. */
+  private get members(): TypedInputs['file'] {
+    const taken = new Set<string>();
+    return this.file.map((column) => {
+      const name = taken.has(column.name.toLowerCase()) ? `${column.name}_${column.position}` : column.name;
+      taken.add(name.toLowerCase());
+      return { ...column, name };
+    });
+  }
+
   get columns(): Binding['columns'] {
-    return this.file.map(({ name, value }) => Object.assign(value.inputs[0], { name }));
+    return this.members.map(({ name, value }) => ({ input: value.inputs[0], name }));
   }
 
   override present(path: Path): Value {
@@ -69,10 +79,10 @@ export class TypedInputs extends Inputs {
     if (file[0]?.position === 0) return follow(file[0].value, path, path);
     if (step === undefined) {
       if (file.length === 0) return undefined;
-      const members = file.map(({ name, value }) => `${quoteText(name)}: ${value.sql}`);
+      const members = this.members.map(({ name, value }) => `${quoteText(name)}: ${value.sql}`);
       return derive(
         file.map(({ value }) => value),
-        structType(file),
+        structType(this.members),
         { value: `{${members.join(', ')}}` },
       );
     }

@@ -24,7 +24,7 @@ export function measureAll(
 export function structOf(names: readonly string[], members: readonly Values[], nulls: Uint8Array | undefined): Values {
   const type = structType(members.map((member, index) => ({ name: names[index], type: member.type })));
   return {
-    type: members.length > 0 ? type : { ...type, sql: 'STRUCT' },
+    type: type,
     vector: { data: new Uint8Array(0), nulls, children: members.map(({ vector }) => vector) },
     faults: new Map(members.toReversed().flatMap(({ faults }) => [...faults])),
   };
