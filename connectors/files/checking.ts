@@ -5,6 +5,12 @@ import type { FileVersion, OpenFile } from './store.ts';
 
 /** Checking all the loaded bytes of a growing file takes one part in this many of the time, at most. */
 const CHECK_DUTY = 50;
+const REST_FACTOR = 4;
+
+/** Keeps a file that must be gone through whole at every change from taking most of the time. */
+export function rest(entry: Entry, started: number): void {
+  entry.restsUntil = Date.now() + (Date.now() - started) * REST_FACTOR;
+}
 
 /** Whether this version, decoded in this way, is already known to start with what was loaded. */
 export function isVouchedFor({ version }: FileVersion, { entry, place }: Subject, coding?: string): boolean {

@@ -2,7 +2,7 @@ import { loadDecompressor } from '../../src/codecs/compression.ts';
 import type { Decoder } from '../../src/codecs/decoder.ts';
 import { SIGNATURE_BYTES } from '../../src/codecs/signatures.ts';
 import { UnreadableFile } from '../../src/core/errors.ts';
-import { checkBytes, isVouchedFor } from './checking.ts';
+import { checkBytes, isVouchedFor, rest } from './checking.ts';
 import type { Coding } from './coding.ts';
 import { DecodedFile, type Restart } from './decoded-file.ts';
 import type { Entry } from './file-ledger.ts';
@@ -74,6 +74,7 @@ async function examine(
     if (finding.kind !== 'readable') return finding;
     if (file.identity !== undefined && content.file.size > REMEMBERED_BYTES)
       memories.set(entry, { file, restarts: layers.map(({ restarts }) => restarts) });
+    if (place.position > 0 && layers.some(({ restarts }) => restarts.length === 0)) rest(entry, started);
     const { isBrief, emit } = finding.pass;
     const marking = { coding: label, scale: [content.file.size, file.size] } as const;
     return { kind: 'readable', pass: { isBrief, marking, emit: (read) => emit(read).finally(close) } };

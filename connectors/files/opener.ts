@@ -1,6 +1,6 @@
 import type { Container } from '../../src/core/container.ts';
 import { UnreadableFile } from '../../src/core/errors.ts';
-import { checkBytes, isVouchedFor, vouchFor } from './checking.ts';
+import { checkBytes, isVouchedFor, rest, vouchFor } from './checking.ts';
 import { codingOf } from './coding.ts';
 import type { Entry } from './file-ledger.ts';
 import type { MarkOrigin } from './mark.ts';
@@ -8,9 +8,6 @@ import type { Finding, Opening, Subject } from './opening.ts';
 import { beginSlices } from './slices.ts';
 import { Snapshot } from './snapshot.ts';
 import { type FileStore, Interrupted, type OpenFile } from './store.ts';
-
-/** A file that keeps changing rests this many times as long as it took to examine. */
-const REST_FACTOR = 4;
 
 /** Opens an entry's file, and does what little can be done ahead of its turn. */
 export async function openEntry(store: FileStore, subject: Subject): Promise<Opening> {
@@ -85,8 +82,4 @@ async function paced(entry: Entry, examining: Promise<Finding>): Promise<Finding
   const finding = await examining.catch((error: unknown) => findingOf(error, 'damaged'));
   if (finding.kind !== 'readable') rest(entry, started);
   return finding;
-}
-
-function rest(entry: Entry, started: number): void {
-  entry.restsUntil = Date.now() + (Date.now() - started) * REST_FACTOR;
 }
