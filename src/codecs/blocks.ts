@@ -9,7 +9,11 @@ export function checkSize(bytes: number, limit: number): void {
 
 async function zlib(method: 'gunzipSync' | 'inflateRawSync' | 'brotliDecompressSync'): Promise<Unpack> {
   const unpack = (await import('node:zlib'))[method];
-  return (packed, limit) => unpack(packed, { maxOutputLength: Math.max(limit, 1), chunkSize: 64 * 1024 });
+  return (packed, limit) => {
+    // A block that fits one chunk is not copied again.
+    const chunkSize = Math.max(1024, Math.min(limit + 1, packed.length * 8, 2 ** 20));
+    return unpack(packed, { maxOutputLength: Math.max(limit, 1), chunkSize });
+  };
 }
 
 /** A block starts with its unpacked length, as a varint. */
