@@ -61,8 +61,8 @@ export function fileSource({ source }: PipelineFile, group: string): Component {
   const path = ['source', 'file_groups', group];
   const options = new Options([shared, ['source']], [groups[group], path]);
   const prefix = String(options.get('prefix')?.value ?? '').replace(/[^/]$/, '$&/');
-  const belowPrefix = (pattern: Json): string =>
-    String(pattern).slice(String(pattern).startsWith(prefix) ? prefix.length : 0);
+  // The prefix may start the pattern, or each of its alternatives.
+  const belowPrefix = (pattern: Json): string => `|${pattern}`.replaceAll(`|${prefix}`, '|').slice(1);
   if (options.take('file_matcher_syntax')?.value === 'regex')
     options.rename('file_matcher_pattern', 'filter_regex', belowPrefix);
   else options.rename('file_matcher_pattern', 'filter', (pattern) => fromJavaGlob(belowPrefix(pattern)));

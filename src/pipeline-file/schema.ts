@@ -1,9 +1,8 @@
-import { spellingOptions } from '../../operators/transform/convert/options.ts';
-import { charsetOptions } from '../core/charset.ts';
 import type { Format } from '../core/format.ts';
 import type { JsonObject } from '../core/json.ts';
 import type { OptionsSchema } from '../core/options.ts';
-import { formats, sources } from '../registry.ts';
+import { extractSchemas } from '../plan/plan.ts';
+import { sources } from '../registry.ts';
 
 type Properties = Readonly<Record<string, JsonObject | boolean>>;
 
@@ -93,11 +92,7 @@ function sourceCase({ name, options, hasPartitions }: (typeof sources)[number]):
   ];
 }
 
-function formatCase({ names, options: own, scanning }: Format): [string[], JsonObject] {
-  const options = {
-    ...own,
-    properties: { ...(scanning && charsetOptions.properties), ...own.properties, ...spellingOptions.properties },
-  };
+function formatCase([{ names }, options]: [Format, OptionsSchema]): [string[], JsonObject] {
   const has = (name: string): boolean => name in options.properties;
   return [
     [...names],
@@ -148,7 +143,7 @@ export const pipelineSchema: JsonObject = {
         additionalProperties: variants(
           'record_type',
           'The format. Unless stated, `json`.',
-          formats.map(formatCase),
+          Array.from(extractSchemas, formatCase),
           'json',
         ),
       },

@@ -82,6 +82,7 @@ test('JMESPath gives what it means', async () => {
     ['BOOLEAN', '!(n > `2`)', [true, false, true]],
     ['BOOLEAN', "s == 'ab' && starts_with(s, 'a') || id == `3`", [true, false, true]],
     ['VARCHAR', "not_null(s, 'none')", ['ab', 'none', 'none']],
+    ['INT', 'EXPLODE_OUTER([$id])', [1, 2, 3]],
     ['INT', 'ceil(n)', [2, 3, null]],
     ['INT', 'l[2].v', [3, null, null]],
     ['INT[]', 'l[*].v', [[1, 3], [], null]],

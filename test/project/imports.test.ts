@@ -27,7 +27,7 @@ const MAY_IMPORT = {
     'connectors/duckdb/',
   ],
   'src/server/': ['src/engine/', 'src/state/store.ts', 'src/runtime/worker-pool.ts', 'connectors/duckdb/warehouse.ts'],
-  'src/pipeline-file/': ['src/sql/tokens.ts', 'src/plan/', 'operators/transform/', 'src/registry.ts'],
+  'src/pipeline-file/': ['src/sql/tokens.ts', 'src/plan/plan.ts', 'src/registry.ts'],
   'src/cli/': [
     'src/server/',
     'src/pipeline-file/translate.ts',
