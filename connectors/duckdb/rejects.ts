@@ -30,6 +30,8 @@ export async function stageRejects(
   pipelineId: string,
   records: readonly RejectedRecord[],
   blocking: boolean,
+  /** The connection whose target rejected them, unless it was the warehouse. */
+  origin?: string,
 ): Promise<StagedRejects> {
   // Neighbours mostly share their stream and their context, which are then given once.
   const firstRows = records.flatMap(({ streamId, sourceName, context }, row) => {
@@ -74,8 +76,8 @@ export async function stageRejects(
   return {
     async insert(connection, database) {
       const count =
-        await connection.run(`INSERT INTO ${ownIn(database)}.rejects (pipeline_id, blocking, created_at, ${names})
-        SELECT ${quoteText(pipelineId)}, ${blocking}, CAST(now() AS TIMESTAMP), ${names} FROM ${staged.relation}`);
+        await connection.run(`INSERT INTO ${ownIn(database)}.rejects (pipeline_id, connection, blocking, created_at, ${names})
+        SELECT ${quoteText(pipelineId)}, ${origin === undefined ? 'NULL' : quoteText(origin)}, ${blocking}, CAST(now() AS TIMESTAMP), ${names} FROM ${staged.relation}`);
       if (count !== records.length)
         throw new Failure('fatal', `${count} of ${records.length} rejected records could be kept`);
     },

@@ -18,7 +18,9 @@ export function pipelineLabel({ database, name }: PipelineName): string {
   return database === DATABASE ? name : `${database}.${name}`;
 }
 
-const FORMAT_VERSION = 1;
+/** What brings a database from each version to the next, from version 1. */
+const MIGRATIONS = [(own: string): string => `ALTER TABLE ${own}.rejects ADD COLUMN connection VARCHAR`];
+const FORMAT_VERSION = MIGRATIONS.length + 1;
 
 const tablesIn = (own: string): string => `
   CREATE SCHEMA ${own};
@@ -33,26 +35,33 @@ const tablesIn = (own: string): string => `
   CREATE TABLE ${own}.rejects (
     pipeline_id VARCHAR NOT NULL, stream_id VARCHAR NOT NULL, source_name VARCHAR NOT NULL, record_number BIGINT NOT NULL,
     position BIGINT NOT NULL, column_name VARCHAR, error_message VARCHAR NOT NULL, raw BLOB NOT NULL, context VARCHAR,
-    blocking BOOLEAN NOT NULL, created_at TIMESTAMP NOT NULL);
+    blocking BOOLEAN NOT NULL, created_at TIMESTAMP NOT NULL, connection VARCHAR);
   CREATE TABLE ${own}.events (
     pipeline_id VARCHAR NOT NULL, id VARCHAR NOT NULL, event_type VARCHAR NOT NULL, source_name VARCHAR NOT NULL,
     old_position BIGINT, new_position BIGINT NOT NULL, created_at TIMESTAMP NOT NULL);
   CREATE TABLE ${own}.definitions (type VARCHAR NOT NULL, name VARCHAR NOT NULL, definition VARCHAR NOT NULL)`;
 
-/** Creates Penstock's tables in a new database, and refuses one of a later format. */
+/** Creates Penstock's tables in a new database, brings an earlier format up to date, and refuses a later one. */
 export async function ensureSchema(connection: Connection, database: string, path: string): Promise<void> {
+  const own = ownIn(database);
   const [[exists]] = await connection.rows(
     `SELECT count(*) FROM duckdb_schemas() WHERE database_name = ${quoteText(database)} AND schema_name = '${OWN_SCHEMA}'`,
   );
   if (!exists) {
     const schema = `CREATE SCHEMA IF NOT EXISTS ${quoteName(database)}.${DEFAULT_SCHEMA};`;
-    await connection.transaction(() => connection.run(schema + tablesIn(ownIn(database))));
+    await connection.transaction(() => connection.run(schema + tablesIn(own)));
     return;
   }
-  const [[version]] = await connection.rows(`SELECT version FROM ${ownIn(database)}.format`);
-  if (version !== FORMAT_VERSION) {
+  const [[version]] = await connection.rows<[number]>(`SELECT version FROM ${own}.format`);
+  if (version > FORMAT_VERSION) {
     throw new PenstockError(
       `${path} has format version ${version}, and this Penstock reads version ${FORMAT_VERSION}. Upgrade Penstock.`,
     );
   }
+  if (version === FORMAT_VERSION) return;
+  const steps = [
+    ...MIGRATIONS.slice(version - 1).map((step) => step(own)),
+    `UPDATE ${own}.format SET version = ${FORMAT_VERSION}`,
+  ];
+  await connection.transaction(() => connection.run(steps.join(';')));
 }

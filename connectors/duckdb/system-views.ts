@@ -55,7 +55,7 @@ export const INFORMATION_VIEWS = {
 
 const errorsIn = (own: string): string => `
   SELECT pipelines.database_name, pipelines.name AS pipeline_name, source_name, record_number, column_name, error_message,
-    decode(raw, 'replace') AS raw, rejects.raw AS raw_bytes, position, blocking, created_at, pipeline_id
+    decode(raw, 'replace') AS raw, rejects.raw AS raw_bytes, position, blocking, created_at, pipeline_id, connection AS connection_name
   FROM ${own}.rejects JOIN ${own}.pipelines ON pipelines.id = rejects.pipeline_id ORDER BY rejects.rowid`;
 
 const movesIn = (own: string): string => `

@@ -1,11 +1,12 @@
 import { Failure } from '../../src/core/errors.ts';
 import type { Horizon } from '../../src/core/stream.ts';
 import {
+  type HomeTarget,
   type PipelineName,
   type Registration,
+  type RejectLog,
   type Reposition,
   type Table,
-  type Target,
   type TargetWriter,
   tableLabel,
 } from '../../src/core/target.ts';
@@ -13,6 +14,7 @@ import type { Connection } from './connection.ts';
 import { droppedColumnsOf } from './dropped-columns.ts';
 import { markIn } from './marks.ts';
 import { horizonsOf, idOf, lostTable, markKey, type Registered, register, rename, retire } from './registrations.ts';
+import { rejectLog } from './reject-log.ts';
 import { reposition } from './reposition.ts';
 import { DATABASE, ownIn, pipelineLabel } from './schema.ts';
 import { describeTable, findTable } from './tables.ts';
@@ -20,7 +22,7 @@ import type { Warehouse } from './warehouse.ts';
 import { DuckDbWriter } from './writer.ts';
 
 /** The embedded warehouse as a target. A pipeline's position is kept in the database that has its tables. */
-export class DuckDbTarget implements Target {
+export class DuckDbTarget implements HomeTarget {
   private readonly warehouse: Warehouse;
   private readonly database: string;
   private readonly described = new Map<string, Table>();
@@ -50,7 +52,7 @@ export class DuckDbTarget implements Target {
 
   register(registration: Registration, replace: boolean): Promise<Registered> {
     return this.warehouse.transaction(async (connection) => {
-      const [database, second] = new Set(registration.tables.map((table) => table.database));
+      const [database = this.database, second] = new Set(registration.tables.map((table) => table.database));
       if (second)
         throw new Failure('fatal', `A pipeline loads tables of one database, not of ${database} and ${second}.`);
       for (const other of this.warehouse.databases.names) {
@@ -88,6 +90,10 @@ export class DuckDbTarget implements Target {
     const writer = new DuckDbWriter(await warehouse.connect(), hold, warehouse.changes, verifiedAt);
     warehouse.staging.expect(writer.groupRows * 2);
     return writer;
+  }
+
+  rejectLog({ tables }: Registration, pipelineId: string): RejectLog {
+    return rejectLog(this.warehouse, tables[0]?.database ?? this.database, pipelineId);
   }
 
   async reposition(pipelineId: string, move: Reposition): Promise<Map<string, Horizon>> {

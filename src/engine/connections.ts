@@ -1,5 +1,8 @@
-import { PenstockError } from '../core/errors.ts';
+import type { DestinationDefinition } from '../core/destination.ts';
+import { PenstockError, StatementError } from '../core/errors.ts';
 import type { JsonObject } from '../core/json.ts';
+import { bindOptions } from '../plan/bind-options.ts';
+import { destinations } from '../registry.ts';
 import { checked } from '../sql/databend/settings.ts';
 import { s3SettingsOf } from '../sql/databend/storage.ts';
 import type { Store } from '../state/store.ts';
@@ -9,6 +12,8 @@ export interface ConnectionDefinition {
   readonly type: string;
   /** As they were written, so `${NAME}` is read when they are used. */
   readonly options: JsonObject;
+  /** For a destination: what its relative paths are resolved against. */
+  readonly directory?: string;
 }
 
 interface ConnectionType {
@@ -20,7 +25,27 @@ interface ConnectionType {
 
 const TYPES: Readonly<Record<string, ConnectionType>> = {
   s3: { check: s3SettingsOf, shown: ['endpoint_url', 'region', 'enable_virtual_host_style'] },
+  ...Object.fromEntries(
+    destinations.map((definition): [string, ConnectionType] => [
+      definition.name,
+      { shown: definition.shown, check: (options) => destinationOptions(definition, options) && options },
+    ]),
+  ),
 };
+
+/** Checks a destination's options, and fills in the defaults and the environment's values. */
+export function destinationOptions({ name, options: schema }: DestinationDefinition, options: JsonObject): JsonObject {
+  const at = { line: 1, column: 1 };
+  try {
+    return bindOptions(
+      { name, at, options: Object.entries(options).map(([name, value = null]) => ({ name, value, at })) },
+      schema,
+    );
+  } catch (error) {
+    // It is at no place in the statement at hand.
+    throw error instanceof StatementError ? new PenstockError(error.message) : error;
+  }
+}
 
 /** The ways into other systems that users have named. */
 export class Connections extends NamedObjects<ConnectionDefinition> {

@@ -10,7 +10,9 @@ import { ScriptParser } from '../sql/script.ts';
 import type { StatementOfKind } from '../sql/statement.ts';
 import { Catalog } from '../state/catalog.ts';
 import type { Store } from '../state/store.ts';
+import { Targets } from '../targets/targets.ts';
 import { DatabaseChanges } from './database-changes.ts';
+import { Destinations } from './destinations.ts';
 import { Pipelines } from './pipelines.ts';
 import type { Client, Sink } from './protocol.ts';
 import { Session } from './session.ts';
@@ -34,6 +36,7 @@ export class Engine {
   readonly pipelines: Pipelines;
   readonly databases: DatabaseChanges;
   readonly store: Store;
+  readonly destinations: Destinations;
   private readonly targets = new Map<string, Target>();
   private readonly quieter = new Signal();
   private requests = 0;
@@ -50,6 +53,7 @@ export class Engine {
     this.parser = parser;
     this.warehouse = warehouse;
     this.resources = resources;
+    this.destinations = new Destinations(store, { engine: warehouse, dataDirectory: resources.dataDirectory });
     this.pipelines = new Pipelines({
       store,
       catalog,
@@ -87,9 +91,11 @@ export class Engine {
     return new Session(this, new WarehouseSession(this.warehouse, await this.warehouse.connect()), sink, hearsAll);
   }
 
-  /** The warehouse as a target, where a table's name need not state this database. */
+  /** All that a database's pipelines can load. A table's name need not state that database. */
   targetOf(database: string): Target {
-    const target = this.targets.get(database) ?? new DuckDbTarget(this.warehouse, database);
+    const target =
+      this.targets.get(database) ??
+      new Targets(new DuckDbTarget(this.warehouse, database), (name) => this.destinations.connect(name), this.store);
     this.targets.set(database, target);
     return target;
   }
@@ -138,6 +144,7 @@ export class Engine {
   /** Its sessions must be closed first. */
   async close(): Promise<void> {
     await this.stopAll();
+    await this.destinations.close();
     await Promise.all([this.resources.pool.close(), this.warehouse.close()]);
     await this.store.close();
   }

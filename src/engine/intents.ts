@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { isTransient } from '../core/errors.ts';
 import type { PipelineName, Reposition, Target } from '../core/target.ts';
 import type { Graph } from '../plan/graph.ts';
 import { announce } from '../runtime/commit-steps.ts';
@@ -27,7 +28,10 @@ export class Intents {
     if (stored.intent === 'drop') return void (await this.completeDrop(stored));
     const entry = await this.completeReposition(stored);
     // A refused name leaves the old one.
-    return this.completeRename(entry).catch(() => this.catalog.get(entry));
+    return this.completeRename(entry).catch((error: unknown) => {
+      if (isTransient(error)) throw error;
+      return this.catalog.get(entry);
+    });
   }
 
   /** Makes the target know the pipeline, and takes its id and horizons from there. */
@@ -96,7 +100,8 @@ export class Intents {
     try {
       await this.targetOf(entry.database).rename(entry.id, name);
     } catch (error) {
-      await this.catalog.put(entry);
+      // After an outage, some targets may have the new name already.
+      if (!isTransient(error)) await this.catalog.put(entry);
       throw error;
     }
     announce(entry.name, 'repositioned');

@@ -52,7 +52,11 @@ export class Pipelines {
   /** Completes what the last process left half done. */
   async recover(): Promise<void> {
     for (const stored of this.all()) {
-      const entry = await this.intents.complete(stored);
+      // A change that a destination cannot take now is completed when the pipeline is next used.
+      const entry = await this.intents.complete(stored).catch((error: unknown) => {
+        if (error instanceof PenstockError) return this.find(stored);
+        throw error;
+      });
       if (entry?.status === 'RUNNING')
         await this.runs.recordEnd(entry, { status: 'STOPPED', message: 'Its process ended' }, 0);
     }
@@ -89,6 +93,7 @@ export class Pipelines {
   ): Promise<void> {
     return this.inTurn(async () => {
       const { database, name, at } = pipeline;
+      await this.settle(pipeline);
       const existing = this.find(pipeline);
       if (existing && ifNotExists) return;
       const wanted = { name, spec, directory };
@@ -119,7 +124,11 @@ export class Pipelines {
 
   /** Gives the run that it started, or undefined if it found one. */
   start(pipeline: Mentioned, options: StartOptions): Promise<Running | undefined> {
-    return this.inTurn(async () => (this.runs.of(pipeline) ? undefined : this.launch(this.get(pipeline), options)));
+    return this.inTurn(async () => {
+      if (this.runs.of(pipeline)) return undefined;
+      await this.settle(pipeline);
+      return this.launch(this.get(pipeline), options);
+    });
   }
 
   /** Interrupts an endless run with one that ends, and then resumes it. */
@@ -230,6 +239,14 @@ export class Pipelines {
     return result;
   }
 
+  /** Completes a change to the pipeline with this name, or to be given it, that an outage has interrupted. */
+  private async settle({ database, name }: PipelineName): Promise<void> {
+    for (const entry of this.all(database)) {
+      const isMeant = [entry.name, entry.renaming].some((each) => each?.toLowerCase() === name.toLowerCase());
+      if (isMeant && !this.runs.of(entry)) await this.intents.complete(entry);
+    }
+  }
+
   private renamedFrom({ database, name }: PipelineName): CatalogEntry[] {
     return this.all(database).filter(({ formerNames }) => formerNames?.includes(name.toLowerCase()));
   }
@@ -247,8 +264,8 @@ export class Pipelines {
   }
 
   private async launch(stored: CatalogEntry, options: StartOptions): Promise<Running> {
-    const graph = await this.planner.planStored(stored);
-    const entry = stored.reposition ? ((await this.intents.complete(stored)) as CatalogEntry) : stored;
+    const entry = (await this.intents.complete(stored)) as CatalogEntry;
+    const graph = await this.planner.planStored(entry);
     return this.runs.launch(
       entry.intent === 'replace' ? await this.intents.register(entry, graph) : entry,
       graph,
@@ -262,7 +279,7 @@ function boundBy(
   { tables, columns, hasPartitions }: Graph,
   database: string,
 ): Pick<CatalogEntry, 'tables' | 'loads' | 'columns' | 'hasPartitions'> {
-  const loads = tables.find((table) => table.database !== database)?.database;
-  const labels = tables.map((table) => (loads ? `${loads}.` : '') + tableLabel(table));
+  const loads = tables.find((table) => !table.connection && table.database !== database)?.database;
+  const labels = tables.map((table) => (loads && !table.connection ? `${loads}.` : '') + tableLabel(table));
   return { tables: [...new Set(labels)], loads, columns, hasPartitions };
 }

@@ -45,7 +45,7 @@ export class Planner {
     } catch (error) {
       if (!(error instanceof StatementError)) throw error;
       const advice = `Change it with CREATE OR REPLACE PIPELINE, or reset it with DROP PIPELINE ${pipelineLabel(entry)}.`;
-      throw new PenstockError(`Pipeline ${name} no longer fits the warehouse. ${error.message} ${advice}`);
+      throw new PenstockError(`Pipeline ${name} no longer fits its tables. ${error.message} ${advice}`);
     }
   }
 

@@ -106,6 +106,9 @@ export class Session implements Client {
   private async executeOne(statement: Statement, script: Script): Promise<void> {
     const { engine, warehouse, follower } = this;
     if (statement.kind === 'warehouse') {
+      const { creation, refusal } = statement;
+      if (creation && (await engine.destinations.createTable(creation, script.repeatable === true))) return;
+      if (refusal) throw refusal;
       if (await engine.mayReadSystemTables(statement)) await engine.prepareSystemTables();
       return this.show(await executeWithOurFunctions(statement, script, engine, warehouse));
     }

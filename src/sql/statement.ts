@@ -36,6 +36,8 @@ export interface Creation {
   readonly definition: string;
   /** The statement, made to do nothing if the object exists. */
   readonly ifAbsent: string;
+  /** All that follows its name, as it was written. */
+  readonly body: string;
   /** A table's parenthesised columns and constraints. */
   readonly columns?: string;
 }
@@ -50,6 +52,8 @@ export interface WarehouseStatement {
   readonly kind: 'warehouse';
   readonly effect: 'query' | 'write' | 'begin' | 'commit' | 'rollback' | 'other';
   readonly creation?: Creation;
+  /** Why the warehouse cannot take it. It may yet be for a connection. */
+  readonly refusal?: Error;
   /** The lengths that it declares for a table's columns, which DuckDB itself forgets. */
   readonly lengths?: { readonly table: readonly string[]; readonly columns: readonly ColumnLength[] };
   readonly comment?: { readonly table: readonly string[]; readonly column?: string; readonly text: string };

@@ -1,5 +1,5 @@
 import { type IToken, tokenMatcher } from 'chevrotain';
-import type { Location } from '../core/errors.ts';
+import { type Location, StatementError } from '../core/errors.ts';
 import { maxLengthOf } from './build.ts';
 import type { ColumnLength, Creation, WarehouseStatement } from './statement.ts';
 import { STORAGE_KINDS, translateTable } from './tables/translate.ts';
@@ -114,6 +114,7 @@ function inspectCreate(reader: Reader, text: string): Pick<WarehouseStatement, '
     ifNotExists,
     definition: unique + body.map(spelling).join(' '),
     ifAbsent: `CREATE ${unique}${type} IF NOT EXISTS ${from(nameToken)}`,
+    body: from(body[0]),
     columns: hasColumns ? from(body[0]) : undefined,
   };
   if (!hasColumns) return { creation };
@@ -173,13 +174,20 @@ export function inspectWarehouseStatement(
   ownTypes: readonly string[] = [],
 ): WarehouseStatement & Translated {
   const written = inspect(tokens, text);
-  const translation = /^(CREATE|ALTER)$/i.test(tokens[0].image) ? translateTable(tokens, text, ownTypes) : undefined;
+  let translation: ReturnType<typeof translateTable>;
+  try {
+    translation = /^(CREATE|ALTER)$/i.test(tokens[0].image) ? translateTable(tokens, text, ownTypes) : undefined;
+  } catch (error) {
+    if (!(error instanceof StatementError) || (written.creation?.name.length ?? 0) < 2) throw error;
+    return { ...written, text, refusal: error };
+  }
   if (!translation) return { ...written, text, locate: undefined };
   const duckDbText = translation.text.trimEnd();
   const { creation, lengths } = inspect(tokenize(duckDbText), duckDbText);
   return {
     ...written,
-    creation: creation && written.creation && { ...creation, definition: written.creation.definition },
+    creation: creation &&
+      written.creation && { ...creation, definition: written.creation.definition, body: written.creation.body },
     lengths,
     text: [duckDbText, ...translation.followUps].join('\n;'),
     locate: translation.locate,

@@ -1,8 +1,10 @@
+import { PenstockError } from '../../core/errors.ts';
 import type { Json } from '../../core/json.ts';
+import { quoteText } from '../../core/sql-text.ts';
 import { fileFormatOf } from '../../sql/databend/file-format.ts';
 import { writeSettings } from '../../sql/databend/settings.ts';
 import type { Creating, Settings, StageStatementOf } from '../../sql/databend/statement.ts';
-import { connectionOf, describeOptions } from '../connections.ts';
+import { type ConnectionDefinition, type Connections, connectionOf, describeOptions } from '../connections.ts';
 import type { NamedObjects } from '../named-objects.ts';
 import type { StageContext } from './execute.ts';
 import { Stages } from './stages.ts';
@@ -23,7 +25,7 @@ export function executeOnObject(statement: ObjectStatement, context: StageContex
     case 'connection':
       return execute(statement, context, {
         objects: stages.connections,
-        define: ({ settings }) => connectionOf(settings),
+        define: (creating) => defineConnection(creating, stages.connections, context),
         columns: { storage_type: ({ type }) => type, storage_params: describeOptions },
       });
     case 'stage':
@@ -58,4 +60,20 @@ async function execute<Definition extends object>(
   const shown = statement.name ? [await objects.get(statement.name)] : await objects.all();
   const rows = shown.map((each) => [each.name, ...Object.values(columns).map((cellOf) => cellOf(each))]);
   return context.show({ columns: ['name', ...Object.keys(columns)], chunks: [rows] });
+}
+
+async function defineConnection(
+  { name: { name }, settings, orReplace }: Creating & { readonly settings: Settings },
+  connections: Connections,
+  { engine, script }: StageContext,
+): Promise<ConnectionDefinition> {
+  const definition = connectionOf(settings);
+  if (definition.type === 's3') return definition;
+  const existing = await connections.find(name);
+  const taken = `SELECT 1 FROM duckdb_schemas() WHERE lower(${quoteText(name)}) IN (lower(schema_name), lower(database_name))`;
+  if (!existing && (await engine.warehouse.query(taken)).length > 0)
+    throw new PenstockError(
+      `The warehouse has a database or schema ${name}, so INTO ${name}.t could mean either. Choose another name.`,
+    );
+  return { ...definition, directory: (!orReplace && existing?.directory) || script.directory };
 }

@@ -1,0 +1,71 @@
+import type { DestinationContext } from '../core/destination.ts';
+import { Failure, isTransient, PenstockError } from '../core/errors.ts';
+import { destinations } from '../registry.ts';
+import type { Creation } from '../sql/statement.ts';
+import type { Store } from '../state/store.ts';
+import type { OpenConnection } from '../targets/targets.ts';
+import { Connections, destinationOptions } from './connections.ts';
+
+const CREATED = 'remote-definition/';
+
+/** The destinations that connections lead to. Each is made on first use. */
+export class Destinations {
+  private readonly store: Store;
+  private readonly context: Pick<DestinationContext, 'engine' | 'dataDirectory'>;
+  /** By the whole definition, since a running pipeline keeps the one that it started with. */
+  private readonly made = new Map<string, Promise<OpenConnection>>();
+
+  constructor(store: Store, context: Destinations['context']) {
+    this.store = store;
+    this.context = context;
+  }
+
+  /** Gives undefined for a name that is no connection to a destination. */
+  async connect(wanted: string): Promise<OpenConnection | undefined> {
+    const found = await new Connections(this.store).find(wanted);
+    const definition = destinations.find(({ name }) => name === found?.type);
+    if (!found || !definition) return undefined;
+    const { options, directory = '.' } = found;
+    const name = found.name.toLowerCase();
+    const bound = destinationOptions(definition, options);
+    const key = JSON.stringify([name, definition.name, bound, directory]);
+    const open =
+      this.made.get(key) ??
+      definition
+        .create(bound, { ...this.context, connection: name, directory })
+        .then((destination) => ({ name, definition, destination }));
+    this.made.set(key, open);
+    open.catch(() => this.made.delete(key));
+    return open;
+  }
+
+  /** Passes a CREATE TABLE on if its name starts with a connection's, and says whether it did. */
+  async createTable(creation: Creation, repeatable: boolean): Promise<boolean> {
+    const {
+      type,
+      name: [first, ...name],
+      body,
+      definition,
+    } = creation;
+    const open = name.length > 0 && type === 'TABLE' ? await this.connect(first) : undefined;
+    if (!open) return false;
+    if (!open.destination.createTable) throw new PenstockError(`Connection ${open.name} cannot create tables.`);
+    const key = CREATED + JSON.stringify([open.name, ...name]).toLowerCase();
+    const recorded = repeatable ? (await this.store.read<string>(key)).get('') : undefined;
+    // With no record, as on a new machine, a table that is there is taken for the one that the script made.
+    const isRepeated = repeatable && (recorded === definition || (recorded === undefined && !creation.orReplace));
+    try {
+      const orReplace = creation.orReplace && !isRepeated;
+      await open.destination.createTable({ name, body, orReplace, ifNotExists: creation.ifNotExists || isRepeated });
+    } catch (error) {
+      // A script that is run again must be able to start its pipelines, which wait out the outage.
+      if (recorded !== definition || !(error instanceof Failure) || !isTransient(error)) throw error;
+    }
+    await this.store.write([[key, definition]], false);
+    return true;
+  }
+
+  async close(): Promise<void> {
+    await Promise.allSettled(Array.from(this.made.values(), async (open) => (await open).destination.close()));
+  }
+}
