@@ -13,8 +13,8 @@ export function rest(entry: Entry, started: number): void {
 }
 
 /** Whether this version, decoded in this way, is already known to start with what was loaded. */
-export function isVouchedFor({ version }: FileVersion, { entry, place }: Subject, coding?: string): boolean {
-  const mark = place.source as MarkOrigin | undefined;
+export function isVouchedFor({ version }: FileVersion, { entry, furthest }: Subject, coding?: string): boolean {
+  const mark = furthest.source as MarkOrigin | undefined;
   return mark !== undefined && mark.coding === coding && (entry.verified === version || mark.version === version);
 }
 
@@ -26,17 +26,17 @@ export function vouchFor({ version }: FileVersion, entry: Entry): void {
 /** Says why a file cannot be scanned on from its horizon, if it cannot. `depth` is how much of what was loaded is compared. */
 export async function checkBytes(
   content: OpenFile,
-  { entry, place }: Subject,
+  { entry, furthest }: Subject,
   depth: 'none' | 'ends' | 'all',
   started = Date.now(),
 ): Promise<Obstacle | undefined> {
   const { size } = content.file;
-  const mark = place.source as FileMark | undefined;
+  const mark = furthest.source as FileMark | undefined;
   // An earlier definition read it as a container, so the position is not a byte.
   if (mark && 'paths' in mark) return { kind: 'rewritten', mayBeRefilling: false };
   if (mark && depth !== 'none') {
     if (!(await hasMark(content, mark, depth === 'ends'))) {
-      const mayBeRefilling = size < place.position && (size === 0 || (await hasSameHead(content, mark)));
+      const mayBeRefilling = size < furthest.position && (size === 0 || (await hasSameHead(content, mark)));
       return { kind: 'rewritten', mayBeRefilling };
     }
     if (depth === 'all') entry.trustedUntil = Date.now() + (Date.now() - started) * CHECK_DUTY;

@@ -64,9 +64,10 @@ class FileSource {
     this.ledger = new FileLedger(context.ledger);
     this.discovery = new Discovery(store, this.ledger, settings.sequence);
     const reads = { ...context, compression: settings.options.compression_method, isWanted: () => !subscriber.closed };
-    this.queue = new ReadQueue(store.concurrency, (entry) =>
-      openEntry(store, { entry, place: this.ledger.placeOf(entry), context: reads }),
-    );
+    this.queue = new ReadQueue(store.concurrency, (entry) => {
+      const place = this.ledger.placeOf(entry);
+      return openEntry(store, { entry, place, furthest: context.furthestOf?.(entry.id) ?? place, context: reads });
+    });
     this.settling = new Settling(context.finite, (entry) => this.lookAgain(entry));
     this.verdicts = new Verdicts({
       context,

@@ -54,12 +54,12 @@ async function examinePlain(opened: OpenFile, subject: Subject): ReturnType<type
 }
 
 async function examineGroups(snapshot: Snapshot, container: Container, subject: Subject): Promise<Finding> {
-  const { entry, place, context } = subject;
+  const { entry, furthest, context } = subject;
   const { GroupPass } = await import('./group-pass.ts');
   const pass = new GroupPass(snapshot, container, context);
-  if (place.source !== undefined) {
+  if (furthest.source !== undefined) {
     const started = Date.now();
-    const obstacle = await pass.check(place.source, isVouchedFor(snapshot.file, subject));
+    const obstacle = await pass.check(furthest.source, isVouchedFor(snapshot.file, subject));
     if (obstacle) return obstacle;
     rest(entry, started);
   }

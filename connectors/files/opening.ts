@@ -16,6 +16,8 @@ export interface ReadContext extends Pick<SourceContext, 'credits' | 'reading'> 
 export interface Subject {
   readonly entry: Entry;
   readonly place: Place;
+  /** The file must still start with what was loaded up to here. Of several targets, one may be past `place`. */
+  readonly furthest: Place;
   readonly context: ReadContext;
 }
 

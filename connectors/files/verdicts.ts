@@ -91,7 +91,8 @@ export class Verdicts {
     const { ledger, options, isImmutable, enqueue } = this.parts;
     // A rotated name passes from file to file.
     const isAnotherFile =
-      ledger.wasRenamed(entry) && entry.file.identity !== (ledger.placeOf(entry).source as MarkOrigin).identity;
+      ledger.wasRenamed(entry) &&
+      entry.file.identity !== (ledger.placeOf(entry).source as MarkOrigin | undefined)?.identity;
     if (options.on_file_change === 'hold' && !isAnotherFile) {
       const message =
         'the file was rewritten after it was loaded, so it is held. Restore it, load the new content under another name, or state ON FILE CHANGE APPEND';
