@@ -1,5 +1,5 @@
 import { PenstockError } from '../../src/core/errors.ts';
-import type { S3Options } from './options.ts';
+import type { AccessOptions } from './options.ts';
 
 export interface Keys {
   readonly accessKeyId: string;
@@ -21,7 +21,7 @@ const AMAZON_HOST = /\.amazonaws\.com(\.cn)?$/;
 const AMAZON_REGION = /[.-]([a-z]{2}(?:-[a-z]+)+-\d+)\.(?:vpce\.)?amazonaws\.com/;
 
 /** No message here quotes a value: a secret may have been put in the wrong place. */
-export function accessOf(options: S3Options): Access {
+export function accessOf(options: AccessOptions): Access {
   if (!/^[\w.-]+$/.test(options.bucket))
     throw new PenstockError("BUCKET takes the bucket's name alone, with no s3:// and no path. Folders go in PREFIX.");
   const url = options.endpoint === undefined ? undefined : endpointOf(options.endpoint);
@@ -51,7 +51,7 @@ function endpointOf(text: string): URL {
   return url;
 }
 
-function credentialsOf(options: S3Options): Access['credentials'] {
+function credentialsOf(options: AccessOptions): Access['credentials'] {
   const { access_key_id: accessKeyId, secret_access_key: secretAccessKey, session_token: sessionToken } = options;
   if (accessKeyId && secretAccessKey) {
     if (/[^\x20-\x7e]/.test(accessKeyId + (sessionToken ?? '')))

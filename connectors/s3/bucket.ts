@@ -29,10 +29,12 @@ export interface Page {
   readonly token: string | undefined;
 }
 
-interface Attempt extends Connection {
+export interface Attempt extends Connection {
   readonly abortSignal: AbortSignal;
   /** Puts the watchdog off, and earns a failed request its retries back. */
   progressed(): void;
+  /** Only puts the watchdog off, for a request that would start over. */
+  stirred(): void;
 }
 
 /** After these, the runtime shows the outage and takes over the retrying. */
@@ -158,7 +160,7 @@ export class Bucket {
     });
   }
 
-  private async request<Result>(
+  protected async request<Result>(
     kind: RequestKind,
     work: (attempt: Attempt) => Promise<Result>,
     cancelled?: AbortSignal,
@@ -180,7 +182,12 @@ export class Bucket {
       this.underWay.add(controller);
       this.count(`s3_${kind}_requests`);
       try {
-        return await work({ ...connection, abortSignal: controller.signal, progressed });
+        return await work({
+          ...connection,
+          abortSignal: controller.signal,
+          progressed,
+          stirred: () => watchdog.refresh(),
+        });
       } catch (error) {
         if (this.isClosed || cancelled?.aborted) continue;
         const failure = controller.signal.aborted
@@ -205,7 +212,7 @@ function isClassified(error: unknown): error is Error {
   return error instanceof Failure || error instanceof VersionGone || error instanceof UnreadableFile;
 }
 
-function ifGone(error: unknown): undefined {
+export function ifGone(error: unknown): undefined {
   if (error instanceof VersionGone) return undefined;
   throw error;
 }

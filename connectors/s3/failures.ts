@@ -8,7 +8,7 @@ import type { Access } from './access.ts';
 /** The object is no longer there in the version that was asked for. */
 export class VersionGone extends Error {}
 
-export type RequestKind = 'list' | 'head' | 'get' | 'delete';
+export type RequestKind = 'list' | 'head' | 'get' | 'put' | 'delete';
 
 interface ServiceError {
   readonly name?: string;
@@ -59,6 +59,7 @@ export function classify(error: unknown, access: Access, kind: RequestKind): Err
         ? `Listing ${place} is denied ${who}`
         : `The ${place} cannot be listed. Check ENDPOINT and the credentials`,
     );
+  if (kind === 'put') return fatal(`Writing to ${place} is ${status === 403 ? `denied ${who}` : 'refused'}`);
   if (status === 404 || status === 412 || status === 416) return new VersionGone();
   if (code === 'InvalidObjectState')
     return new UnreadableFile(`the object is archived, and must be restored (${answer})`);
