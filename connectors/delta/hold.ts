@@ -1,0 +1,169 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { Amendment, DestinationHold, PipelineRecord } from '../../src/core/destination.ts';
+import { Failure } from '../../src/core/errors.ts';
+import type { Rejection } from '../../src/core/format.ts';
+import { type Horizon, recordCount } from '../../src/core/stream.ts';
+import { type Commit, type TableRows, tableLabel } from '../../src/core/target.ts';
+import type { AddFile, CommitInfo } from './log/actions.ts';
+import { appendEntry } from './log/append-entry.ts';
+import { loadSnapshot, type Site, type Snapshot } from './log/log.ts';
+import { isCheckpointDue, writeCheckpoint } from './log/write-checkpoint.ts';
+import { FORGOTTEN } from './position/find-position.ts';
+import type { PipelineFolder } from './position/pipeline-folder.ts';
+import { type Changes, horizonIn, horizonsOf, NO_POSITION, type Position } from './position/position.ts';
+import { relationOf, writeDataFiles } from './rows/data-files.ts';
+import { findFaults } from './rows/faults.ts';
+import { removeAll } from './store/remove-all.ts';
+import { unknownFeature } from './table/features.ts';
+import { type Layout, layoutOf, refuseTable } from './table/layout.ts';
+import { DAY_MS, durationOf } from './table/properties.ts';
+
+const APPEND: CommitInfo = { operation: 'STREAMING UPDATE', operationParameters: { outputMode: 'Append' } };
+
+const standing = (horizon: Horizon | undefined): string =>
+  `${horizon?.place.position} ${horizon && recordCount(horizon)}`;
+const shapeOf = ({ metadata }: Snapshot): string => JSON.stringify([metadata.schemaString, metadata.partitionColumns]);
+
+/** A pipeline's hold on a table. It takes no lock: an entry is written only while the pipeline's `txn` is as it was. */
+export class DeltaHold implements DestinationHold {
+  readonly record: PipelineRecord | undefined;
+  readonly horizons: ReadonlyMap<string, Horizon>;
+  readonly paceMs: number;
+  private readonly site: Site;
+  private readonly folder: PipelineFolder;
+  /** Undefined where there is no table. */
+  private known: Snapshot | undefined;
+  private position: Position;
+
+  constructor(site: Site, folder: PipelineFolder, snapshot: Snapshot | undefined, position: Position, paceMs: number) {
+    this.site = site;
+    this.folder = folder;
+    this.known = snapshot;
+    this.position = position;
+    this.record = position.record;
+    this.horizons = horizonsOf(position);
+    this.paceMs = paceMs;
+  }
+
+  async amend({ record, horizons }: Amendment): Promise<void> {
+    const changes = new Map(Array.from(horizons, ([streamId, horizon]) => [streamId, horizon ?? null]));
+    if (record) return this.write(record, changes, { rows: [], rejected: [] });
+    if (!this.known) return;
+    // Those that are made after the entry may belong to a new pipeline of this name.
+    const names = await this.folder.names();
+    await this.append(FORGOTTEN, APPEND, []);
+    this.position = NO_POSITION;
+    await removeAll(this.site.store, names);
+  }
+
+  async commit(commit: Commit): Promise<void> {
+    const { position } = this;
+    const { advances } = commit;
+    if (
+      !position.record ||
+      advances.some(({ streamId, from }) => standing(horizonIn(position, streamId)) !== standing(from))
+    )
+      throw this.fenced();
+    await this.write(position.record, new Map(advances.map(({ streamId, to }) => [streamId, to])), commit);
+  }
+
+  async findRefused(rows: readonly TableRows[]): Promise<ReadonlyMap<number, Rejection>> {
+    if (rows.length === 0) return new Map();
+    const layout = this.layoutFor(rows);
+    return findFaults(this.site.engine, layout, relationOf(layout, rows));
+  }
+
+  close(): void {}
+
+  private get snapshot(): Snapshot {
+    if (!this.known) throw this.altered();
+    return this.known;
+  }
+
+  private async write(
+    record: PipelineRecord,
+    changes: Changes,
+    { rows, rejected }: Pick<Commit, 'rows' | 'rejected'>,
+  ): Promise<void> {
+    const { site, folder, snapshot } = this;
+    const made: string[] = [];
+    try {
+      const layout = rows.length > 0 ? this.layoutFor(rows) : undefined;
+      const files = layout ? await writeDataFiles(site, layout, relationOf(layout, rows), made) : [];
+      const follows = Boolean(snapshot.transactions.get(folder.appId));
+      const position = await folder.write(this.position, changes, { record, after: snapshot.version, follows });
+      const { id } = position.layers[position.layers.length - 1];
+      const rejectedFile = rejected.length > 0 ? await folder.writeRejected(id, rejected) : undefined;
+      made.push(folder.positionName(id), ...(rejectedFile ? [rejectedFile] : []));
+      await this.append(
+        id,
+        { ...APPEND, penstock: { position: folder.positionName(id), rejected: rejectedFile } },
+        files,
+      );
+      this.position = position;
+    } catch (error) {
+      if (error instanceof Failure && error.kind !== 'unknown') await removeAll(site.store, made);
+      throw error;
+    }
+    await this.tidy();
+  }
+
+  private async append(id: number, info: CommitInfo, files: readonly AddFile[]): Promise<void> {
+    const txn = { appId: this.folder.appId, version: id, lastUpdated: Date.now() };
+    this.known = await appendEntry(this.site.store, this.snapshot, {
+      info,
+      actions: [{ txn }, ...files.map((add) => ({ add }))],
+      check: (latest) => this.check(latest, files.length > 0),
+    });
+  }
+
+  private async check(latest: Snapshot | undefined, hasRows: boolean): Promise<Snapshot> {
+    const { site, snapshot } = this;
+    const { appId } = this.folder;
+    if (!latest)
+      throw (await loadSnapshot(site))?.metadata.id === snapshot.metadata.id ? this.fenced() : this.altered();
+    if (
+      latest.transactions.get(appId) !== snapshot.transactions.get(appId) ||
+      latest.restoredAt !== snapshot.restoredAt
+    )
+      throw this.fenced();
+    if (latest.metadata.id !== snapshot.metadata.id || (hasRows && shapeOf(latest) !== shapeOf(snapshot)))
+      throw this.altered();
+    const feature = unknownFeature(latest.protocol);
+    if (feature) refuseTable(site.store.label, feature);
+    if (hasRows && latest.metadata !== snapshot.metadata) layoutOf(latest, site.store.label);
+    return latest;
+  }
+
+  private layoutFor(rows: readonly TableRows[]): Layout {
+    const layout = layoutOf(this.snapshot, this.site.store.label);
+    const columns = layout.columns.map(({ column }) => column);
+    for (const { table, onDuplicate } of rows) {
+      if (onDuplicate)
+        throw new Failure(
+          'fatal',
+          `${tableLabel(table)} is a Delta table, which is only appended to. It takes no keyed load or rollup.`,
+        );
+      if (table.identity !== layout.metadata.id || !isDeepStrictEqual(table.columns, columns)) throw this.altered();
+    }
+    return layout;
+  }
+
+  /** The commit stands whatever becomes of this, and it is tried again an interval later. */
+  private async tidy(): Promise<void> {
+    const { snapshot } = this;
+    if (!isCheckpointDue(snapshot)) return;
+    const actions = await writeCheckpoint(this.site, snapshot).catch(() => snapshot.checkpoint.actions);
+    this.known = { ...snapshot, checkpoint: { version: snapshot.version, actions } };
+    const cutOff = Date.now() - durationOf(snapshot.metadata, 'delta.logRetentionDuration', 30 * DAY_MS);
+    await this.folder.removeBefore(cutOff, this.position).catch(() => {});
+  }
+
+  private fenced(): Failure {
+    return new Failure('fenced', `the pipeline's position in ${this.site.store.label} has moved`);
+  }
+
+  private altered(): Failure {
+    return new Failure('altered', `${this.site.store.label} has changed`);
+  }
+}
