@@ -2,6 +2,9 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { basename } from 'node:path';
 import { parse } from 'csv-parse/sync';
 import { expect, test } from 'vitest';
+import { pageOpener } from '../../operators/extract/parquet/open-page.ts';
+import { pagesOf } from '../../operators/extract/parquet/pages.ts';
+import { listRowGroups } from '../../operators/extract/parquet/row-groups.ts';
 import { corpus } from '../support/corpus.ts';
 import { Workspace } from '../support/workspace.ts';
 
@@ -115,4 +118,17 @@ test('the people of userdata are those of its CSV file', async (context) => {
     time.slice(14, 19),
   ];
   expect(rows.map(summary)).toEqual(people.map(summary));
+});
+
+test('pages in either framing of LZ4 are unpacked for recoding', async (context) => {
+  const firstColumn = async (name) => {
+    const bytes = readFileSync(corpus(context, `parquet-testing/${name}.parquet`));
+    const read = async ([{ start, length }]) => bytes.subarray(start, start + length);
+    const { value: group } = await listRowGroups({ size: bytes.length, read }, [[{ kind: 'index', index: 1 }]]).next();
+    const { bytes: stored, detail } = await group.load();
+    const pages = pagesOf(stored, detail.chunks[0], '').map(await pageOpener(detail.chunks[0], detail.leaves[0]));
+    return pages[0].values.toString('latin1');
+  };
+  expect(await firstColumn('hadoop_lz4_compressed_larger')).toBe(await firstColumn('lz4_raw_compressed_larger'));
+  expect(await firstColumn('non_hadoop_lz4_compressed')).toBe(await firstColumn('hadoop_lz4_compressed'));
 });

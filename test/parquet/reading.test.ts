@@ -196,3 +196,47 @@ test('seeded damage fails its own file or goes unseen, and never shortens a file
   expect(outcomes).toMatchObject([{ failed: false, counts: [300] }, { failed: true }]);
   expect(outcomes[1].files).toBeGreaterThan(20);
 });
+
+test('a count or a size that a page cannot hold fails its file before memory is asked for', async () => {
+  const workspace = await Workspace.open();
+  const query = "SELECT 'name ' || range AS name FROM range(300)";
+  const delta = await bytesOf(workspace, query, ", COMPRESSION 'uncompressed', PARQUET_VERSION 'v2'");
+  workspace.writeOld('in/sound.parquet', delta);
+  // Blocks of 2,048 lengths in 8 parts, and then their count.
+  delta.write('808080807f', delta.indexOf('801008ac02', 0, 'hex') + 3, 'hex');
+  workspace.writeOld('in/count.parquet', delta);
+  const snappy = await bytesOf(workspace, "SELECT repeat('a', 10000) AS name", ', DICTIONARY_SIZE_LIMIT 0');
+  // The last of the three bytes of the first page's unpacked size.
+  snappy[9] = 0x7f;
+  workspace.writeOld('in/size.parquet', snappy);
+  await workspace.run(pipeline('CONTINUOUS', 'name VARCHAR', '$name'), { untilIdle: true });
+  expect(await workspace.column('SELECT count(*) FROM t')).toEqual([300]);
+  expect(workspace.logs.join()).toMatch(/count.parquet[^,]* more lengths than it can hold/);
+  expect(workspace.logs.join()).toMatch(/size.parquet[^,]* an impossible size/);
+});
+
+test('strings that are not marked as text load as text does', async () => {
+  const workspace = await Workspace.open();
+  const id = '550e8400-e29b-41d4-a716-446655440000';
+  await write(
+    workspace,
+    'a.parquet',
+    `SELECT encode('{"a":"é"}') AS doc, encode('b') AS kind, encode('${id}') AS spelt, '${id}'::UUID::BLOB AS raw`,
+  );
+  const { rows } = await workspace.load({
+    columns: "doc JSON, kind ENUM('a', 'b'), spelt UUID, raw UUID",
+    format: 'parquet',
+    select: '$doc, $kind, $spelt, $raw',
+  });
+  expect(rows).toEqual([['{"a":"é"}', 'b', id, id]]);
+});
+
+test('a map that has a key twice rejects its row', async () => {
+  const workspace = await Workspace.open();
+  const query = "FROM (VALUES (MAP {'first': 1, 'other': 2}), (MAP {'only': 3})) AS v(m)";
+  const content = await bytesOf(workspace, query, ", COMPRESSION 'uncompressed'");
+  content.write('first', content.indexOf('other'));
+  const { errors } = await workspace.load({ columns: 'm MAP(VARCHAR, INT)', format: 'parquet', select: '$m', content });
+  expect(errors).toMatchObject([{ line: 1, message: 'the keys of a map are not distinct' }]);
+  expect(await workspace.column('SELECT m::VARCHAR FROM t')).toEqual(['{only=3}']);
+});

@@ -35,7 +35,7 @@ export const ColumnMetaData = {
   statistics: 12,
 } as const;
 export const Statistics = { nulls: 3 } as const;
-export const Encoding = { plain: 0, bitPacked: 4, byteStreamSplit: 9 } as const;
+export const Encoding = { plain: 0, bitPacked: 4, deltaLengths: 6, deltaStrings: 7, byteStreamSplit: 9 } as const;
 export const PageHeader = { type: 1, unpackedSize: 2, size: 3, crc: 4, data: 5, dictionary: 7, dataV2: 8 } as const;
 export const PageType = { data: 0, dictionary: 2, dataV2: 3 } as const;
 export const DataPage = { values: 1, encoding: 2, definitionEncoding: 3, repetitionEncoding: 4 } as const;

@@ -1,6 +1,7 @@
 import { crc32 } from 'node:zlib';
 import { MAX_GROUP_BYTES } from '../../../src/core/container.ts';
-import { type Chunk, DataPage, PageHeader, PageType } from './metadata.ts';
+import { codecOf } from './codecs.ts';
+import { type Chunk, DataPage, DataPageV2, Encoding, PageHeader, PageType } from './metadata.ts';
 import { countIn, damaged, numberIn, type Struct, structIn, ThriftReader } from './thrift.ts';
 
 export interface Page {
@@ -17,9 +18,18 @@ const FIELDS: Readonly<Record<number, number | undefined>> = {
   [PageType.dataV2]: PageHeader.dataV2,
 };
 
+export const encodingId = ({ field }: Page): number =>
+  field === PageHeader.dataV2 ? DataPageV2.encoding : DataPage.encoding;
+
+/** A dictionary's own values are always plain. */
+export function encodingOf(page: Page): number | undefined {
+  return page.field === PageHeader.dictionary ? Encoding.plain : numberIn(page.details, encodingId(page));
+}
+
 /** Finds a chunk's pages, and checks what DuckDB does not: their checksums, and the sizes that it would allocate. */
 export function pagesOf(bytes: Buffer, chunk: Chunk, column: string): Page[] {
   const pages: Page[] = [];
+  const { greatestRatio } = codecOf(chunk.codec, column);
   let values = 0;
   for (const reader = new ThriftReader(bytes); values < chunk.values; ) {
     const header = reader.struct();
@@ -28,7 +38,7 @@ export function pagesOf(bytes: Buffer, chunk: Chunk, column: string): Page[] {
     );
     const body = bytes.subarray(reader.at, reader.at + size);
     reader.at += size;
-    if (body.length < size || unpackedSize > MAX_GROUP_BYTES)
+    if (body.length < size || unpackedSize > Math.min(size * greatestRatio, MAX_GROUP_BYTES))
       throw damaged(`a page of column ${column} has an impossible size`);
     const crc = numberIn(header, PageHeader.crc);
     if (crc !== undefined && crc >>> 0 !== crc32(body)) throw damaged(`a page of column ${column} fails its checksum`);

@@ -1,95 +1,21 @@
-import { type BlockCodec, loadBlockCodec } from '../../../src/codecs/blocks.ts';
 import { MAX_GROUP_BYTES } from '../../../src/core/container.ts';
-import { messageOf, UnreadableFile } from '../../../src/core/errors.ts';
-import { bufferOf } from '../../../src/core/vector.ts';
-import {
-  type Chunk,
-  DataPage,
-  DataPageV2,
-  Encoding,
-  type Leaf,
-  LogicalType,
-  PageHeader,
-  PhysicalType,
-  SchemaElement,
-} from './metadata.ts';
-import type { Page } from './pages.ts';
-import { countIn, damaged, i32, numberIn, type Struct, struct, Wire, writeStruct } from './thrift.ts';
+import { UnreadableFile } from '../../../src/core/errors.ts';
+import { type Chunk, Encoding, type Leaf, LogicalType, PageHeader, PhysicalType, SchemaElement } from './metadata.ts';
+import { pageOpener } from './open-page.ts';
+import { encodingId, encodingOf, type Page } from './pages.ts';
+import { countIn, i32, numberIn, type Struct, struct, Wire, writeStruct } from './thrift.ts';
 
 // The two kinds of values that DuckDB cannot read exactly are written again in a form that it can.
 
-const CODECS: readonly (BlockCodec | undefined)[] = [
-  undefined,
-  'snappy',
-  'gzip',
-  undefined,
-  'brotli',
-  undefined,
-  'zstd',
-  'lz4',
-];
 const INT96_BYTES = 12;
 const JULIAN_1970 = 2_440_588;
 const NANOSECONDS_PER_DAY = 86_400_000_000_000n;
 const NANOSECOND_RANGE_DAYS = 106_750;
 
-interface OpenPage {
-  readonly page: Page;
-  readonly levels: Buffer;
-  readonly values: Buffer;
-  readonly encoding: number;
-}
-
-const encodingId = ({ field }: Page): number => (field === PageHeader.dataV2 ? DataPageV2.encoding : DataPage.encoding);
-
 export function needsRecoding(element: Struct, pages: readonly Page[]): boolean {
   const type = numberIn(element, SchemaElement.type);
-  const isSplit = (page: Page): boolean => numberIn(page.details, encodingId(page)) === Encoding.byteStreamSplit;
+  const isSplit = (page: Page): boolean => encodingOf(page) === Encoding.byteStreamSplit;
   return type === PhysicalType.int96 || (type === PhysicalType.fixed && pages.some(isSplit));
-}
-
-function levelsLength(bytes: Buffer, { details }: Page, { maxRepetition, maxDefinition }: Leaf): number {
-  let length = 0;
-  for (const [max, id] of [
-    [maxRepetition, DataPage.repetitionEncoding],
-    [maxDefinition, DataPage.definitionEncoding],
-  ]) {
-    if (max === 0) continue;
-    const isPacked = numberIn(details, id) === Encoding.bitPacked;
-    length += isPacked
-      ? Math.ceil((countIn(details, DataPage.values) * (32 - Math.clz32(max))) / 8)
-      : 4 + bytes.readUInt32LE(length);
-  }
-  return length;
-}
-
-async function open(pages: readonly Page[], { codec }: Chunk, leaf: Leaf): Promise<OpenPage[]> {
-  const name = CODECS[codec];
-  if (codec !== 0 && !name)
-    throw new UnreadableFile(`column ${leaf.name} has a type that cannot be read with its codec, number ${codec}`);
-  const unpack = name && (await loadBlockCodec(name));
-  let room = MAX_GROUP_BYTES;
-  return pages.map((page) => {
-    const { header, field, details, body } = page;
-    const isV2 = field === PageHeader.dataV2;
-    const size = countIn(header, PageHeader.unpackedSize);
-    const outside = isV2
-      ? countIn(details, DataPageV2.definitionSize) + countIn(details, DataPageV2.repetitionSize)
-      : 0;
-    const isPacked = unpack && body.length > outside && !(isV2 && details[DataPageV2.isCompressed]?.[0] === Wire.false);
-    try {
-      const rest = isPacked ? bufferOf(unpack(body.subarray(outside), Math.min(size, room))) : body.subarray(outside);
-      if (outside + rest.length !== size) throw new Error('it is not of the size that it states');
-      room -= size;
-      const inside = field === PageHeader.data ? levelsLength(rest, page, leaf) : 0;
-      const levels = isV2 ? body.subarray(0, outside) : rest.subarray(0, inside);
-      // A dictionary's own values are always plain.
-      const encoding = field === PageHeader.dictionary ? Encoding.plain : countIn(details, encodingId(page));
-      return { page, levels, values: rest.subarray(inside), encoding };
-    } catch (error) {
-      throw damaged(`a page of column ${leaf.name} cannot be unpacked: ${messageOf(error)}`);
-    }
-  });
 }
 
 function unsplit(values: Buffer, width: number): Buffer {
@@ -131,7 +57,11 @@ export async function recode(
   leaf: Leaf,
   element: Struct,
 ): Promise<{ bytes: Buffer; element: Struct }> {
-  const opened = await open(pages, chunk, leaf);
+  if (pages.reduce((sum, { header }) => sum + countIn(header, PageHeader.unpackedSize), 0) > MAX_GROUP_BYTES)
+    throw new UnreadableFile(
+      `column ${leaf.name} unpacks to more than ${MAX_GROUP_BYTES / 2 ** 30} GiB in one row group`,
+    );
+  const opened = pages.map(await pageOpener(chunk, leaf));
   const isInt96 = numberIn(element, SchemaElement.type) === PhysicalType.int96;
   const recoded = isInt96 ? Encoding.plain : Encoding.byteStreamSplit;
   const inNanoseconds =
@@ -149,7 +79,7 @@ export async function recode(
       [PageHeader.crc]: undefined,
       [page.field]: struct({
         ...page.details,
-        [encodingId(page)]: i32(encoding === recoded ? Encoding.plain : encoding),
+        ...(encoding === recoded && { [encodingId(page)]: i32(Encoding.plain) }),
       }),
     });
     return [header, levels, values];

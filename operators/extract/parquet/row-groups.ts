@@ -21,7 +21,6 @@ import { countIn, damaged, listIn, numberIn, type Struct, structIn, ThriftReader
 const TRAILER_BYTES = 8;
 const USUAL_FOOTER_BYTES = 64 * 1024;
 const MAX_ROWS = 2 ** 27;
-const LZO = 3;
 
 async function footerOf(file: FileBytes): Promise<Buffer> {
   const last = (length: number): Promise<Buffer> => file.read([{ start: file.size - length, length }]);
@@ -56,7 +55,6 @@ function chunkOf(
     ColumnMetaData.size,
     ColumnMetaData.dataOffset,
   ].map((id) => countIn(metadata, id));
-  if (codec === LZO) throw new UnreadableFile(`column ${name} is compressed with LZO, which cannot be read`);
   if (maxRepetition === 0 ? values !== rows : values < rows)
     throw damaged(`column ${name} does not have a value for each row`);
   // Some writers give 0 for no dictionary.

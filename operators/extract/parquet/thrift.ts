@@ -87,7 +87,7 @@ export class ThriftReader {
     return this.bytes[this.at++];
   }
 
-  private unsigned(): number {
+  unsigned(): number {
     for (let value = 0, factor = 1; factor < 2 ** 64; factor *= 128) {
       const byte = this.byte();
       value += (byte & 0x7f) * factor;

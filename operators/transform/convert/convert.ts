@@ -55,6 +55,8 @@ export function convert(operand: string, from: ColumnType, to: ColumnType, rules
   if (from.kind === 'map' && to.kind === 'map') return convertMap(operand, from, to, rules);
   if (from.sql === to.sql) return { value: operand };
   if (from.kind === 'text') return fromAnyText(operand, to, rules);
+  if (from.kind === 'blob' && to.sql !== 'VARIANT' && to.sql !== 'BIT' && !isNested(to))
+    return fromBytes(operand, from, to, rules);
   if (to.kind === 'json') return { value: `to_json(${operand})` };
   if (to.sql === 'VARIANT') return { value: `CAST(${operand} AS VARIANT)` };
   if (from.kind === 'json') return fromAnyText(unquoted(operand), to, { ...rules, pointIsDecimal: true });
@@ -67,14 +69,6 @@ export function convert(operand: string, from: ColumnType, to: ColumnType, rules
   if (from.sql === 'TIME_NS' && to.kind === 'time')
     return { value: `CAST(make_timestamp(epoch_ns(${operand}) // 1000) AS TIME)` };
   if (from.sql === 'VARIANT') return convert(`CAST(${operand} AS JSON)`, JSON_TYPE, to, rules);
-  if (from.kind === 'blob' && to.sql === 'GEOMETRY')
-    return refusing(operand, (value) => `TRY(ST_GeomFromWKB(${value}))`, 'is not a geometry in WKB');
-  // Some writers do not mark their strings as text.
-  if (from.kind === 'blob' && to.kind !== 'other' && !isNested(to)) {
-    const text = toText(operand, from, { kind: 'text', sql: TEXT.sql });
-    const { value, fault } = fromAnyText(text.value, to, rules);
-    return { value, fault: firstFault([text.fault, fault]) };
-  }
   if (from.kind === 'other' || to.kind === 'other') {
     // Two types that we have no rule for agree where the value survives the way back.
     const there = (value: string): string => `TRY_CAST(${value} AS ${to.sql})`;
@@ -88,8 +82,24 @@ export function convert(operand: string, from: ColumnType, to: ColumnType, rules
 }
 
 /** The text of a JSON value, with its digits as written. */
-function unquoted(json: string): string {
+export function unquoted(json: string): string {
   return `CASE WHEN starts_with(${json}, '"') THEN ${json} ->> '$' ELSE nullif(CAST(${json} AS VARCHAR), 'null') END`;
+}
+
+function fromBytes(bytes: string, from: ColumnType, to: ColumnType, rules: ConversionRules): Conversion {
+  if (to.sql === 'GEOMETRY')
+    return refusing(bytes, (value) => `TRY(ST_GeomFromWKB(${value}))`, 'is not a geometry in WKB');
+  // Some writers do not mark their strings as text.
+  const text =
+    to.sql === 'UUID'
+      ? refusing(
+          bytes,
+          (value) => `coalesce(CAST(TRY_CAST(${value} AS UUID) AS VARCHAR), TRY(decode(${value})))`,
+          'is not a UUID',
+        )
+      : toText(bytes, from, { kind: 'text', sql: TEXT.sql });
+  const { value, fault } = fromAnyText(text.value, to, rules);
+  return { value, fault: firstFault([text.fault, fault]) };
 }
 
 function toText(operand: string, from: ColumnType, { maxLength }: TypeOfKind<'text'>): Conversion {
@@ -203,7 +213,7 @@ function convertMap(map: string, from: TypeOfKind<'map'>, to: TypeOfKind<'map'>,
     fault: firstFault([
       keys.fault,
       values.fault,
-      keys.fault && `CASE WHEN NOT ${isSound} THEN 'the keys of a map are not distinct' END`,
+      `CASE WHEN NOT ${isSound} THEN 'the keys of a map are not distinct' END`,
     ]),
   };
 }
