@@ -4,6 +4,7 @@ import { addEncoding, encode, encodingExists, getDecoder } from 'iconv-lite';
 import { plainName } from '../core/charset.ts';
 import { UnreadableFile } from '../core/errors.ts';
 import { type Decoder, RESTART } from './decoder.ts';
+import { ebcdicCharacters } from './ebcdic.ts';
 import { refusalOfHead } from './signatures.ts';
 
 /** Half of a pair stands for bytes that are no character, since no valid text has one. */
@@ -49,9 +50,8 @@ function utf16(isBigEndian: boolean): Charset {
 }
 
 async function addEbcdic(page: number): Promise<string> {
-  const { default: tables } = await import('codepage/dist/sbcs.full.js');
   // Mainframes end lines with NL, which the tables give as U+0085.
-  addEncoding({ [`ebcdic${page}`]: { type: '_sbcs', chars: tables[page].dec.join('').replace('\x85', '\n') } });
+  addEncoding({ [`ebcdic${page}`]: { type: '_sbcs', chars: (await ebcdicCharacters(page)).replace('\x85', '\n') } });
   return `ebcdic${page}`;
 }
 

@@ -1,4 +1,4 @@
-import { bytesOf, type FieldVectors, type Vector } from '../../../src/core/vector.ts';
+import { bufferOf, bytesOf, type FieldVectors, type Vector } from '../../../src/core/vector.ts';
 import type { Input } from './input.ts';
 import { DECLINED, NULL } from './states.ts';
 
@@ -26,7 +26,7 @@ export function packVector(
   count: number,
   packer: Packer,
 ): Vector {
-  const used = Buffer.from(states.buffer, states.byteOffset, count);
+  const used = bufferOf(states.subarray(0, count));
   const hasNull = used.includes(NULL) || used.includes(DECLINED);
   return { data: packer(bytesOf(values)), nulls: hasNull ? packer(used) : undefined };
 }

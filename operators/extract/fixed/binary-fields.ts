@@ -5,7 +5,7 @@ import type { Column } from '../columns/column.ts';
 import { Input } from '../columns/input.ts';
 import { PRESENT } from '../columns/states.ts';
 import type { TypedColumn } from '../columns/typed-column.ts';
-import { CODE_POINTS, decode } from './charsets.ts';
+import { decode } from './charsets.ts';
 import { indexOf, offsetsOf } from './layout.ts';
 import type { BinaryOptions } from './options.ts';
 import { TextFields } from './text-fields.ts';
@@ -22,13 +22,18 @@ interface Place {
 const EXACT_BYTES = 6;
 const scratch = new Input();
 
-export function createFieldReader(field: Field, column: Column, options: BinaryOptions): FieldReader {
+export function createFieldReader(
+  field: Field,
+  column: Column,
+  options: BinaryOptions,
+  points: Uint8Array | undefined,
+): FieldReader {
   const { widths = [], field_types: kinds = [], endianness } = options;
   const index = field.isPresence ? -1 : indexOf(field.path);
   if (index < 0) return bytesReader(column, { offset: 0, width: options.record_length });
   const place = { offset: offsetsOf(widths)[index], width: widths[index] };
   const kind = kinds[index] ?? 'text';
-  if (kind === 'text') return textReader(column, place, options);
+  if (kind === 'text') return textReader(column, place, options, points);
   if (kind === 'bytes') return bytesReader(column, place);
   const typed = column as TypedColumn;
   const isLittle = endianness === 'little';
@@ -42,9 +47,13 @@ function bytesReader(column: Column, { offset, width }: Place): FieldReader {
   };
 }
 
-function textReader(column: Column, { offset, width }: Place, options: BinaryOptions): FieldReader {
+function textReader(
+  column: Column,
+  { offset, width }: Place,
+  options: BinaryOptions,
+  points: Uint8Array | undefined,
+): FieldReader {
   const text = new TextFields(options, ' \0');
-  const points = CODE_POINTS[options.charset_name ?? 'utf-8'];
   return (input, record, row) => {
     const { bytes } = input;
     const start = record + offset;

@@ -11,7 +11,8 @@ const NUMBERS = ['int', 'uint', 'float'];
 
 async function createScanner(options: BinaryOptions, fields: readonly Field[]): Promise<BinaryScanner> {
   const { BinaryScanner } = await import('./binary-scanner.ts');
-  return new BinaryScanner(options, fields);
+  const { codePointsOf } = await import('./charsets.ts');
+  return new BinaryScanner(options, fields, await codePointsOf(options));
 }
 
 function typeOf(path: Path, { widths = [], field_types: kinds = [] }: BinaryOptions): ColumnType | undefined {

@@ -21,11 +21,12 @@ export class BinaryScanner implements Scanner, MessageScanner {
   private readonly table: RecordTable;
   private readonly readers: readonly FieldReader[];
 
-  constructor(options: BinaryOptions, fields: readonly Field[]) {
+  /** `points` has the code point of each byte, where the text is not UTF-8. */
+  constructor(options: BinaryOptions, fields: readonly Field[], points?: Uint8Array) {
     this.length = options.record_length;
     this.fields = fields;
     this.table = new RecordTable(fields);
-    this.readers = fields.map((field, index) => createFieldReader(field, this.table.columns[index], options));
+    this.readers = fields.map((field, index) => createFieldReader(field, this.table.columns[index], options, points));
   }
 
   get capacity(): number {
