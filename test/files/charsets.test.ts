@@ -82,7 +82,7 @@ test('a line that is appended to a large log is found without decoding the log a
   let place = { position: 0 };
   const readOn = async () => {
     const file = memoryFile(log);
-    const { pass } = await examineLayers(file, coding, { entry, place, context });
+    const { pass } = await examineLayers(file, coding, { entry, place, furthest: place, context });
     let last = Buffer.alloc(0);
     const emit = ({ bytes }) => {
       place = { position: place.position + bytes.length, source: extendMark(pass.marking, bytes, place.source) };
