@@ -87,6 +87,7 @@ export class DeltaHold implements DestinationHold {
   ): Promise<void> {
     const { site, folder, snapshot } = this;
     const made: string[] = [];
+    let isOffered = false;
     try {
       const layout = rows.length > 0 ? this.layoutFor(rows) : undefined;
       const files = layout ? await writeDataFiles(site, layout, relationOf(layout, rows), made) : [];
@@ -95,6 +96,7 @@ export class DeltaHold implements DestinationHold {
       const { id } = position.layers[position.layers.length - 1];
       const rejectedFile = rejected.length > 0 ? await folder.writeRejected(id, rejected) : undefined;
       made.push(folder.positionName(id), ...(rejectedFile ? [rejectedFile] : []));
+      isOffered = true;
       await this.append(
         id,
         { ...APPEND, penstock: { position: folder.positionName(id), rejected: rejectedFile } },
@@ -102,7 +104,8 @@ export class DeltaHold implements DestinationHold {
       );
       this.position = position;
     } catch (error) {
-      if (error instanceof Failure && error.kind !== 'unknown') await removeAll(site.store, made);
+      // An entry that may yet land needs its files.
+      if (!isOffered || (error instanceof Failure && error.kind !== 'unknown')) await removeAll(site.store, made);
       throw error;
     }
     await this.tidy();

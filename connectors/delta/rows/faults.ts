@@ -1,4 +1,3 @@
-import { firstFault } from '../../../operators/transform/convert/sql.ts';
 import type { Rejection } from '../../../src/core/format.ts';
 import { ROW_NUMBER, type SqlEngine } from '../../../src/core/sql-engine.ts';
 import { quoteName, quoteText } from '../../../src/core/sql-text.ts';
@@ -10,6 +9,10 @@ const MEMBER_MISSING = 'a value inside it is missing, and is NOT NULL';
 const TIMES = ['date', 'timestamp', 'timestamp_ntz'];
 
 const faultIf = (condition: string, message: string): string => `CASE WHEN ${condition} THEN ${quoteText(message)} END`;
+
+function firstFault(faults: readonly (string | undefined)[]): string | undefined {
+  return faults.some(Boolean) ? `coalesce(${faults.filter(Boolean)})` : undefined;
+}
 
 /** SQL for why a row's value cannot be stored in a column, or undefined if every value can. */
 export function faultOf(layout: Layout, each: LayoutColumn): string | undefined {

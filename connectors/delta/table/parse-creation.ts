@@ -1,20 +1,19 @@
 import { PenstockError } from '../../../src/core/errors.ts';
 import { foldName, matchName, suggest } from '../../../src/core/names.ts';
 import type { SqlEngine } from '../../../src/core/sql-engine.ts';
-import { maxLengthOf } from '../../../src/sql/build.ts';
-import { contentOf, itemsOf, Phrases, type Unit, unitsOf } from '../../../src/sql/tables/phrases.ts';
-import { endOf, tokenize } from '../../../src/sql/tokens.ts';
+import { itemsOf, piecesOf, take, unquoted } from './pieces.ts';
 import { allFields, DECLARED_TEXT, type DeltaField, toDeltaType } from './schema.ts';
 
 const SYNTAX = 'A Delta table takes (name type [NOT NULL] [COMMENT text], …) [PARTITIONED BY (name, …)]';
 const ENDS_TYPE =
-  /^(NOT|NULL|COMMENT|DEFAULT|PRIMARY|UNIQUE|CHECK|REFERENCES|CONSTRAINT|GENERATED|AS|COLLATE|AUTO_?INCREMENT)$/;
-const STARTS_CONSTRAINT = /^(PRIMARY|UNIQUE|CHECK|FOREIGN|CONSTRAINT)$/;
+  /^(NOT|NULL|COMMENT|DEFAULT|PRIMARY|UNIQUE|CHECK|REFERENCES|CONSTRAINT|GENERATED|AS|COLLATE|AUTO_?INCREMENT)$/i;
+const STARTS_CONSTRAINT = /^(PRIMARY|UNIQUE|CHECK|FOREIGN|CONSTRAINT)$/i;
+const GROUP = /^\(/;
 const TYPES =
   'BOOLEAN, TINYINT, SMALLINT, INT, BIGINT, FLOAT, DOUBLE, DECIMAL, VARCHAR, BLOB, DATE, TIMESTAMP, TIMESTAMPTZ, and lists, structs and maps of those';
 
-function unexpected(unit: Unit | undefined): never {
-  throw new PenstockError(`${SYNTAX}${unit ? `, and no ${unit.first.image.slice(0, 40)}` : ''}.`);
+function unexpected(piece: string | undefined): never {
+  throw new PenstockError(`${SYNTAX}${piece ? `, and no ${piece.slice(0, 40)}` : ''}.`);
 }
 
 /** Reads what follows the name in a CREATE TABLE. */
@@ -22,18 +21,18 @@ export async function parseCreation(
   body: string,
   engine: SqlEngine,
 ): Promise<{ fields: DeltaField[]; partitionColumns: string[] }> {
-  const phrases = new Phrases(unitsOf(tokenize(body)) ?? []);
-  const items = itemsOf(phrases.takeLast(/^\(\) /) ?? unexpected(phrases.next));
-  phrases.take(/^USING DELTA /);
-  const partitioning = phrases.takeLast(/^PARTITION(?:ED)? BY \(\) /);
-  if (phrases.next || items.length === 0) unexpected(phrases.next);
+  const pieces = piecesOf(body);
+  const items = itemsOf(take(pieces, GROUP)?.[0] ?? unexpected(pieces[0]));
+  take(pieces, /^USING$/i, /^DELTA$/i);
+  const partitioning = take(pieces, /^PARTITION(ED)?$/i, /^BY$/i, GROUP)?.[2] ?? '()';
+  if (pieces.length > 0 || items.length === 0) unexpected(pieces[0]);
 
   const fields: DeltaField[] = [];
-  for (const { units } of items) fields.push(await parseColumn(units, body, engine));
+  for (const item of items) fields.push(await parseColumn(item, engine));
   const names = fields.map(({ name }) => name);
-  const partitionColumns = (partitioning ? itemsOf(partitioning) : []).map(({ units: [first, second] }) => {
+  const partitionColumns = itemsOf(partitioning).map(([first, second]) => {
     if (second) throw new PenstockError('PARTITIONED BY takes the names of columns, with no types or expressions.');
-    const name = contentOf(first);
+    const name = unquoted(first);
     const [index] = matchName(names, name);
     if (index === undefined)
       throw new PenstockError(`There is no column ${name} to partition by.${suggest(name, names)}`);
@@ -49,21 +48,19 @@ export async function parseCreation(
   return { fields, partitionColumns };
 }
 
-async function parseColumn([first, ...rest]: readonly Unit[], body: string, engine: SqlEngine): Promise<DeltaField> {
-  if (STARTS_CONSTRAINT.test(first.shape)) unexpected(first);
-  const name = contentOf(first);
-  const end = rest.findIndex(({ shape }) => ENDS_TYPE.test(shape));
-  const typeUnits = end < 0 ? rest : rest.slice(0, end);
-  const phrases = new Phrases(rest.slice(typeUnits.length));
-  const nullable = phrases.take(/^(?:NOT )?NULL /)?.length !== 2;
-  const comment = phrases.takeLast(/^COMMENT ' /);
-  if (phrases.next || typeUnits.length === 0) unexpected(phrases.next);
+async function parseColumn([first, ...pieces]: readonly string[], engine: SqlEngine): Promise<DeltaField> {
+  if (STARTS_CONSTRAINT.test(first)) unexpected(first);
+  const name = unquoted(first);
+  const end = pieces.findIndex((piece) => ENDS_TYPE.test(piece));
+  const written = pieces.splice(0, end < 0 ? pieces.length : end).join(' ');
+  const nullable = Boolean(take(pieces, /^NULL$/i)) || !take(pieces, /^NOT$/i, /^NULL$/i);
+  const comment = take(pieces, /^COMMENT$/i, /^'/)?.[1];
+  if (pieces.length > 0 || !written) unexpected(pieces[0]);
 
-  const written = body.slice(typeUnits[0].first.startOffset, endOf(typeUnits[typeUnits.length - 1].last));
   const [type] = await engine.describe(`SELECT CAST(NULL AS ${written})`).catch((error: Error) => {
     throw new PenstockError(`Column ${name} has the unknown type ${written}. Delta has ${TYPES}.`, { cause: error });
   });
-  const length = maxLengthOf(tokenize(written));
+  const length = /\(\s*(\d+)\s*\)$/.exec(written)?.[1];
   return {
     name,
     type: toDeltaType(type, (lacking) => {
@@ -71,7 +68,7 @@ async function parseColumn([first, ...rest]: readonly Unit[], body: string, engi
     }),
     nullable,
     metadata: {
-      comment: comment && contentOf(comment),
+      comment: comment && unquoted(comment),
       [DECLARED_TEXT]: length === undefined || type.kind !== 'text' ? undefined : `varchar(${length})`,
     },
   };
