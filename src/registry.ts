@@ -1,3 +1,4 @@
+import { delta } from '../connectors/delta/definition.ts';
 import { filesystem } from '../connectors/filesystem/definition.ts';
 import { inline } from '../connectors/inline/definition.ts';
 import { createKafkaUnpacker, kafka } from '../connectors/kafka/definition.ts';
@@ -19,7 +20,7 @@ import type { SourceDefinition } from './core/source.ts';
 export const sources = [filesystem, s3, kafka, inline] as unknown as readonly SourceDefinition[];
 export const formats = [delimited, json, fixed, binary, avro, parquet, orc] as unknown as readonly Format[];
 
-export const destinations = [] as unknown as readonly DestinationDefinition[];
+export const destinations = [delta] as unknown as readonly DestinationDefinition[];
 
 /** By source. They are listed apart so that the workers' bundle holds no source. */
 export const unpackers: Readonly<Record<string, CreateUnpacker | undefined>> = { kafka: createKafkaUnpacker };

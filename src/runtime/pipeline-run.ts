@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Subscription } from 'rxjs';
+import { delay, fromEvent, Subscription } from 'rxjs';
 import { Failure, messageOf } from '../core/errors.ts';
 import { plural } from '../core/names.ts';
 import type { Acknowledger, FileErrors } from '../core/source.ts';
@@ -40,6 +40,8 @@ export interface RunEnd {
 
 const FIRST_BACKOFF_MS = 50;
 const LONGEST_BACKOFF_MS = 30_000;
+/** How long a stop waits for a destination that is still at work on a commit. */
+const STOP_PATIENCE_MS = 15_000;
 const QUIET_ALTERATIONS = 5;
 const REJECT_WARNING_INTERVAL_MS = 10_000;
 
@@ -103,6 +105,11 @@ export class PipelineRun {
       tables: graph.tables,
     });
     const writers = [acquired].flat();
+    const open = new Set(writers);
+    const close = (writer: TargetWriter): void => void (open.delete(writer) && writer.close());
+    const impatience = fromEvent(this.stopping.signal, 'abort')
+      .pipe(delay(STOP_PATIENCE_MS))
+      .subscribe(() => writers.filter(({ connectionName }) => connectionName).forEach(close));
     try {
       const checkpoints = await this.settings.checkpointsOf(writers[0].pipelineId);
       await checkpoints.reconcile(lowestHorizons(writers.map(({ horizons }) => horizons)));
@@ -115,7 +122,8 @@ export class PipelineRun {
         await checkpoints.save().catch(() => {});
       }
     } finally {
-      for (const writer of writers) writer.close();
+      impatience.unsubscribe();
+      writers.forEach(close);
     }
   }
 
