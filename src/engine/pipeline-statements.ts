@@ -17,7 +17,6 @@ type Managing = StatementOfKind<Exclude<PipelineStatement['kind'], 'show'>>;
 
 interface Context extends StageContext {
   readonly follower: Follower;
-  readonly signal: AbortSignal;
 }
 
 /** Runs a statement about pipelines or databases. */
@@ -55,7 +54,7 @@ export async function executeOnPipelines(statement: Managing, context: Context):
   }
 }
 
-async function mentioned({ database, name, at }: PipelineReference, context: Context): Promise<Mentioned> {
+export async function mentioned({ database, name, at }: PipelineReference, context: StageContext): Promise<Mentioned> {
   const { engine, warehouse } = context;
   const known =
     database === undefined ? await warehouse.currentDatabase() : engine.databases.get({ name: database, at });

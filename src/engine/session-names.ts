@@ -11,6 +11,8 @@ type Current = readonly [database: string, schema: string];
 /** With one database, a statement that has none of these is not read again. */
 const MAY_NEED_REWRITING = /information_schema|^USE\b|^(DETACH|ATTACH)\b/i;
 
+const CREATES_SCHEMA = /^CREATE\s+(OR\s+REPLACE\s+)?SCHEMA\b/i;
+
 /** What names mean in one session, which follows USE. */
 export class SessionNames {
   /** Until then, the session is where it began. */
@@ -54,7 +56,9 @@ export class SessionNames {
     if (this.databases.names.length === 1 && !MAY_NEED_REWRITING.test(sql)) return sql;
     let rewritten = '';
     let done = 0;
-    for (const reference of referencesIn(sql)) {
+    const references = referencesIn(sql);
+    if (CREATES_SCHEMA.test(sql)) this.checkSchemaName(references.at(-1)?.parts.at(-1) ?? '');
+    for (const reference of references) {
       const { parts, start, ends } = reference;
       const schema = informationSchemaIn(parts);
       if (schema !== undefined) {
@@ -66,6 +70,12 @@ export class SessionNames {
       }
     }
     return rewritten + sql.slice(done);
+  }
+
+  /** Otherwise `name.t` could mean a table of either, and a stored pipeline would take the database's. */
+  private checkSchemaName(name: string): void {
+    if ((this.databases.find(name) ?? DATABASE) !== DATABASE)
+      throw new PenstockError(`${name} is the name of a database, so a schema cannot have it.`);
   }
 
   private async lacksSchema({ parts, role }: Reference): Promise<boolean> {

@@ -32,3 +32,15 @@ test('a pipe stops at a bad record by default, and does not load what COPY has',
   await w.sql('CREATE PIPE q AUTO_INGEST = FALSE AS COPY INTO t FROM @s/none');
   expect(await w.status('q')).toMatchObject({ status: 'CREATED' });
 });
+
+test('a pipe can be named with its database, and IF NOT EXISTS leaves it paused', async () => {
+  const w = await staged({ 'a.csv': '1\n' });
+  const pipe = 'CREATE PIPE IF NOT EXISTS shop.p AS COPY INTO t FROM @s';
+  await w.sql(`CREATE TABLE t (other DATE); CREATE DATABASE shop; CREATE TABLE shop.t (id INT); ${pipe}`);
+  await expect.poll(() => w.rows('FROM shop.t')).toEqual([[1]]);
+  await w.sql(`ALTER PIPE shop.p SET PIPE_EXECUTION_PAUSED = TRUE; ${pipe}`, { repeatable: false });
+  expect(await w.status()).toMatchObject({ database_name: 'shop', status: 'STOPPED' });
+  const [definition] = await w.column('ALTER PIPELINE shop.p RENAME TO "p 2"; EXPORT PIPELINE shop."p 2"');
+  await w.sql(`DROP PIPE shop."p 2"; ${definition} START PIPELINE shop."p 2" FOREGROUND`);
+  expect(await w.column('FROM shop.t')).toEqual([1, 1]);
+});

@@ -113,3 +113,13 @@ test('infer_schema gives types that alter no value', async () => {
     { column_name: 'a', type: 'INTEGER', nullable: true, filenames: '1.pq', order_id: 0 },
   ]);
 });
+
+test("DuckDB's SQL that looks like Databend's keeps its meaning", async () => {
+  const w = await staged({ 'a.csv': '-1\n' });
+  await w.sql('CREATE TABLE "end" (a INT); COPY INTO public.end FROM @s');
+  expect(await w.rows('PIVOT "end" ON a USING @sum(a)')).toEqual([[1]]);
+  for (const name of ['public.end', "'end'"])
+    expect(await w.column(`TRUNCATE ${name}; COPY INTO "end" FROM @s; FROM "end"`)).toEqual([-1]);
+  expect(await w.column('CREATE MACRO list_stage(x) AS TABLE SELECT x; FROM list_stage(2)')).toEqual([2]);
+  await expect(w.sql('CREATE TEMP TABLE "end" (a INT); COPY INTO "end" FROM @s')).rejects.toThrow('temporary table');
+});

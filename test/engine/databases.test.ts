@@ -97,7 +97,20 @@ test('a name is text, and never a path', async () => {
   await workspace.sql("ATTACH ':memory:' AS other; CREATE SCHEMA s");
   for (const taken of ['sys', 'PUBLIC', 'other', 's', 'information_schema', 'temp'])
     await expect(workspace.sql(`CREATE DATABASE ${taken}`)).rejects.toThrow(`${taken} is the name of`);
+  await expect(workspace.sql(`CREATE SCHEMA ${name}`)).rejects.toThrow('is the name of a database');
   await expect(workspace.sql(`CREATE DATABASE ${'x'.repeat(65)}`)).rejects.toThrow('1 to 64 bytes');
   expect(files(workspace)).toEqual(['%2e%2e%2fa%2eb%27c%20%22%c3%a9%25.duckdb']);
   expect(await workspace.column('USE other; CREATE TABLE u AS SELECT 1; FROM other.u')).toEqual([1]);
+});
+
+test('AUTO_INCREMENT counts in a table of any database and schema', async () => {
+  const workspace = await open();
+  await workspace.sql('CREATE DATABASE shop; CREATE SCHEMA raw; CREATE SCHEMA shop.raw');
+  for (const table of ['t', 'raw.t', 'shop.t', 'shop.raw.t'])
+    await workspace.sql(
+      `CREATE OR REPLACE TABLE ${table} (id INT AUTO_INCREMENT); INSERT INTO ${table} DEFAULT VALUES`,
+    );
+  await workspace.reopen();
+  for (const table of ['t', 'raw.t', 'shop.t', 'shop.raw.t'])
+    expect(await workspace.column(`INSERT INTO ${table} DEFAULT VALUES; FROM ${table}`)).toEqual([1, 2]);
 });

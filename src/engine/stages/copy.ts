@@ -22,7 +22,7 @@ export async function copyInto(copy: Copy, context: StageContext): Promise<void>
   const { engine } = context;
   const options = copyOptionsOf(copy.settings);
   const files = await StageFiles.open(await new Stages(context).locate(copy.origin), context);
-  const { table, columns } = await loadedTable(copy, context);
+  const { table, columns } = await loadedTable(copy, await context.warehouse.names.resolve(copy.table), context);
   const mark = await exclusively(engine, 'copy ledger', () =>
     engine.warehouse.borrow(async (connection) => {
       await new CopyLedger(connection, table.database).prepare();

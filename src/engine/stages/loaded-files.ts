@@ -1,5 +1,6 @@
 import { type CopiedFile, CopyLedger } from '../../../connectors/duckdb/copy-ledger.ts';
 import type { CopyTarget } from '../../../connectors/duckdb/copy-transaction.ts';
+import { pipelineLabel } from '../../../connectors/duckdb/schema.ts';
 import { PenstockError } from '../../core/errors.ts';
 import type { FileVersion } from '../../core/files.ts';
 import { plural } from '../../core/names.ts';
@@ -75,7 +76,7 @@ export async function refuseIfPiped(
     const shared = files.filter(({ name }) => taken.has(name));
     if (shared.length === 0) continue;
     throw new PenstockError(
-      `Pipeline ${pipe.name} loads ${someOf(shared)} into ${label} already. To load them twice, state FORCE = TRUE.`,
+      `Pipeline ${pipelineLabel(pipe)} loads ${someOf(shared)} into ${label} already. To load them twice, state FORCE = TRUE.`,
     );
   }
 }

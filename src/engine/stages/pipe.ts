@@ -6,6 +6,7 @@ import { writePipe } from '../../sql/databend/pipe.ts';
 import { checked } from '../../sql/databend/settings.ts';
 import type { StageStatementOf } from '../../sql/databend/statement.ts';
 import type { Statement } from '../../sql/statement.ts';
+import { mentioned } from '../pipeline-statements.ts';
 import { loadedTable } from './copy-table.ts';
 import type { StageContext } from './execute.ts';
 import { copiedAmong, someOf } from './loaded-files.ts';
@@ -21,9 +22,11 @@ export async function createPipe(
   const { engine } = context;
   checked('A pipe', copy.settings, { on_error: 'text', force: [false], purge: [false] });
   const located = await new Stages(context).locate(copy.origin);
-  const { table, columns } = await loadedTable(copy, context);
+  const pipeline = await mentioned(name, context);
+  const tableName = engine.warehouse.databases.resolve(copy.table, pipeline.database);
+  const { table, columns } = await loadedTable(copy, tableName, context);
   const mark = markIn(table.comment);
-  const existing = engine.pipelines.find({ database: await context.warehouse.currentDatabase(), name: name.name });
+  const existing = engine.pipelines.find(pipeline);
   if (mark && !existing) {
     const files = await StageFiles.open(located, context);
     const copied = [...(await copiedAmong(await files.listFilled(), files, { table, mark }, context)).keys()];
@@ -46,5 +49,7 @@ export async function createPipe(
     text: definition,
     at,
   });
-  if (starts) await context.execute({ kind: 'start-pipeline', pipeline: name, text, at });
+  // A paused pipe stays so, unless this is the script that restarts it.
+  const isLeftAlone = existing && ifNotExists && !context.script.repeatable;
+  if (starts && !isLeftAlone) await context.execute({ kind: 'start-pipeline', pipeline: name, text, at });
 }

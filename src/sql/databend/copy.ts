@@ -10,7 +10,7 @@ export function readCopy(cursor: Cursor, text: string): Copy {
   const tableAt = cursor.at;
   if (cursor.is(AtName) || cursor.is(Text))
     throw new StatementError("COPY INTO loads a table. To write files, use COPY (query) TO 'file'.", tableAt);
-  const table = cursor.separated('.').map(({ name }) => name);
+  const table = cursor.table();
   const columns = cursor.take('(') ? cursor.separated(',') : undefined;
   if (columns) cursor.expect(')');
   cursor.expect('FROM');

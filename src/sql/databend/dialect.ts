@@ -10,7 +10,7 @@ import { readOrigin, withSettings } from './origin.ts';
 import { specOfPipe } from './pipe.ts';
 import { inspectQuery } from './query.ts';
 import { checked } from './settings.ts';
-import type { Creating, ObjectType } from './statement.ts';
+import type { ObjectType } from './statement.ts';
 
 const TYPES: readonly ObjectType[] = ['connection', 'stage', 'file format'];
 
@@ -22,11 +22,13 @@ function takeType(cursor: Cursor, suffix = ''): ObjectType | undefined {
 
 function readCreate(cursor: Cursor, text: string): UnplacedStatement | undefined {
   const orReplace = cursor.take('OR REPLACE');
-  const creating = (): Creating => ({ orReplace, ifNotExists: cursor.take('IF NOT EXISTS'), name: cursor.name() });
   const type = takeType(cursor);
-  if (type) return { kind: 'stage', action: 'create', type, ...creating(), settings: cursor.settings() };
+  if (type) {
+    const creating = { orReplace, ifNotExists: cursor.take('IF NOT EXISTS'), name: cursor.name() };
+    return { kind: 'stage', action: 'create', type, ...creating, settings: cursor.settings() };
+  }
   if (cursor.take('PIPE')) {
-    const pipe = creating();
+    const pipe = { orReplace, ifNotExists: cursor.take('IF NOT EXISTS'), name: cursor.pipe() };
     const options = checked('PIPE', cursor.settings(), { auto_ingest: 'flag', comment: 'text', comments: 'text' });
     cursor.expect('AS COPY INTO');
     const starts = options.auto_ingest !== false;
@@ -34,7 +36,7 @@ function readCreate(cursor: Cursor, text: string): UnplacedStatement | undefined
   }
   if (!cursor.take('PIPELINE')) return undefined;
   const ifNotExists = cursor.take('IF NOT EXISTS');
-  const pipeline = cursor.is(Name) ? cursor.name() : undefined;
+  const pipeline = cursor.is(Name) ? cursor.pipe() : undefined;
   if (!pipeline || !cursor.take('AS COPY INTO')) return undefined;
   return { kind: 'create-pipeline', pipeline, orReplace, ifNotExists, spec: specOfPipe(readCopy(cursor, text)) };
 }
@@ -43,15 +45,14 @@ function readDrop(cursor: Cursor): UnplacedStatement | undefined {
   const type = takeType(cursor);
   if (!type && !cursor.take('PIPE')) return undefined;
   const ifExists = cursor.take('IF EXISTS');
-  const name = cursor.name();
   return type
-    ? { kind: 'stage', action: 'drop', type, name, ifExists }
-    : { kind: 'drop-pipeline', pipelines: [name], ifExists };
+    ? { kind: 'stage', action: 'drop', type, name: cursor.name(), ifExists }
+    : { kind: 'drop-pipeline', pipelines: [cursor.pipe()], ifExists };
 }
 
 function readAlter(cursor: Cursor): UnplacedStatement | undefined {
   if (!cursor.take('PIPE')) return undefined;
-  const pipeline = cursor.name();
+  const pipeline = cursor.pipe();
   cursor.expect('SET');
   if (cursor.peek() !== 'PIPE_EXECUTION_PAUSED') cursor.fail('PIPE_EXECUTION_PAUSED');
   const { pipe_execution_paused: isPaused } = checked('PIPE', cursor.settings(), { pipe_execution_paused: 'flag' });
@@ -79,7 +80,7 @@ function readList(cursor: Cursor): UnplacedStatement {
 /** It is DuckDB's own, but also clears what COPY remembers of the table. */
 function readTruncate(cursor: Cursor, text: string): UnplacedStatement {
   cursor.take('TABLE');
-  const table = cursor.separated('.').map(({ name }) => name);
+  const table = cursor.table();
   cursor.index = cursor.tokens.length;
   return { kind: 'stage', action: 'truncate', table, inner: inspectWarehouseStatement(cursor.tokens, text) };
 }

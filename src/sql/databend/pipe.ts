@@ -20,11 +20,12 @@ export function writePipe(
 ): string {
   const { table, selection, settings } = copy;
   const namesOf = (some: readonly LoadedColumn[]): string[] => some.map((column) => column.name);
+  const pipe = [name.database ?? [], name.name].flat().map(quoteName).join('.');
   const binary = namesOf(columns.filter(({ isBinary }) => isBinary));
   const from = selection ? `(${selection.written.join(` FROM ${writeString(url)} `).trim()})` : writeString(url);
   const options = { path, connection, file_format: format, pattern, files, binary_columns: binary[0] && binary };
   return [
-    `CREATE ${orReplace ? 'OR REPLACE ' : ''}PIPELINE ${ifNotExists ? 'IF NOT EXISTS ' : ''}${quoteName(name.name)} AS`,
+    `CREATE ${orReplace ? 'OR REPLACE ' : ''}PIPELINE ${ifNotExists ? 'IF NOT EXISTS ' : ''}${pipe} AS`,
     `COPY INTO ${table.map(quoteName).join('.')} (${namesOf(columns).map(quoteName).join(', ')})`,
     `FROM ${from}`,
     writeSettings({ ...options, ...settings }),

@@ -3,11 +3,11 @@ import { StatementError } from '../../core/errors.ts';
 import type { Path } from '../../core/field.ts';
 import { foldName } from '../../core/names.ts';
 import { quoteName } from '../../core/sql-text.ts';
+import { type Scope, type Standing, standingsOf } from '../scopes.ts';
 import { AtName, endOf, Name, Text, unquoteName } from '../tokens.ts';
 import { Cursor } from './cursor.ts';
 import { fieldText, isAtField, readField } from './fields.ts';
 import { originOf, readOrigin } from './origin.ts';
-import { type Scope, type Standing, standingsOf } from './scopes.ts';
 import type { Edit, Origin, Relation, StageStatement, Star } from './statement.ts';
 
 const MAY_NAME_FILES = /^(@.|'@|'(s3|fs):\/\/|(list_stage|infer_schema)$)/i;
@@ -86,7 +86,11 @@ class QueryInspection {
 
   private lookForRelation(first: number): void {
     const cursor = new Cursor(this.tokens, first);
-    const reads = (['list_stage', 'infer_schema'] as const).find((name) => cursor.take(`${name.toUpperCase()} (`));
+    // With other arguments it is a user's macro.
+    const isOurs = /^=>?$/.test(cursor.peek(3));
+    const reads = (['list_stage', 'infer_schema'] as const).find(
+      (name) => isOurs && cursor.take(`${name.toUpperCase()} (`),
+    );
     const hasOptions = cursor.peek(1) === '(' && cursor.peek(3) === '=>';
     const isQuoted = cursor.is(Text) && (hasOptions || /^'(@|FS:\/\/)/.test(cursor.peek()));
     if (!reads && !cursor.is(AtName) && !isQuoted) return;

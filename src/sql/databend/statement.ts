@@ -2,7 +2,7 @@ import type { Location } from '../../core/errors.ts';
 import type { Expression, Named } from '../../core/expression.ts';
 import type { Path } from '../../core/field.ts';
 import type { JsonObject } from '../../core/json.ts';
-import type { WarehouseStatement } from '../statement.ts';
+import type { PipelineReference, WarehouseStatement } from '../statement.ts';
 
 /** Options as they were written, under their names in lower case. */
 export type Settings = JsonObject;
@@ -102,7 +102,12 @@ export type StageStatement = { readonly kind: 'stage' } & (
   | { readonly action: 'show'; readonly type: ObjectType; readonly name?: Named }
   | { readonly action: 'list'; readonly origin: Origin }
   | { readonly action: 'copy'; readonly copy: Copy }
-  | ({ readonly action: 'create-pipe'; readonly copy: Copy; readonly starts: boolean } & Creating)
+  | ({
+      readonly action: 'create-pipe';
+      readonly name: PipelineReference;
+      readonly copy: Copy;
+      readonly starts: boolean;
+    } & Creating)
   | { readonly action: 'truncate'; readonly table: readonly string[]; readonly inner: WarehouseStatement }
   | ({ readonly action: 'query' } & StageQuery)
 );

@@ -34,10 +34,11 @@ function counters({ name, columns, options, isTemporary, orReplace, ifNotExists 
   return columns
     .filter(({ isCounter }) => isCounter)
     .flatMap((column) => {
-      const sequence = qualified([...name.slice(0, -1), `${name.at(-1)}#${column.name}${suffix}`]);
+      const sequence = `${name.at(-1)}#${column.name}${suffix}`;
       return [
-        `${create} ${sequence} START ${options.counterStart ?? 1}`,
-        `ALTER TABLE ${qualified(name)} ALTER ${quoteName(column.name)} SET DEFAULT nextval(${quoteText(sequence)})`,
+        `${create} ${qualified([...name.slice(0, -1), sequence])} START ${options.counterStart ?? 1}`,
+        // A default looks for its sequence beside its table.
+        `ALTER TABLE ${qualified(name)} ALTER ${quoteName(column.name)} SET DEFAULT nextval(${quoteText(quoteName(sequence))})`,
       ];
     });
 }

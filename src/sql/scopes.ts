@@ -18,17 +18,19 @@ export interface Standing {
 
 const OPENS_QUERY = /^(SELECT|FROM|WITH)$/;
 const JOINS_QUERIES = /^(UNION|EXCEPT|INTERSECT)$/;
-const ENDS_TABLES = /^(SELECT|WHERE|GROUP|HAVING|WINDOW|QUALIFY|ORDER|LIMIT|SET|RETURNING|WHEN)$/;
+const ENDS_TABLES = /^(SELECT|WHERE|GROUP|HAVING|WINDOW|QUALIFY|ORDER|LIMIT|SET|RETURNING|WHEN|;)$/;
 /** Functions whose arguments have a FROM of their own. */
 const TAKES_FROM = /^(EXTRACT|SUBSTRING|TRIM|OVERLAY)$/;
 
 interface Level {
   scope: Scope;
   isInTables: boolean;
+  /** It is a DELETE or MERGE, whose USING names tables. A PIVOT's does not. */
+  usesTables?: boolean;
   readonly isArguments: boolean;
 }
 
-/** Finds as much of a query's structure as naming a stage needs. DuckDB parses it. */
+/** Finds as much of a query's structure as tells a table from a value. DuckDB parses it. */
 export function standingsOf(tokens: readonly IToken[]): Standing[] {
   const word = (index: number): string => tokens[index]?.image.toUpperCase() ?? '';
   const levels: Level[] = [
@@ -41,7 +43,10 @@ export function standingsOf(tokens: readonly IToken[]): Standing[] {
     const image = word(index - 1) === '.' ? '' : word(index);
     const opensTables =
       image === 'FROM' && !level.isArguments && !/^(IS|NOT) DISTINCT$/.test(`${word(index - 2)} ${word(index - 1)}`);
-    isTableNext = opensTables || image === 'JOIN' || image === 'USING' || (image === ',' && level.isInTables);
+    level.usesTables ||= image === 'DELETE' || image === 'MERGE';
+    const addsTable =
+      image === 'JOIN' || (image === 'USING' && level.usesTables) || (image === ',' && level.isInTables);
+    isTableNext = opensTables || addsTable;
     if (opensTables) level.isInTables = true;
     else if (ENDS_TABLES.test(image)) level.isInTables = false;
     else if (JOINS_QUERIES.test(image)) {
