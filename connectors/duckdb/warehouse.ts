@@ -97,6 +97,10 @@ export class Warehouse implements SqlEngine {
     return this.borrow((connection) => connection.rows(query));
   }
 
+  readVectors(...parts: Parameters<SqlEngine['readVectors']>): Promise<void> {
+    return this.borrow(async (connection) => (await import('./read-vectors.ts')).readVectors(connection, ...parts));
+  }
+
   async functionNames(): Promise<string[]> {
     const names = await this.query(
       `SELECT DISTINCT function_name FROM duckdb_functions() WHERE function_type IN ('scalar', 'macro') AND function_name >= 'a' ORDER BY 1`,

@@ -8,8 +8,11 @@ export interface StructField {
 export type FractionDigits = 0 | 3 | 6 | 9;
 
 /** A SQL type, told apart as far as conversion needs. `sql` is its spelling in DuckDB. */
-export type ColumnType = { readonly sql: string } & (
-  | { readonly kind: 'text'; readonly maxLength?: number }
+export type ColumnType = {
+  readonly sql: string;
+} & /** A numeral is a number of any size and scale, kept as text with a decimal point and no grouping. */
+(
+  | { readonly kind: 'text'; readonly maxLength?: number; readonly isNumeral?: boolean }
   | { readonly kind: 'integer'; readonly bits: number; readonly signed: boolean }
   | { readonly kind: 'decimal'; readonly precision: number; readonly scale: number }
   | { readonly kind: 'float'; readonly bits: 32 | 64 }
@@ -17,7 +20,9 @@ export type ColumnType = { readonly sql: string } & (
   | { readonly kind: 'list'; readonly element: ColumnType; readonly fixedLength?: number }
   | { readonly kind: 'struct'; readonly fields: readonly StructField[] }
   | { readonly kind: 'map'; readonly key: ColumnType; readonly value: ColumnType }
-  | { readonly kind: 'boolean' | 'date' | 'time' | 'json' | 'blob' | 'null' | 'other' }
+  /** `srid` is that of a geometry whose column states one, or 0 for none. Text must not name another. */
+  | { readonly kind: 'other'; readonly srid?: number }
+  | { readonly kind: 'boolean' | 'date' | 'time' | 'json' | 'blob' | 'null' }
 );
 
 export type TypeOfKind<Kind extends ColumnType['kind']> = ColumnType & { readonly kind: Kind };
@@ -71,6 +76,11 @@ export function entryType({ key, value }: TypeOfKind<'map'>): ColumnType {
 
 export function isNumeric(type: ColumnType): type is TypeOfKind<'integer' | 'decimal' | 'float'> {
   return type.kind === 'integer' || type.kind === 'decimal' || type.kind === 'float';
+}
+
+/** Whether text for this type is read as a number. */
+export function readsNumbers(type: ColumnType): boolean {
+  return isNumeric(type) || (type.kind === 'text' && type.isNumeral === true);
 }
 
 export function isNested(type: ColumnType): type is TypeOfKind<'list' | 'struct' | 'map'> {

@@ -29,6 +29,8 @@ export interface SqlEngine {
   /** Binds a query without running it. */
   describe(query: string): Promise<ColumnType[]>;
   query(query: string): Promise<Json[][]>;
+  /** Streams a query's rows in order, a chunk at a time, and waits for `take`. It resolves only if it has given all. */
+  readVectors(query: string, take: (vectors: readonly Vector[], count: number) => unknown): Promise<void>;
   functionNames(): Promise<string[]>;
   /**
    * Makes vectors readable from SQL, on every connection, until they are released.

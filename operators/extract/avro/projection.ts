@@ -1,4 +1,4 @@
-import { type ColumnType, isNested, isNumeric, type StructField } from '../../../src/core/column-type.ts';
+import { type ColumnType, isNested, readsNumbers, type StructField } from '../../../src/core/column-type.ts';
 import type { Path } from '../../../src/core/field.ts';
 import { CLOSE_BRACE, CLOSE_BRACKET, COMMA, OPEN_BRACE, OPEN_BRACKET, POINT } from '../columns/bytes.ts';
 import { Unreadable } from '../json/children.ts';
@@ -31,7 +31,7 @@ export function projectionOf({ field, projection }: Leaf, root: Schema, writer: 
     if (type.kind === 'json') return () => writer.json(schema);
     if (type.kind === 'blob' && isBinary(schema))
       return () => output.copy(cursor.bytes, cursor.pass(schema.size), cursor.at);
-    if (!field.decimalComma || !isNumeric(type) || isQuoted(schema)) return () => writer.text(schema);
+    if (!field.decimalComma || !readsNumbers(type) || isQuoted(schema)) return () => writer.text(schema);
     // DECIMAL_SEPARATOR is about strings, so a number is respelled to suit it.
     return () => {
       const start = output.length;

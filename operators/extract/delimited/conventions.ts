@@ -1,4 +1,4 @@
-import { isNumeric } from '../../../src/core/column-type.ts';
+import { readsNumbers } from '../../../src/core/column-type.ts';
 import type { Field } from '../../../src/core/field.ts';
 
 /** How one file spells numbers and dates, where its first records leave no doubt. */
@@ -41,7 +41,7 @@ export function detectConventions(
 ): Conventions {
   const valuesOf = (wanted: (field: Field) => boolean): string[] =>
     positions.flatMap((position, index) => (wanted(fields[index]) ? rows.map((row) => row[position] ?? '') : []));
-  const numbers = stated.decimal_separator ? [] : valuesOf(({ type }) => isNumeric(type));
+  const numbers = stated.decimal_separator ? [] : valuesOf(({ type }) => readsNumbers(type));
   const dates = (stated.date_format ? [] : valuesOf(isTemporal)).map((value) => YEAR_LAST.exec(value));
   const dayFirst = dates.some((date) => date && Number(date[1]) > 12);
   const monthFirst = dates.some((date) => date && Number(date[2]) > 12);
@@ -55,7 +55,7 @@ export function detectConventions(
 
 /** Gives what rewrites a field's text into a spelling that can be read only one way, if it needs that. */
 export function respelling(field: Field, conventions: Conventions): ((text: string) => string) | undefined {
-  if (conventions.decimalComma && isNumeric(field.type) && !field.decimalComma) {
+  if (conventions.decimalComma && readsNumbers(field.type) && !field.decimalComma) {
     return (text) =>
       /^\s*[-+]?(\d+|[1-9]\d{0,2}(\.\d{3})+)(,\d+)?\s*$/.test(text) ? text.replaceAll('.', '').replace(',', '.') : text;
   }

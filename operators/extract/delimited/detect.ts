@@ -1,4 +1,4 @@
-import { isNumeric } from '../../../src/core/column-type.ts';
+import { readsNumbers } from '../../../src/core/column-type.ts';
 import { PenstockError } from '../../../src/core/errors.ts';
 import { type Field, selectorText } from '../../../src/core/field.ts';
 import { SAMPLE_BYTES } from '../../../src/core/format.ts';
@@ -206,10 +206,10 @@ function chooseDelimiter(readings: readonly Reading[], fields: readonly Field[])
 }
 
 function isSpelledWithDigits({ type }: Field): boolean {
-  return isNumeric(type) || type.kind === 'date' || type.kind === 'timestamp';
+  return readsNumbers(type) || type.kind === 'date' || type.kind === 'timestamp';
 }
 
 function isPlausible(field: Field, text: string | undefined): boolean {
   if (!text?.trim() || !isSpelledWithDigits(field)) return true;
-  return isNumeric(field.type) ? /^[-+\d\s.,eE]+$/.test(text) : /^[^;|\t]*\d[^;|\t]*$/.test(text);
+  return readsNumbers(field.type) ? /^[-+\d\s.,eE]+$/.test(text) : /^[^;|\t]*\d[^;|\t]*$/.test(text);
 }

@@ -1,4 +1,4 @@
-import { type ColumnType, isNested, isNumeric } from '../../../src/core/column-type.ts';
+import { type ColumnType, isNested, readsNumbers } from '../../../src/core/column-type.ts';
 import type { Path } from '../../../src/core/field.ts';
 import { LOWER_N, OPEN_BRACE, OPEN_BRACKET, QUOTE } from '../columns/bytes.ts';
 import { type Child, elementsOf, findMember, membersOf, Unreadable } from './children.ts';
@@ -41,7 +41,7 @@ export function project(syntax: Syntax, value: Child | undefined, path: Path, ty
   if (!isNested(type)) {
     const isString = first === QUOTE && type.kind !== 'json';
     const text = isString ? wellFormed(syntax.decode(value.start, value.end)) : input.text(value.start, value.end);
-    return JSON.stringify(!isString && isNumeric(type) ? text.replace('.', point) : text);
+    return JSON.stringify(!isString && readsNumbers(type) ? text.replace('.', point) : text);
   }
   const wantsArray = type.kind === 'list';
   if (first !== (wantsArray ? OPEN_BRACKET : OPEN_BRACE)) {

@@ -4,13 +4,14 @@ import {
   isNumeric,
   JSON_TYPE,
   listType,
+  readsNumbers,
   TEXT,
   type TypeOfKind,
 } from '../../../src/core/column-type.ts';
 import { PenstockError } from '../../../src/core/errors.ts';
 import { matchName } from '../../../src/core/names.ts';
 import { quoteText } from '../../../src/core/sql-text.ts';
-import { numberToNumber, textToNumber, toBoolean } from './numbers.ts';
+import { numberToNumber, textToNumber, textToNumeral, toBoolean } from './numbers.ts';
 import {
   type Conversion,
   firstFault,
@@ -49,7 +50,7 @@ export function isInstant(type: ColumnType): type is InstantType {
  */
 export function convert(operand: string, from: ColumnType, to: ColumnType, rules: ConversionRules): Conversion {
   if (from.kind === 'null') return { value: `CAST(${operand} AS ${to.sql})` };
-  if (to.kind === 'text') return toText(operand, from, to);
+  if (to.kind === 'text') return to.isNumeral ? toNumeral(operand, from, rules) : toText(operand, from, to);
   if (from.kind === 'list' && to.kind === 'list') return convertList(operand, from.element, to, rules);
   if (from.kind === 'struct' && to.kind === 'struct') return convertStruct(operand, from, to, rules);
   if (from.kind === 'map' && to.kind === 'map') return convertMap(operand, from, to, rules);
@@ -116,6 +117,13 @@ function toText(operand: string, from: ColumnType, { maxLength }: TypeOfKind<'te
   };
 }
 
+function toNumeral(operand: string, from: ColumnType, rules: ConversionRules): Conversion {
+  if (readsNumbers(from)) return { value: `CAST(${operand} AS VARCHAR)` };
+  if (from.kind === 'json') return textToNumeral(unquoted(operand), { pointIsDecimal: true });
+  if (from.kind === 'text') return textToNumeral(operand, rules);
+  throw new PenstockError(`${from.sql} does not convert to a number.`);
+}
+
 function fromAnyText(text: string, to: ColumnType, rules: ConversionRules): Conversion {
   if (isNumeric(to)) return textToNumber(text, to, rules, rules.exact);
   if (isInstant(to))
@@ -127,8 +135,8 @@ function fromAnyText(text: string, to: ColumnType, rules: ConversionRules): Conv
   if (to.sql.startsWith('GEOMETRY') && to.kind === 'other')
     return fromText(
       text,
-      (t) => castWkt(t, to.sql),
-      () => `' is not a geometry in WKT'`,
+      (t) => castWkt(t, to.sql, to.srid),
+      () => quoteText(` is not a geometry in WKT${to.srid === undefined ? '' : ` with the column's SRID, ${to.srid}`}`),
     );
   switch (to.kind) {
     case 'boolean':

@@ -14,6 +14,7 @@ const COMMA_DECIMAL = String.raw`${SIGN}(\d+|${grouped('.')})(,\d+)?${EXPONENT}`
 const EITHER_WAY = String.raw`${SIGN}[1-9]\d{0,2},\d{3}`;
 /** One, or one thousand? It matters even where the point would otherwise be taken as decimal. */
 const ROUND_THOUSANDS = String.raw`${SIGN}[1-9]\d{0,2}\.000`;
+const AMBIGUOUS = ' is ambiguous: its separator may mark thousands or decimals. State DECIMAL_SEPARATOR';
 const LARGEST_EXPONENT = 400;
 const LARGEST_EXACT_DOUBLE = 2 ** 53;
 
@@ -89,9 +90,22 @@ function anyTextToNumber(text: string, type: NumberType, spelling: Spelling, exa
     `replace(${text}, '\u2212', '-')`,
     (t) => readNumber(t, type, spelling, exact),
     (t) => `CASE WHEN ${spelling.decimalSeparator ? 'false' : matches(t, ambiguous)}
-      THEN ' is ambiguous: its separator may mark thousands or decimals. State DECIMAL_SEPARATOR'
+      THEN '${AMBIGUOUS}'
       WHEN ${plainNumber(t, spelling)} IS NULL THEN ' is not a number' ELSE ${quoteText(unfit + advice)} END`,
   );
+}
+
+/** Text with every digit kept, for a column that has no limit to them. */
+export function textToNumeral(text: string, spelling: Spelling): Conversion {
+  const canonical = String.raw`-?\d+${spelling.decimalSeparator === ',' ? '' : String.raw`(\.\d+)?`}`;
+  const anyText = (any: string): Conversion =>
+    fromText(
+      `replace(${any}, '\u2212', '-')`,
+      (t) => `CASE WHEN ${matches(t, `(?i)nan|${SIGN}inf(inity)?`)} THEN ${t} ELSE ${plainNumber(t, spelling)} END`,
+      (t) =>
+        `CASE WHEN ${spelling.decimalSeparator ? 'false' : matches(t, EITHER_WAY)} THEN '${AMBIGUOUS}' ELSE ' is not a number' END`,
+    );
+  return withShortcut(text, canonical, (t) => t, anyText);
 }
 
 function wholeDigits(type: TypeOfKind<'integer' | 'decimal'>): number {

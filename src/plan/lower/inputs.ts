@@ -13,10 +13,10 @@ import {
   BOOLEAN,
   type ColumnType,
   isNested,
-  isNumeric,
   JSON_TYPE,
   listType,
   mapType,
+  readsNumbers,
   structType,
   TEXT,
 } from '../../core/column-type.ts';
@@ -91,14 +91,22 @@ export class Inputs {
       return converted(derive([json], leaves, { value }), type, rules);
     }
     const layout = isInstant(type) ? rules.dateFormat?.layout : undefined;
+    const decimalComma = (readsNumbers(type) && rules.decimalSeparator === ',') || undefined;
     if (!hasFastReader(type) || (isInstant(type) && rules.dateFormat && !layout)) {
+      const isNumeral = type.kind === 'text' && type.isNumeral;
       return converted(
-        this.valueOf({ field: { path, type: type.kind === 'json' ? type : TEXT }, type: TEXT }),
+        this.valueOf({
+          field: {
+            path,
+            type: type.kind === 'json' || isNumeral ? type : TEXT,
+            decimalComma: isNumeral ? decimalComma : undefined,
+          },
+          type: TEXT,
+        }),
         type,
         rules,
       );
     }
-    const decimalComma = (isNumeric(type) && rules.decimalSeparator === ',') || undefined;
     const variant = [rules.exact, type.kind === 'date' && rules.explicit];
     return this.valueOf(
       {

@@ -1,6 +1,6 @@
 import type { ConversionRules } from '../../../operators/transform/convert/convert.ts';
 import { faultName, type Value, valueName } from '../../../operators/transform/select/plan.ts';
-import { BOOLEAN, type ColumnType, isNumeric, NULL_TYPE, TEXT } from '../../core/column-type.ts';
+import { BOOLEAN, type ColumnType, NULL_TYPE, readsNumbers, TEXT } from '../../core/column-type.ts';
 import { isTransient, type Location, PenstockError, StatementError, UnknownName } from '../../core/errors.ts';
 import type { Expression, ExpressionOfKind } from '../../core/expression.ts';
 import { suggest } from '../../core/names.ts';
@@ -85,7 +85,7 @@ export class Lowering implements Scope {
         return this.checkConstant(converted(natural, wanted.type, { pointIsDecimal: true, ...wanted.rules }));
       }
       return converted(
-        isText(natural) && isNumeric(wanted.type) ? this.inputs.unlessAmbiguous(natural, rules) : natural,
+        isText(natural) && readsNumbers(wanted.type) ? this.inputs.unlessAmbiguous(natural, rules) : natural,
         wanted.type,
         rules,
       );

@@ -27,7 +27,7 @@ export function converted(operand: Value, type: ColumnType, rules: ConversionRul
   if (operand.isUntyped && operand.type.kind === 'decimal' && type.kind === 'text') {
     // Its trailing zeros are ours.
     const value = `regexp_replace(CAST(${operand.sql} AS VARCHAR), '(\\.\\d*[1-9])0+$|\\.0+$', '\\1')`;
-    return converted(derive([operand], TEXT, { value }), type, rules);
+    return converted(derive([operand], TEXT, { value }), type, { pointIsDecimal: true });
   }
   return derive([operand], type, convert(operand.sql, operand.type, type, rules));
 }
