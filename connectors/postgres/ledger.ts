@@ -1,0 +1,171 @@
+import { createHash } from 'node:crypto';
+import { escapeLiteral } from 'pg';
+import type { Amendment, PipelineRecord } from '../../src/core/destination.ts';
+import { Failure } from '../../src/core/errors.ts';
+import { type Horizon, recordCount } from '../../src/core/stream.ts';
+import type { Advance, RejectedRecord } from '../../src/core/target.ts';
+import { bufferOf } from '../../src/core/vector.ts';
+import { keepIdentities, LOCK_CLASS, OWN_SCHEMA } from './own-schema.ts';
+import type { Session } from './session.ts';
+
+const [PIPELINES, HORIZONS, REJECTS] = ['pipelines', 'horizons', 'rejects'].map((name) => `${OWN_SCHEMA}.${name}`);
+const HORIZON_COLUMNS = ['source_name', 'epoch', 'position', 'loaded', 'filtered', 'rejected', 'place'];
+/** What a statement for a commit's rejected records holds at most, unless one record is larger. */
+const REJECTS_BYTES = 16 * 1024 * 1024;
+
+const escaped = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
+/** A database in any encoding can store this. */
+const asciiJson = (value: unknown): string => JSON.stringify(value).replace(/[^ -~]/g, escaped);
+/** Rows travel as an array for each column. */
+const columnsOf = (rows: readonly (readonly unknown[])[]): unknown[][] =>
+  rows[0].map((_, index) => rows.map((row) => row[index]));
+
+function fenced(): Failure {
+  return new Failure('fenced', 'another writer has moved this pipeline on');
+}
+
+/** One pipeline's rows in the schema `_penstock`. The caller holds a transaction, and takes `lock` first. */
+export class Ledger {
+  private readonly session: Session;
+  private readonly pipeline: string;
+  /** Above 0, which is the schema's own. */
+  private readonly lockKey: number;
+
+  constructor(session: Session, pipeline: string) {
+    this.session = session;
+    this.pipeline = pipeline;
+    this.lockKey = createHash('sha256').update(pipeline).digest().readUInt32BE() >>> 1 || 1;
+  }
+
+  /** Waits out every other transaction of the pipeline, and gives its record as they left it. */
+  async lock(): Promise<PipelineRecord | undefined> {
+    const [stored] = await this.session.query<{ record: string }>(
+      `SELECT pg_advisory_xact_lock(${LOCK_CLASS}, ${this.lockKey});
+       SELECT record FROM ${PIPELINES} WHERE name = ${escapeLiteral(this.pipeline)}`,
+    );
+    return stored && JSON.parse(stored.record);
+  }
+
+  async lockAs(own: PipelineRecord | undefined): Promise<void> {
+    const stored = await this.lock();
+    if (stored?.id !== own?.id || stored?.epoch !== own?.epoch) throw fenced();
+  }
+
+  /** Ends the transaction that has the lock if it waits for its client, which may be gone without the server knowing. */
+  async evict(): Promise<void> {
+    await this.session.query(
+      `SELECT pg_terminate_backend(pid) FROM pg_locks JOIN pg_stat_activity USING (pid)
+       WHERE locktype = 'advisory' AND granted AND classid = ${LOCK_CLASS} AND objid = ${this.lockKey} AND objsubid = 2
+         AND datname = current_database() AND wait_event_type = 'Client'`,
+    );
+  }
+
+  async horizons(): Promise<Map<string, Horizon>> {
+    const rows = await this.session.query<Record<string, string>>(`SELECT * FROM ${HORIZONS} WHERE pipeline = $1`, [
+      this.pipeline,
+    ]);
+    return new Map(
+      rows.map((row) => {
+        const [epoch, loaded, filtered, rejected] = [row.epoch, row.loaded, row.filtered, row.rejected].map(Number);
+        return [
+          row.stream_id,
+          { loaded, filtered, rejected, epoch, name: row.source_name, place: JSON.parse(row.place) },
+        ];
+      }),
+    );
+  }
+
+  async advance(advances: readonly Advance[]): Promise<void> {
+    if (advances.length === 0) return;
+    const stale = await this.session.query(
+      `SELECT FROM unnest($2::text[], $3::bigint[], $4::bigint[]) AS given (stream_id, position, records)
+       LEFT JOIN LATERAL (SELECT * FROM ${HORIZONS} WHERE pipeline = $1 AND stream_id = given.stream_id LIMIT 1) AS stored ON true
+       WHERE (stored.position, loaded + filtered + rejected) IS DISTINCT FROM (given.position, records)`,
+      [
+        this.pipeline,
+        ...columnsOf(advances.map(({ streamId, from }) => [streamId, from?.place.position, from && recordCount(from)])),
+      ],
+    );
+    if (stale.length > 0) throw fenced();
+    await this.setHorizons(advances.map(({ streamId, to }) => [streamId, to]));
+  }
+
+  async reject(pipelineId: string, records: readonly RejectedRecord[]): Promise<void> {
+    const unstorable = this.session.takesUnicode ? /\0/g : /[^\t\n -~]/g;
+    let [rows, bytes] = [[] as unknown[][], 0];
+    for (const [
+      index,
+      { streamId, sourceName, recordNumber, position, column, message, raw, context },
+    ] of records.entries()) {
+      const [shown, reading] = [
+        message.replace(unstorable, escaped),
+        context === undefined ? null : asciiJson(context),
+      ];
+      rows.push([streamId, sourceName, recordNumber, position, column, shown, bufferOf(raw), reading]);
+      bytes += raw.length + (reading?.length ?? 0);
+      if (bytes < REJECTS_BYTES && index < records.length - 1) continue;
+      await this.session.query(
+        `INSERT INTO ${REJECTS} (pipeline_id, stream_id, source_name, record_number, position, column_name, error_message, raw, context)
+         SELECT $1, * FROM unnest($2::text[], $3::text[], $4::bigint[], $5::bigint[], $6::text[], $7::text[], $8::bytea[], $9::text[])`,
+        [pipelineId, ...columnsOf(rows)],
+      );
+      [rows, bytes] = [[], 0];
+    }
+  }
+
+  async amend({ record, horizons }: Amendment, before: PipelineRecord | undefined): Promise<void> {
+    const { session, pipeline } = this;
+    await session.query(`DELETE FROM ${PIPELINES} WHERE name = $1`, [pipeline]);
+    if (!record) {
+      await session.query(`DELETE FROM ${HORIZONS} WHERE pipeline = $1`, [pipeline]);
+      // A renamed pipeline keeps its rejected records, under its id.
+      await session.query(
+        `DELETE FROM ${REJECTS} WHERE pipeline_id = $1 AND NOT EXISTS (SELECT FROM ${PIPELINES} WHERE id = $1)`,
+        [before?.id],
+      );
+      return;
+    }
+    await session.query(`INSERT INTO ${PIPELINES} VALUES ($1, $2, $3, $4)`, [
+      pipeline,
+      record.id,
+      record.epoch,
+      asciiJson(record),
+    ]);
+    await keepIdentities(session, record.tables);
+    if (horizons.size === 0) return;
+    await session.query(`DELETE FROM ${HORIZONS} WHERE pipeline = $1 AND stream_id = ANY($2)`, [
+      pipeline,
+      [...horizons.keys()],
+    ]);
+    await this.setHorizons([...horizons].filter((entry): entry is [string, Horizon] => entry[1] !== undefined));
+    // What will be read again will be rejected again.
+    await session.query(
+      `DELETE FROM ${REJECTS} AS stored USING unnest($2::text[], $3::bigint[]) AS given (stream_id, position)
+       WHERE pipeline_id = $1 AND stored.stream_id = given.stream_id AND stored.position >= given.position`,
+      [
+        record.id,
+        ...columnsOf(Array.from(horizons, ([streamId, horizon]) => [streamId, horizon?.place.position ?? 0])),
+      ],
+    );
+  }
+
+  private async setHorizons(horizons: readonly (readonly [string, Horizon])[]): Promise<void> {
+    if (horizons.length === 0) return;
+    const rows = horizons.map(([streamId, { name, epoch, place, loaded, filtered, rejected }]) => [
+      streamId,
+      name,
+      epoch,
+      place.position,
+      loaded,
+      filtered,
+      rejected,
+      asciiJson(place),
+    ]);
+    await this.session.query(
+      `INSERT INTO ${HORIZONS} (pipeline, stream_id, ${HORIZON_COLUMNS})
+       SELECT $1, * FROM unnest($2::text[], $3::text[], $4::bigint[], $5::bigint[], $6::bigint[], $7::bigint[], $8::bigint[], $9::text[])
+       ON CONFLICT (pipeline, stream_id) DO UPDATE SET ${HORIZON_COLUMNS.map((name) => `${name} = excluded.${name}`)}`,
+      [this.pipeline, ...columnsOf(rows)],
+    );
+  }
+}
