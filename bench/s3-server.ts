@@ -15,7 +15,7 @@ export const SECRET = 'penstock-test-secret';
 
 const START_MS = 50_000;
 
-async function freePort(): Promise<number> {
+export async function freePort(): Promise<number> {
   const server = createServer().listen(0, '127.0.0.1');
   await once(server, 'listening');
   const { port } = server.address() as AddressInfo;

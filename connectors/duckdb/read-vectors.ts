@@ -1,3 +1,4 @@
+import type { DuckDBDataChunk } from '@duckdb/node-api';
 import duckdb from '@duckdb/node-bindings';
 import { type ColumnType, entryType } from '../../src/core/column-type.ts';
 import { Failure } from '../../src/core/errors.ts';
@@ -18,7 +19,7 @@ const UUID_BYTES = 16;
 const TWO_TO_32 = 2 ** 32;
 
 /**
- * Streams a query's rows, in order, a chunk at a time. A streamed result that fails just ends early,
+ * Streams a query's rows, in order, a chunk at a time. A streamed result that fails may just end early,
  * so a last row is added, which DuckDB starts on only when all the others are done.
  */
 export async function readVectors(
@@ -26,16 +27,18 @@ export async function readVectors(
   query: string,
   take: (vectors: readonly Vector[], count: number) => unknown,
 ): Promise<void> {
-  const result = await connection.raw
-    .stream(`FROM (${query}) UNION ALL BY NAME SELECT true AS "#end"`)
-    .catch((error: unknown) => {
-      throw toFailure(error);
-    });
+  const result = await connection.raw.stream(`FROM (${query}) UNION ALL BY NAME SELECT true AS "#end"`).catch(rethrow);
   const types = result.columnTypes().slice(0, -1).map(toColumnType);
-  let next = result.fetchChunk();
+  const fetchAhead = (): Promise<DuckDBDataChunk | null> => {
+    const fetching = result.fetchChunk().catch(rethrow);
+    // It may fail before it is awaited.
+    fetching.catch(() => {});
+    return fetching;
+  };
+  let next = fetchAhead();
   try {
     for (let fetched = await next; fetched?.rowCount; fetched = await next) {
-      next = result.fetchChunk();
+      next = fetchAhead();
       const { chunk, rowCount: size } = fetched;
       const vectorAt = (index: number): duckdb.Vector => duckdb.data_chunk_get_vector(chunk, index);
       const isLast = isValid(validityOf(vectorAt(types.length), size), size - 1);
@@ -52,6 +55,10 @@ export async function readVectors(
   // Only a query that is run whole gives its error.
   await connection.run(query);
   throw new Failure('retry', 'a query ended before its last row');
+}
+
+function rethrow(error: unknown): never {
+  throw toFailure(error);
 }
 
 function validityOf(vector: duckdb.Vector, size: number): Uint8Array | null {

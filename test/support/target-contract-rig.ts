@@ -22,7 +22,7 @@ export class TargetRig extends CrashRig {
   }
 
   definition(name = 'p', orReplace = '', source = SOURCE) {
-    return `CREATE ${orReplace} CONTINUOUS PIPELINE ${name} SOURCE ${source} EXTRACT FORMAT csv INTO ${this.target.table} SELECT ${FORMATS.csv.select}`;
+    return `CREATE ${orReplace} CONTINUOUS PIPELINE ${name} SOURCE ${source} EXTRACT FORMAT csv INTO ${this.target.table} SELECT ${this.target.select ?? FORMATS.csv.select}`;
   }
 
   /** Writes the script that each run is given. */

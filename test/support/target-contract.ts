@@ -11,7 +11,7 @@ const PATIENTLY = { timeout: 30_000, interval: 100 };
 /**
  * What every target must do. `open(folder)` gives hooks for a place where nothing has been loaded. The command
  * runs in `folder`. A case is skipped where a hook that it needs is absent.
- * - `table`: what follows INTO.
+ * - `table`: what follows INTO. `select`: what follows SELECT, for a table with no types of its own.
  * - `connection(port)`: the CREATE CONNECTION, to the server at that port of 127.0.0.1. Absent for the warehouse.
  * - `makeTable()`: makes the table with the checker's `COLUMNS`. `dropTable()` drops it.
  * - `read()`: what the target has committed, by a reader that is not ours, as the checker takes it: `rows` and the
