@@ -7,11 +7,12 @@ export interface StructField {
 
 export type FractionDigits = 0 | 3 | 6 | 9;
 
-/** A SQL type, told apart as far as conversion needs. `sql` is its spelling in DuckDB. */
-export type ColumnType = {
-  readonly sql: string;
-} & /** A numeral is a number of any size and scale, kept as text with a decimal point and no grouping. */
-(
+/**
+ * A SQL type, told apart as far as conversion needs. `sql` is its spelling in DuckDB.
+ * - `isNumeral`: the text is a number of any size and scale, with a decimal point and no grouping.
+ * - `srid`: that of a geometry's column, or 0 for none. Text must not name another.
+ */
+export type ColumnType = { readonly sql: string } & (
   | { readonly kind: 'text'; readonly maxLength?: number; readonly isNumeral?: boolean }
   | { readonly kind: 'integer'; readonly bits: number; readonly signed: boolean }
   | { readonly kind: 'decimal'; readonly precision: number; readonly scale: number }
@@ -20,7 +21,6 @@ export type ColumnType = {
   | { readonly kind: 'list'; readonly element: ColumnType; readonly fixedLength?: number }
   | { readonly kind: 'struct'; readonly fields: readonly StructField[] }
   | { readonly kind: 'map'; readonly key: ColumnType; readonly value: ColumnType }
-  /** `srid` is that of a geometry whose column states one, or 0 for none. Text must not name another. */
   | { readonly kind: 'other'; readonly srid?: number }
   | { readonly kind: 'boolean' | 'date' | 'time' | 'json' | 'blob' | 'null' }
 );

@@ -15,7 +15,7 @@ export function withPostgres(title, body, { settings = {}, files = () => ({}) } 
   describe.skipIf(reason)(reason ? `${title}: ${reason}` : title, () => {
     const pg = {
       database: (clauses) => Database.create(pg.server, clauses),
-      open: async (options) => PostgresRig.open(await pg.database(), options),
+      open: async (clauses) => PostgresRig.open(await pg.database(clauses)),
     };
     beforeAll(async () => {
       pg.server = await PostgresServer.start({ fsync: 'off', ...settings }, files());
