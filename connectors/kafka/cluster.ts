@@ -14,7 +14,7 @@ import {
   type Request,
   UNKNOWN_TOPIC,
 } from './protocol/requests.ts';
-import type { Settings } from './settings.ts';
+import type { ClientSettings, Settings } from './settings.ts';
 
 export interface Partition extends PartitionId {
   readonly name: string;
@@ -22,18 +22,22 @@ export interface Partition extends PartitionId {
   readonly leader: Address;
 }
 
+export class MissingTopic extends Failure {}
+
+type ClusterSettings = ClientSettings & Pick<Settings, 'topics' | 'readsCommitted'>;
+
 /** A topic that was just created takes a moment to reach every broker. */
 const PATIENCE_MS = [50, 150, 400];
 
 /** The connections of one user of a cluster, and the questions that are asked of it as a whole. */
 export class Cluster {
-  private readonly settings: Settings;
+  private readonly settings: ClusterSettings;
   private readonly brokers = new Map<string, Broker>();
   /** The brokers to ask, the last that answered first. */
   private candidates: readonly Address[];
   private isClosed = false;
 
-  constructor(settings: Settings) {
+  constructor(settings: ClusterSettings) {
     this.settings = settings;
     this.candidates = settings.servers;
   }
@@ -64,9 +68,12 @@ export class Cluster {
     throw first;
   }
 
-  /** The source's partitions. A missing topic is an outage if `mayReturn` says so, and otherwise a mistake. */
-  async partitions(mayReturn: (topic: string) => boolean = () => false): Promise<Partition[]> {
-    const { brokers, topics } = await this.topics(mayReturn);
+  /** The partitions of the user's topics, or of others. A missing topic is an outage if `mayReturn` says so, and otherwise a mistake. */
+  async partitions(
+    mayReturn: (topic: string) => boolean = () => false,
+    wanted = this.settings.topics,
+  ): Promise<Partition[]> {
+    const { brokers, topics } = await this.topics(wanted, mayReturn);
     return topics.flatMap(({ error, name: topic, id: topicId, partitions }) => {
       if (error !== 0) throw refusal(error, `topic ${topic}`);
       return partitions
@@ -107,8 +114,10 @@ export class Cluster {
     for (const broker of this.brokers.values()) broker.close();
   }
 
-  private async topics(mayReturn: (topic: string) => boolean): Promise<Metadata> {
-    const wanted = this.settings.topics;
+  private async topics(
+    wanted: Settings['topics'],
+    mayReturn: (topic: string) => boolean,
+  ): Promise<Omit<Metadata, 'controller'>> {
     const isPattern = wanted instanceof RegExp;
     for (let tries = 0; ; tries++) {
       const { brokers, topics: all } = await this.askAny(metadata(isPattern ? null : wanted));
@@ -124,7 +133,7 @@ export class Cluster {
         const names = (await this.askAny(metadata(null))).topics.flatMap(({ name, isInternal }) =>
           isInternal ? [] : [name],
         );
-        throw new Failure(
+        throw new MissingTopic(
           'fatal',
           `Kafka at ${addressLabel(this.candidates[0])} has no topic ${missing}.${suggest(missing, names)}`,
         );

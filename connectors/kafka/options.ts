@@ -1,20 +1,47 @@
 import type { OptionsOf } from '../../src/core/options.ts';
 
-const text = (description: string) => ({ description, type: 'string', minLength: 1 }) as const;
+export const text = (description: string) => ({ description, type: 'string', minLength: 1 }) as const;
 const OFFSETS = 'a JSON object of offsets, such as `\'{"0": 120, "orders/1": 80}\'`';
 
 // Options that CONFIG can give too have no `default`, so that a conflict between the two shows.
+export const clientOptions = {
+  bootstrap_servers: {
+    description: 'Brokers to ask first, as `host:port`, in a list or with commas between them.',
+    type: 'array',
+    items: { type: 'string' },
+    minItems: 1,
+  },
+  security_protocol: {
+    description:
+      'Unless stated, `sasl_ssl` with any SASL option, `ssl` with any SSL option, and otherwise `plaintext`.',
+    type: 'string',
+    enum: ['plaintext', 'ssl', 'sasl_plaintext', 'sasl_ssl'],
+  },
+  sasl_mechanism: {
+    description: 'Unless stated, `plain`.',
+    type: 'string',
+    enum: ['plain', 'scram-sha-256', 'scram-sha-512'],
+  },
+  sasl_username: text('The user to log in as.'),
+  sasl_password: text("That user's password."),
+  ssl_ca_location: text("A PEM file of the authorities to trust, in place of Node's own."),
+  ssl_certificate_location: text("A PEM file of the client's certificate, for mutual TLS."),
+  ssl_key_location: text("A PEM file of the client's key."),
+  ssl_key_password: text('The password of that key, if it is encrypted.'),
+  ssl_endpoint_identification_algorithm: {
+    description: "`none` takes a trusted certificate that does not name the broker's host. Unless stated, `https`.",
+    type: 'string',
+    enum: ['https', 'none'],
+  },
+  client_id: text('The name that brokers know this client by. Unless stated, `penstock`.'),
+} as const;
+
 export const kafkaOptions = {
   type: 'object',
   additionalProperties: false,
   required: ['bootstrap_servers'],
   properties: {
-    bootstrap_servers: {
-      description: 'Brokers to ask first, as `host:port`, in a list or with commas between them.',
-      type: 'array',
-      items: { type: 'string' },
-      minItems: 1,
-    },
+    ...clientOptions,
     topic: { description: 'A topic, or a list of topics.', type: 'array', items: { type: 'string' }, minItems: 1 },
     topic_pattern: text(
       "A regular expression that the whole of a topic's name must match. Topics that appear later are picked up.",
@@ -35,28 +62,6 @@ export const kafkaOptions = {
       type: 'string',
       enum: ['read_committed', 'read_uncommitted'],
     },
-    security_protocol: {
-      description:
-        'Unless stated, `sasl_ssl` with any SASL option, `ssl` with any SSL option, and otherwise `plaintext`.',
-      type: 'string',
-      enum: ['plaintext', 'ssl', 'sasl_plaintext', 'sasl_ssl'],
-    },
-    sasl_mechanism: {
-      description: 'Unless stated, `plain`.',
-      type: 'string',
-      enum: ['plain', 'scram-sha-256', 'scram-sha-512'],
-    },
-    sasl_username: text('The user to log in as.'),
-    sasl_password: text("That user's password."),
-    ssl_ca_location: text("A PEM file of the authorities to trust, in place of Node's own."),
-    ssl_certificate_location: text("A PEM file of the client's certificate, for mutual TLS."),
-    ssl_key_location: text("A PEM file of the client's key."),
-    ssl_key_password: text('The password of that key, if it is encrypted.'),
-    ssl_endpoint_identification_algorithm: {
-      description: "`none` takes a trusted certificate that does not name the broker's host. Unless stated, `https`.",
-      type: 'string',
-      enum: ['https', 'none'],
-    },
     group_id: text(
       "The consumer group that offsets are copied to. Unless stated, `penstock-` and the pipeline's name.",
     ),
@@ -65,7 +70,6 @@ export const kafkaOptions = {
       type: 'boolean',
       default: true,
     },
-    client_id: text('The name that brokers know this client by. Unless stated, `penstock`.'),
     refresh_seconds: {
       description: 'How often to look for new partitions and topics.',
       type: 'number',
@@ -80,3 +84,5 @@ export const kafkaOptions = {
 } as const;
 
 export type KafkaOptions = OptionsOf<typeof kafkaOptions>;
+
+export type ClientOptions = Pick<KafkaOptions, keyof typeof clientOptions | 'config'>;

@@ -2,14 +2,14 @@ import { readFile } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import type { ConnectionOptions } from 'node:tls';
 import { codeOf, PenstockError } from '../../src/core/errors.ts';
-import type { KafkaOptions } from './options.ts';
+import type { ClientOptions } from './options.ts';
 
 export interface Security {
   readonly ssl?: ConnectionOptions;
   readonly sasl?: { readonly mechanism: string; readonly username: string; readonly password: string };
 }
 
-export async function securityOf(options: KafkaOptions, directory: string): Promise<Security> {
+export async function securityOf(options: ClientOptions, directory: string): Promise<Security> {
   const given = (prefix: string): string | undefined => Object.keys(options).find((name) => name.startsWith(prefix));
   // A password crosses the network in the clear only where the user says so.
   const protocol = options.security_protocol ?? (given('sasl_') ? 'sasl_ssl' : given('ssl_') ? 'ssl' : 'plaintext');
@@ -20,12 +20,12 @@ export async function securityOf(options: KafkaOptions, directory: string): Prom
   return { sasl: usesSasl ? saslOf(options) : undefined, ssl: usesSsl ? await sslOf(options, directory) : undefined };
 }
 
-function saslOf({ sasl_mechanism = 'plain', sasl_username, sasl_password }: KafkaOptions): Security['sasl'] {
+function saslOf({ sasl_mechanism = 'plain', sasl_username, sasl_password }: ClientOptions): Security['sasl'] {
   if (!sasl_username || !sasl_password) throw new PenstockError('SASL needs SASL_USERNAME and SASL_PASSWORD.');
   return { mechanism: sasl_mechanism, username: sasl_username, password: sasl_password };
 }
 
-async function sslOf(options: KafkaOptions, directory: string): Promise<ConnectionOptions> {
+async function sslOf(options: ClientOptions, directory: string): Promise<ConnectionOptions> {
   const read = async (name: `ssl_${'ca' | 'certificate' | 'key'}_location`): Promise<Buffer | undefined> => {
     const path = options[name];
     if (path === undefined) return undefined;

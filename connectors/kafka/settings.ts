@@ -1,14 +1,18 @@
 import { messageOf, PenstockError } from '../../src/core/errors.ts';
 import { type Bounds, boundsAtOffsets, boundsAtTime } from './bounds.ts';
 import { withConfig } from './config.ts';
-import type { KafkaOptions } from './options.ts';
+import { type ClientOptions, type KafkaOptions, kafkaOptions } from './options.ts';
 import type { Address } from './protocol/requests.ts';
 import { type Security, securityOf } from './security.ts';
 
-/** A source's options, checked and in the form that they are used in. */
-export interface Settings extends Security {
+/** How a source or a destination reaches its cluster. */
+export interface ClientSettings extends Security {
   readonly servers: readonly Address[];
   readonly clientId: string;
+}
+
+/** A source's options, checked and in the form that they are used in. */
+export interface Settings extends ClientSettings {
   readonly topics: readonly string[] | RegExp;
   readonly start: Bounds;
   readonly end: Bounds;
@@ -19,21 +23,19 @@ export interface Settings extends Security {
 
 const DEFAULT_PORT = 9092;
 const SERVER = /^(?:\[([\da-f:.]+)\]|([\w.-]+))(?::(\d{1,5}))?$/i;
-const TOPIC_NAME = /^[\w.-]{1,249}$/;
+export const TOPIC_NAME = /^[\w.-]{1,249}$/;
 
 const items = (list: readonly string[]): string[] => [
   ...new Set(list.flatMap((item) => item.split(',')).map((item) => item.trim())),
 ];
 
 export async function settingsOf(given: KafkaOptions, directory: string): Promise<Settings> {
-  const options = withConfig(given);
+  const options = withConfig(given, kafkaOptions);
   const { auto_offset_reset: reset, start_offsets, start_timestamp, end_offsets, end_timestamp } = options;
   if (start_timestamp && (start_offsets || reset))
     throw new PenstockError('START_TIMESTAMP cannot be given with START_OFFSETS or AUTO_OFFSET_RESET.');
   if (end_timestamp && end_offsets) throw new PenstockError('END_TIMESTAMP cannot be given with END_OFFSETS.');
   return {
-    servers: items(options.bootstrap_servers).map(addressOf),
-    clientId: options.client_id ?? 'penstock',
     topics: topicsOf(options),
     start: start_timestamp
       ? boundsAtTime('START_TIMESTAMP', start_timestamp)
@@ -44,6 +46,14 @@ export async function settingsOf(given: KafkaOptions, directory: string): Promis
     readsCommitted: options.isolation_level !== 'read_uncommitted',
     groupId: options.group_id,
     refreshMs: options.refresh_seconds * 1000,
+    ...(await clientSettingsOf(options, directory)),
+  };
+}
+
+export async function clientSettingsOf(options: ClientOptions, directory: string): Promise<ClientSettings> {
+  return {
+    servers: items(options.bootstrap_servers).map(addressOf),
+    clientId: options.client_id ?? 'penstock',
     ...(await securityOf(options, directory)),
   };
 }

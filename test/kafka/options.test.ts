@@ -31,7 +31,6 @@ test('a mistake in a definition is refused, with no broker asked', async () => {
   await expect(workspace.sql(ending)).rejects.toThrow('is not CONTINUOUS');
   const files = (format) =>
     `CREATE PIPELINE f SOURCE FILESYSTEM PREFIX 'in' EXTRACT FORMAT ${format} INTO t SELECT $n;`;
-  await expect(workspace.sql(files('avro'))).rejects.toThrow('not from files');
   await expect(workspace.sql(`${files('json')} ALTER PIPELINE f SET OFFSETS LATEST`)).rejects.toThrow(
     'have no offsets',
   );

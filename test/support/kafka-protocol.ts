@@ -39,35 +39,12 @@ async function answer(session, request, socket) {
   const version = request.readInt16BE(2);
   if (!session.isIn && !/^(Sasl|Api)/.test(name)) return socket.end();
   const input = new WireReader(request.subarray(10 + request.readInt16BE(8)), version >= firstFlexible);
-  const out = new Out(version >= firstFlexible);
+  const out = new WireWriter(version >= firstFlexible);
   input.tags();
   session.kafka.requests.push(name);
   await HANDLERS[name](session, input, out.int32(request.readInt32BE(4)).tags(), version);
-  const pieces = out.tags().pieces();
-  socket.write(
-    Buffer.concat([
-      new WireWriter(false).int32(pieces.reduce((sum, { length }) => sum + length, 0)).finish(),
-      ...pieces,
-    ]),
-  );
-}
-
-/** Also writes large runs of bytes. */
-class Out extends WireWriter {
-  done = [];
-
-  blob(buffers) {
-    const length = buffers.reduce((sum, buffer) => sum + buffer.length, 0);
-    (this.isFlexible ? this.varint(length + 1) : this.int32(length)).done.push(
-      Buffer.from(this.bytes.splice(0)),
-      ...buffers,
-    );
-    return this;
-  }
-
-  pieces() {
-    return [...this.done, this.finish()];
-  }
+  const reply = out.tags().finish();
+  socket.write(new WireWriter(false).blob([reply]).finish());
 }
 
 const readTopics = (input, readName, read) =>

@@ -36,6 +36,7 @@ export interface TopicMetadata {
 
 export interface Metadata {
   readonly brokers: ReadonlyMap<number, Address>;
+  readonly controller: number;
   readonly topics: readonly TopicMetadata[];
 }
 
@@ -64,7 +65,7 @@ export function groupBy<Item, Key>(items: Iterable<Item>, keyOf: (item: Item) =>
   return [...groups];
 }
 
-function writePartitions<Item extends PartitionId>(
+export function writePartitions<Item extends PartitionId>(
   out: WireWriter,
   items: readonly Item[],
   write: (item: Item) => unknown,
@@ -79,7 +80,7 @@ function writePartitions<Item extends PartitionId>(
   );
 }
 
-function readPartitions<Rest>(input: WireReader, read: () => Rest): (PartitionAnswer & Rest)[] {
+export function readPartitions<Rest>(input: WireReader, read: () => Rest): (PartitionAnswer & Rest)[] {
   return input
     .array(() => {
       const topic = input.string();
@@ -122,8 +123,8 @@ export function metadata(names: readonly string[] | null): Request<Metadata> {
         return broker;
       });
       input.string(); // cluster_id
-      input.int32(); // controller_id
-      return { brokers: new Map(brokers), topics: input.array(() => readTopic(input, version >= 10)) };
+      const controller = input.int32();
+      return { brokers: new Map(brokers), controller, topics: input.array(() => readTopic(input, version >= 10)) };
     },
   };
 }
@@ -162,12 +163,15 @@ export function listOffsets(
   };
 }
 
-export function findCoordinator(group: string): Request<Address & { readonly error: number }> {
+export function findCoordinator(
+  key: string,
+  of: 'group' | 'transaction' = 'group',
+): Request<Address & { readonly error: number }> {
   return {
     name: 'FindCoordinator',
     apiKey: 10,
     versions: [1],
-    write: (out) => out.string(group).int8(0), // key_type: a group
+    write: (out) => out.string(key).int8(of === 'group' ? 0 : 1),
     read(input) {
       input.int32(); // throttle_time_ms
       const error = input.int16();

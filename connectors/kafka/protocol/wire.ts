@@ -10,6 +10,7 @@ export function int64At(view: DataView, at: number): number {
 
 export class WireWriter {
   private readonly isFlexible: boolean;
+  private readonly done: Uint8Array[] = [];
   private readonly bytes: number[] = [];
 
   constructor(isFlexible: boolean) {
@@ -31,6 +32,19 @@ export class WireWriter {
 
   int64(value: number): this {
     return this.int32(Math.floor(value / 2 ** 32)).int32(value);
+  }
+
+  id64(id: string): this {
+    return this.int32(Number(BigInt(id) >> 32n)).int32(Number(BigInt.asIntN(32, BigInt(id))));
+  }
+
+  /** Bytes that may be many. They are not copied until `finish`. */
+  blob(pieces: readonly Uint8Array[]): this {
+    const length = pieces.reduce((sum, piece) => sum + piece.length, 0);
+    if (this.isFlexible) this.varint(length + 1);
+    else this.int32(length);
+    this.done.push(Buffer.from(this.bytes.splice(0)), ...pieces);
+    return this;
   }
 
   uuid(hex: string): this {
@@ -59,7 +73,7 @@ export class WireWriter {
   }
 
   finish(): Buffer {
-    return Buffer.from(this.bytes);
+    return Buffer.concat([...this.done, Buffer.from(this.bytes)]);
   }
 
   private varint(value: number): this {

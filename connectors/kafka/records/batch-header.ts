@@ -5,6 +5,7 @@ export const Header = {
   length: 8,
   /** The length counts from here. */
   counted: 12,
+  leaderEpoch: 12,
   magic: 16,
   checksum: 17,
   /** The checksum covers all from here on. */
@@ -13,6 +14,8 @@ export const Header = {
   baseTimestamp: 27,
   maxTimestamp: 35,
   producer: 43,
+  producerEpoch: 51,
+  sequence: 53,
   recordCount: 57,
   records: 61,
 } as const;

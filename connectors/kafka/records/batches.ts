@@ -27,7 +27,8 @@ export interface Opened extends Pick<Unpacked, 'end' | 'damage'> {
 /** Compressed batches are opened up to this size at a time, so that the budget of memory sees them grow. */
 const UNPACKED_BYTES = 4 * 1024 * 1024;
 const LEAST_RECORD_BYTES = 7;
-const ABORT = 0;
+
+export const Marker = { abort: 0, commit: 1 } as const;
 
 export function damageIn(view: DataView, at: number, error: unknown): Unpacked['damage'] {
   return {
@@ -52,8 +53,7 @@ export async function openBatches({ bytes, from, to, detail }: Parcel, capacity:
     try {
       if (!isCurrent) throw new Error('it is in a format from before Kafka 0.11');
       const end = batchEnd(view, at);
-      if (crc32c(bytes.subarray(at + Header.attributes, end)) !== view.getUint32(at + Header.checksum))
-        throw new Error('its checksum is wrong');
+      checkBatch(bytes, view, at);
       const count = view.getInt32(at + Header.recordCount);
       if (count !== 0 && holdsMessages(bytes, view, at, aborted)) {
         if (rows > 0 && rows + count > capacity) break;
@@ -74,6 +74,11 @@ export async function openBatches({ bytes, from, to, detail }: Parcel, capacity:
   return { batches, end: offset, damage, stoppedAt: at, aborted: aborted.remaining() };
 }
 
+export function checkBatch(bytes: Uint8Array, view: DataView, at: number): void {
+  if (crc32c(bytes.subarray(at + Header.attributes, batchEnd(view, at))) !== view.getUint32(at + Header.checksum))
+    throw new Error('its checksum is wrong');
+}
+
 /** Only a control batch holds markers. A message whose key looks like a marker's is a message. */
 function holdsMessages(bytes: Uint8Array, view: DataView, at: number, aborted: AbortedTransactions): boolean {
   const attributes = view.getInt16(at + Header.attributes);
@@ -81,10 +86,16 @@ function holdsMessages(bytes: Uint8Array, view: DataView, at: number, aborted: A
   const producer = String(view.getBigInt64(at + Header.producer));
   const last = nextOffset(view, at) - 1;
   if ((attributes & Attribute.control) === 0) return !aborted.covers(producer, last);
+  if (markerIn(bytes, view, at) === Marker.abort) aborted.end(producer, last);
+  return false;
+}
+
+/** The type of a control batch's marker, unless compaction has taken it. */
+export function markerIn(bytes: Uint8Array, view: DataView, at: number): number | undefined {
+  if (view.getInt32(at + Header.recordCount) === 0) return undefined;
   const cursor = new RecordCursor(bytes);
   cursor.at = at + Header.records;
   cursor.next(batchEnd(view, at));
   // A marker's key is a version and then its type.
-  if (cursor.keyLength >= 4 && view.getInt16(cursor.keyStart + 2) === ABORT) aborted.end(producer, last);
-  return false;
+  return cursor.keyLength >= 4 ? view.getInt16(cursor.keyStart + 2) : undefined;
 }

@@ -45,7 +45,7 @@ export const avro: Format<AvroOptions> = {
     },
 
     createSchemaLookup: (options) => async (id, signal) => {
-      const { lookUpSchema } = await import('./registry.ts');
+      const { lookUpSchema } = await import('../../../src/codecs/schema-registry.ts');
       return lookUpSchema(options, id, signal);
     },
 

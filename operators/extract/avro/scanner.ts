@@ -1,3 +1,4 @@
+import type { WriterSchema } from '../../../src/codecs/schema-registry.ts';
 import { messageOf } from '../../../src/core/errors.ts';
 import type { Field } from '../../../src/core/field.ts';
 import type { Records } from '../../../src/core/format.ts';
@@ -7,7 +8,6 @@ import { bufferOf } from '../../../src/core/vector.ts';
 import { Malformed } from './cursor.ts';
 import type { AvroOptions } from './options.ts';
 import { RecordReader, type Writer } from './record-reader.ts';
-import type { WriterSchema } from './registry.ts';
 
 /** A zero byte, then the id of the writer's schema. */
 const FRAME_BYTES = 5;

@@ -1,0 +1,13 @@
+import type { DestinationDefinition } from '../../src/core/destination.ts';
+import { type DestinationOptions, destinationOptions } from './destination-options.ts';
+
+export const kafkaDestination: DestinationDefinition<DestinationOptions> = {
+  name: 'kafka',
+  options: destinationOptions,
+  shown: Object.keys(destinationOptions.properties).filter((name) => !/password|location|config/.test(name)),
+
+  async create(options, context) {
+    const { createDestination } = await import('./destination.ts');
+    return createDestination(options, context);
+  },
+};

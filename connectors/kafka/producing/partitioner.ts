@@ -1,0 +1,24 @@
+import type { Slice } from '../records/byte-writer.ts';
+
+const SEED = 0x9747b28c;
+const MULTIPLIER = 0x5bd1e995;
+
+/** The partition that Java's producer gives a key: by its MurmurHash2. */
+export function partitionOf({ bytes, start, length }: Slice, partitionCount: number): number {
+  const end = start + length;
+  let hash = SEED ^ length;
+  let at = start;
+  for (; at + 4 <= end; at += 4) {
+    const word = Math.imul(
+      bytes[at] | (bytes[at + 1] << 8) | (bytes[at + 2] << 16) | (bytes[at + 3] << 24),
+      MULTIPLIER,
+    );
+    hash = Math.imul(hash, MULTIPLIER) ^ Math.imul(word ^ (word >>> 24), MULTIPLIER);
+  }
+  if (at < end) {
+    for (let shift = 0; at < end; at++, shift += 8) hash ^= bytes[at] << shift;
+    hash = Math.imul(hash, MULTIPLIER);
+  }
+  hash = Math.imul(hash ^ (hash >>> 13), MULTIPLIER);
+  return ((hash ^ (hash >>> 15)) & 0x7fffffff) % partitionCount;
+}
