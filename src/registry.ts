@@ -2,6 +2,7 @@ import { delta } from '../connectors/delta/definition.ts';
 import { filesystem } from '../connectors/filesystem/definition.ts';
 import { inline } from '../connectors/inline/definition.ts';
 import { createKafkaUnpacker, kafka } from '../connectors/kafka/definition.ts';
+import { kafkaDestination } from '../connectors/kafka/destination-definition.ts';
 import { postgres } from '../connectors/postgres/definition.ts';
 import { s3 } from '../connectors/s3/definition.ts';
 import { avro } from '../operators/extract/avro/format.ts';
@@ -21,7 +22,7 @@ import type { SourceDefinition } from './core/source.ts';
 export const sources = [filesystem, s3, kafka, inline] as unknown as readonly SourceDefinition[];
 export const formats = [delimited, json, fixed, binary, avro, parquet, orc] as unknown as readonly Format[];
 
-export const destinations = [delta, postgres] as unknown as readonly DestinationDefinition[];
+export const destinations = [delta, kafkaDestination, postgres] as unknown as readonly DestinationDefinition[];
 
 /** By source. They are listed apart so that the workers' bundle holds no source. */
 export const unpackers: Readonly<Record<string, CreateUnpacker | undefined>> = { kafka: createKafkaUnpacker };

@@ -5,6 +5,7 @@ import tls from 'node:tls';
 import { onTestFinished } from 'vitest';
 import { batchOf, markerOf, messageOf } from './kafka-batches.ts';
 import { serve } from './kafka-protocol.ts';
+import { committedIn } from './kafka-transactions.ts';
 
 /** A partition. Each entry is a batch: `{ offset, next, build, times }`. */
 class Log {
@@ -25,12 +26,16 @@ class Log {
 export class FakeKafka extends EventEmitter {
   topics = new Map();
   groups = new Map();
+  /** By transactional id. */
+  producers = new Map();
   nodes = [];
   /** The name of each request that it has had. */
   requests = [];
   fetchedBytes = 0;
-  /** Error codes to answer with, by request name. */
+  /** Error codes to answer with, by request name. That of Produce is a function of the topic and the batch. */
   errors = {};
+  /** Given a request's name, says whether to carry it out and then close the connection. */
+  hangsUpAfter;
   #sockets = new Set();
   #lastProducer = 0;
 
@@ -71,8 +76,8 @@ export class FakeKafka extends EventEmitter {
     return this.topics.get(topic)?.logs[partition];
   }
 
-  createTopic(partitions = 1, name = `topic-${this.topics.size}`) {
-    this.topics.set(name, { id: randomBytes(16).toString('hex'), logs: [] });
+  createTopic(partitions = 1, name = `topic-${this.topics.size}`, config = {}) {
+    this.topics.set(name, { id: randomBytes(16).toString('hex'), logs: [], config });
     this.growTopic(name, partitions);
     return name;
   }
@@ -112,6 +117,10 @@ export class FakeKafka extends EventEmitter {
       this.append(topic, 0, 1, (offset) => markerOf(offset, producer, isCommit));
     };
     return { commit: () => end(true), abort: () => end(false) };
+  }
+
+  async read(topic) {
+    return (await Promise.all(this.topics.get(topic).logs.map(committedIn))).flat();
   }
 
   deleteBefore(topic, offset) {

@@ -3,11 +3,13 @@ import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { WireReader, WireWriter } from '../../connectors/kafka/protocol/wire.ts';
 import { login } from './kafka-sasl.ts';
+import { PRODUCER_APIS, PRODUCER_HANDLERS } from './kafka-transactions.ts';
 
 const [OUT_OF_RANGE, UNKNOWN_TOPIC, NOT_LEADER, LOGIN_FAILED, UNKNOWN_TOPIC_ID] = [1, 3, 6, 58, 100];
 const MECHANISMS = ['PLAIN', 'SCRAM-SHA-256', 'SCRAM-SHA-512'];
 /** By key: the name, the greatest version and the first flexible one. */
 const APIS = {
+  ...PRODUCER_APIS,
   1: ['Fetch', 13, 12],
   2: ['ListOffsets', 2],
   3: ['Metadata', 10, 9],
@@ -43,6 +45,7 @@ async function answer(session, request, socket) {
   input.tags();
   session.kafka.requests.push(name);
   await HANDLERS[name](session, input, out.int32(request.readInt32BE(4)).tags(), version);
+  if (session.kafka.hangsUpAfter?.(name)) return socket.destroy();
   const reply = out.tags().finish();
   socket.write(new WireWriter(false).blob([reply]).finish());
 }
@@ -55,6 +58,8 @@ function errorIn({ node }, log) {
 }
 
 const HANDLERS = {
+  ...PRODUCER_HANDLERS,
+
   ApiVersions({ kafka }, _, out) {
     out.int16(0).array(Object.entries(APIS), ([key, [name, most]]) =>
       out

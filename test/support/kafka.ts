@@ -4,6 +4,7 @@ import { afterAll, onTestFinished } from 'vitest';
 import { KafkaCluster } from '../../bench/kafka-cluster.ts';
 import { messageOf } from './kafka-batches.ts';
 import { FakeKafka } from './kafka-fake.ts';
+import { readWithKcat } from './kafka-target.ts';
 import { missing } from './programs.ts';
 import { Workspace } from './workspace.ts';
 
@@ -14,8 +15,27 @@ const outgoing = (messages, partition) => messages.map((message) => ({ ...messag
 
 /** A real server, with the methods of `FakeKafka`. The mock has no transactions and no administration. */
 class Server extends KafkaCluster {
+  #adopted = [];
+
   async produce(topic, messages, { partition = 0 } = {}) {
     await this.producer.send({ topic, messages: outgoing(messages, partition) });
+  }
+
+  /** A commit's markers are written after its producer is answered. */
+  async read(topic) {
+    await sleep(100);
+    return readWithKcat(this.servers, topic);
+  }
+
+  /** Has topics that another may make deleted at the end. */
+  adopt(...topics) {
+    this.#adopted.push(...topics);
+  }
+
+  async close() {
+    const existing = this.#adopted.length > 0 ? await this.admin.listTopics() : [];
+    for (const topic of this.#adopted) if (existing.includes(topic)) await this.deleteTopic(topic);
+    await super.close();
   }
 
   async transaction(topic, messages) {
