@@ -19,6 +19,7 @@ const NOTHING: Extent = { start: 0, length: -1 };
 export function collectorFor(key: string, cursor: RecordCursor, capacity: number): Collector | undefined {
   if (key === 'topic' || key === 'partition') return undefined;
   if (key === 'offset' || key === 'timestamp') return numbers(key, capacity);
+  if (key === '#tombstone') return tombstones(cursor, capacity);
   const bytes = Buffer.from(cursor.bytes.buffer, cursor.bytes.byteOffset, cursor.bytes.length);
   const vector = new TextVector(capacity);
   const finish = (): Vector => vector.finish();
@@ -80,5 +81,17 @@ function numbers(key: 'offset' | 'timestamp', capacity: number): Collector {
       return undefined;
     },
     finish: () => ({ data: bytesOf(values), nulls: nulls.includes(1) ? nulls : undefined }),
+  };
+}
+
+/** A BIGINT that is NULL for a message with a value. */
+function tombstones(cursor: RecordCursor, capacity: number): Collector {
+  const nulls = new Uint8Array(capacity);
+  return {
+    add(row) {
+      nulls[row] = cursor.valueLength < 0 ? 0 : 1;
+      return undefined;
+    },
+    finish: () => ({ data: new Uint8Array(capacity * 8), nulls }),
   };
 }

@@ -61,10 +61,12 @@ class Walk {
   count = 0;
   private readonly parcel: Parcel;
   private readonly cursor: RecordCursor;
+  private readonly describesTombstones: boolean;
 
   constructor(parcel: Parcel, bytes: Uint8Array, rows: number, metadataKeys: readonly string[]) {
     if (scratch.byteLength < rows * 9) scratch = new ArrayBuffer(rows * 9);
     this.parcel = parcel;
+    this.describesTombstones = metadataKeys.includes('#tombstone');
     this.cursor = new RecordCursor(new Uint8Array(bytes.buffer, bytes.byteOffset, bytes.length));
     this.offsets = new Float64Array(allocate(rows * 8).buffer, 0, rows);
     this.starts = new Uint32Array(scratch, 0, rows);
@@ -98,7 +100,7 @@ class Walk {
       starts[row] = valueStart;
       ends[row] = valueLength < 0 ? valueStart : valueStart + valueLength;
       tombstones[row] = valueLength < 0 ? 1 : 0;
-      if (collectors.length > 0 && valueLength >= 0)
+      if (collectors.length > 0 && (valueLength >= 0 || this.describesTombstones))
         this.collect(row, offset, isAppendTime ? baseTimestamp : baseTimestamp + cursor.timestampDelta);
     }
     if (cursor.at !== limit) throw damaged();
