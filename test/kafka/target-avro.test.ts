@@ -44,14 +44,18 @@ async function avroRig(options = '', ...schemas) {
 const hex = (text) => Buffer.from(text, 'hex');
 
 test('varints are exact over 64 bits', () => {
-  const property = fc.property(fc.bigInt(-(2n ** 63n), 2n ** 63n - 1n), fc.integer({ min: 12, max: 63 }), (wide, shift) => {
-    const out = new ByteWriter();
-    const narrow = wide >> BigInt(shift);
-    out.long(Number(BigInt.asIntN(32, wide)), Number(wide >> 32n));
-    out.varint(Number(narrow));
-    expect(Buffer.from(out.bytes.subarray(0, out.length))).toEqual(Buffer.concat([varint(wide), varint(narrow)]));
-    expect(varintSize(Number(narrow))).toBe(varint(narrow).length);
-  });
+  const property = fc.property(
+    fc.bigInt(-(2n ** 63n), 2n ** 63n - 1n),
+    fc.integer({ min: 12, max: 63 }),
+    (wide, shift) => {
+      const out = new ByteWriter();
+      const narrow = wide >> BigInt(shift);
+      out.long(Number(BigInt.asIntN(32, wide)), Number(wide >> 32n));
+      out.varint(Number(narrow));
+      expect(Buffer.from(out.bytes.subarray(0, out.length))).toEqual(Buffer.concat([varint(wide), varint(narrow)]));
+      expect(varintSize(Number(narrow))).toBe(varint(narrow).length);
+    },
+  );
   fc.assert(property, { seed: 6, numRuns: 2000 });
 });
 
@@ -79,9 +83,10 @@ test("a schema is made from the columns' types, and every value is exact", async
     ["'1970-01-01 01:00:01+01:00'::TIMESTAMPTZ", logical('long', 'timestamp-micros'), 1000000n],
     ["'2024-05-01 00:00:00.123456789'::TIMESTAMP_NS", logical('long', 'local-timestamp-nanos'), 1714521600123456789n],
     ['$doc::JSON', 'string', '{"a":"b"}'],
-    ['$nest::STRUCT(a INT[][], m MAP(INT, TEXT))', expect.anything(), { a: [[1, null], [], null], m: { 1: 'x' } }],
+    ['$nest::STRUCT("a" INT[][], "m" MAP(INT, TEXT))', expect.anything(), { a: [[1, null], [], null], m: { 1: 'x' } }],
   ];
-  const record = '{"big":-9223372036854775807,"day":"1969-12-31","doc":{"a":"b"},"nest":{"a":[[1,null],[],null],"m":{"1":"x"}}}';
+  const record =
+    '{"big":-9223372036854775807,"day":"1969-12-31","doc":{"a":"b"},"nest":{"a":[[1,null],[],null],"m":{"1":"x"}}}';
   const select = cases.map(([sql], index) => `${sql} AS c${index}`).join();
   const rows = await send([record, '{"day":"infinity"}'], select);
   expect(rows.map(Object.values)).toEqual([cases.map(([, , value]) => value)]);
@@ -90,7 +95,9 @@ test("a schema is made from the columns' types, and every value is exact", async
 
   await expect(send([record], '$big AS "a b"')).rejects.toThrow("'a b' cannot name a field");
   registry.status = 409;
-  await expect(send([record], '$big')).rejects.toThrow('refused the schema for subject t-value (409): it is incompatible');
+  await expect(send([record], '$big')).rejects.toThrow(
+    'refused the schema for subject t-value (409): it is incompatible',
+  );
 });
 
 test("by the subject's schema, values are converted to its types, and what does not fit is rejected", async () => {
@@ -99,7 +106,10 @@ test("by the subject's schema, values are converted to its types, and what does 
   const fields = [
     { name: 'id', type: 'long' },
     { name: 'state', type: { type: 'enum', name: 'State', symbols: ['NEW', 'PAID'] }, default: 'NEW' },
-    { name: 'total', type: [{ type: 'fixed', name: 'Money', size: 3, logicalType: 'decimal', precision: 6, scale: 2 }, 'null'] },
+    {
+      name: 'total',
+      type: [{ type: 'fixed', name: 'Money', size: 3, logicalType: 'decimal', precision: 6, scale: 2 }, 'null'],
+    },
     { name: 'at', type: { type: 'long', logicalType: 'timestamp-millis' }, default: 0 },
     { name: 'region', type: 'string', default: 'north' },
     { name: 'either', type: ['int', 'string'], default: 4 },
@@ -111,7 +121,11 @@ test("by the subject's schema, values are converted to its types, and what does 
   expect(await send(records, '$state, $id, $total, $at, $id AS _key')).toEqual([
     { id: 9007199254740993n, state: 'PAID', total: hex('ffffff'), at: 2000n, region: 'north', either: 4, note: null },
   ]);
-  expect((await workspace.errors()).map(({ line, column }) => `${line} ${column}`)).toEqual(['2 id', '3 state', '4 id']);
+  expect((await workspace.errors()).map(({ line, column }) => `${line} ${column}`)).toEqual([
+    '2 id',
+    '3 state',
+    '4 id',
+  ]);
   await expect(send(records, '$id, $stat')).rejects.toThrow('Did you mean state?');
   await expect(send(records, '$state')).rejects.toThrow('Field id of subject t-value has no default');
 });

@@ -4,12 +4,31 @@ import { FakeKafka } from '../support/kafka-fake.ts';
 import { connectedTo, valuesOf } from '../support/kafka-target.ts';
 
 const RECORD = { id: 'one', fingerprint: 'f', epoch: 1, tables: {} };
-const horizonAt = (position) => ({ epoch: 1, name: 's', place: { position, line: 1 }, loaded: position, filtered: 0, rejected: 0 });
-const moving = (from, to) => ({ rows: [], rejected: [], advances: [{ streamId: 's', from: from && horizonAt(from), to: horizonAt(to) }] });
+const horizonAt = (position) => ({
+  epoch: 1,
+  name: 's',
+  place: { position, line: 1 },
+  loaded: position,
+  filtered: 0,
+  rejected: 0,
+});
+const moving = (from, to) => ({
+  rows: [],
+  rejected: [],
+  advances: [{ streamId: 's', from: from && horizonAt(from), to: horizonAt(to) }],
+});
 
 function acquire(kafka, connection = 'k') {
-  const options = { bootstrap_servers: [kafka.servers], format: 'json', state_topic: 'state', rejects_topic: 'rejects', transaction_timeout_seconds: 9 };
-  return kafkaDestination.create(options, { connection, directory: '.' }).then((destination) => destination.acquire('p', []));
+  const options = {
+    bootstrap_servers: [kafka.servers],
+    format: 'json',
+    state_topic: 'state',
+    rejects_topic: 'rejects',
+    transaction_timeout_seconds: 9,
+  };
+  return kafkaDestination
+    .create(options, { connection, directory: '.' })
+    .then((destination) => destination.acquire('p', []));
 }
 
 test('a hold is fenced by the next, which has all that it committed', async () => {
@@ -51,7 +70,10 @@ test.each([
 
 test('a commit whose answer is lost is unknown, and a batch whose answer is lost is left for the next hold to abort', async () => {
   const kafka = await FakeKafka.open();
-  for (const [lost, kind, from] of [['EndTxn', 'unknown'], ['Produce', 'retry', 5]]) {
+  for (const [lost, kind, from] of [
+    ['EndTxn', 'unknown'],
+    ['Produce', 'retry', 5],
+  ]) {
     const hold = await acquire(kafka);
     kafka.hangsUpAfter = (request) => request === lost;
     await expect(hold.commit(moving(from, (from ?? 0) + 5))).rejects.toMatchObject({ kind });
@@ -66,7 +88,8 @@ test('a row that only the broker refuses is found, and outages on the way repeat
   const workspace = await connectedTo(kafka);
   const records = Array.from({ length: 40 }, (_, n) => ({ n, text: n === 23 ? 'refused' : 'taken' }));
   let batches = 0;
-  kafka.errors.Produce = (topic, batch) => topic === 't' && (batch.includes('refused') ? 87 : ++batches % 17 === 0 && 6);
+  kafka.errors.Produce = (topic, batch) =>
+    topic === 't' && (batch.includes('refused') ? 87 : ++batches % 17 === 0 && 6);
   const messages = await workspace.send(kafka.createTopic(2, 't'), records, '$n::INT AS n, $text, $n AS _key');
   const sent = valuesOf(messages).map((value) => JSON.parse(value));
   expect(sent.sort((left, right) => left.n - right.n)).toEqual(records.toSpliced(23, 1));
@@ -76,7 +99,11 @@ test('a row that only the broker refuses is found, and outages on the way repeat
 test('a JSON value that only DuckDB takes is rejected', async () => {
   const kafka = await FakeKafka.open();
   const workspace = await connectedTo(kafka);
-  const messages = await workspace.send(kafka.createTopic(), [{ x: 1.5 }, { x: 'nan' }], 'to_json([$x::DOUBLE]) AS list');
+  const messages = await workspace.send(
+    kafka.createTopic(),
+    [{ x: 1.5 }, { x: 'nan' }],
+    'to_json([$x::DOUBLE]) AS list',
+  );
   expect(valuesOf(messages)).toEqual(['{"list":[1.5]}']);
   expect(await workspace.errors()).toMatchObject([{ line: 2, message: expect.stringContaining('NaN') }]);
 });
