@@ -1,15 +1,30 @@
 #!/usr/bin/env node
-// Starts the bundled command with the bytecode that the build cached for it, which saves about a
-// third of a small load's time. Another version of Node refuses the cache, and compiles as usual.
-const { existsSync, readFileSync } = require('node:fs');
+// Starts the bundled command with cached bytecode, which saves about a third of a small load's time.
+const { existsSync, readFileSync, renameSync, writeFileSync } = require('node:fs');
 const { join } = require('node:path');
+const { cachedDataVersionTag } = require('node:v8');
 const { Script } = require('node:vm');
 
+// Bytecode fits one build of Node, with one set of V8's flags, on one kind of processor.
+const cacheName = () => join(__dirname, `main-${process.version}-${process.arch}-${cachedDataVersionTag()}.cache`);
 const filename = join(__dirname, 'main.cjs');
-const cache = join(__dirname, 'main.cache');
+const cache = cacheName();
+const cachedData = existsSync(cache) ? readFileSync(cache) : undefined;
 const script = new Script(`(function (require, __filename) {${readFileSync(filename, 'latin1')}\n})`, {
   filename,
-  cachedData: existsSync(cache) ? readFileSync(cache) : undefined,
+  cachedData,
 });
-module.exports = { script, cache };
+
+// V8 compiles a function when it is first called, so the cache is taken at the end of a load.
+function saveCache(code) {
+  if (code !== 0 || cacheName() !== cache) return;
+  const draft = `${cache}.${process.pid}`;
+  try {
+    writeFileSync(draft, script.createCachedData());
+    renameSync(draft, cache);
+  } catch {
+    // A read-only installation compiles at each start.
+  }
+}
+if ((!cachedData || script.cachedDataRejected) && process.argv[2] === 'run') process.on('exit', saveCache);
 script.runInThisContext()(require, filename);

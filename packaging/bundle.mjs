@@ -1,0 +1,53 @@
+import { readFileSync } from 'node:fs';
+import { build } from 'esbuild';
+
+// What package.json lists under `dependencies` is loaded from its own folder, on first use: native code,
+// WebAssembly, and all that most runs never need. What it lists under `devDependencies` is bundled.
+const { dependencies } = JSON.parse(readFileSync('package.json', 'utf8'));
+const isInstalled = (name) => name in dependencies && name !== 'classic-level';
+
+const installed = {
+  name: 'installed',
+  setup({ onResolve, onLoad }) {
+    // All of LevelDB's JavaScript is bundled, but for the file that finds its native code.
+    onResolve({ filter: /^\.\/binding$/ }, ({ importer }) =>
+      importer.includes('classic-level') ? { path: 'classic-level/binding.js', external: true } : undefined,
+    );
+    // jsts is ES modules, so `require` gives an object round each default export.
+    onResolve({ filter: /^jsts\// }, ({ path, namespace }) =>
+      namespace === 'default' ? { path, external: true } : { path, namespace: 'default' },
+    );
+    onLoad({ filter: /./, namespace: 'default' }, ({ path }) => ({
+      contents: `module.exports = require('${path}').default`,
+    }));
+  },
+};
+
+/** Bundles entry points into dist/, and gives the files that went into them. `shared` are packages to leave out too. */
+export async function bundle(entryPoints, shared = []) {
+  const { metafile } = await build({
+    entryPoints,
+    outdir: 'dist',
+    outExtension: { '.js': '.cjs' },
+    bundle: true,
+    format: 'cjs',
+    platform: 'node',
+    target: 'node20.19',
+    mainFields: ['module', 'main'],
+    external: [...Object.keys(dependencies).filter(isInstalled), ...shared],
+    // Only from its ES modules can the unused operators be left out.
+    alias: shared.includes('rxjs') ? {} : { rxjs: './node_modules/rxjs/dist/esm/index.js' },
+    plugins: [installed],
+    supported: { 'dynamic-import': false },
+    define: { 'import.meta.url': '__filename' },
+    // Puts constants in the place of their names, which the scanners' inner loops need.
+    minifySyntax: true,
+    minifyWhitespace: true,
+    lineLimit: 200,
+    // The launcher reads the bundle as ASCII.
+    legalComments: 'external',
+    metafile: true,
+    logLevel: 'warning',
+  });
+  return Object.values(metafile.outputs).flatMap(({ inputs }) => Object.keys(inputs));
+}
