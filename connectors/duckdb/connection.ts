@@ -2,8 +2,11 @@ import {
   type DuckDBConnection,
   type DuckDBPreparedStatement,
   type DuckDBResult,
+  type DuckDBType,
+  DuckDBTypeId,
   type DuckDBValue,
   ResultReturnType,
+  StatementType,
 } from '@duckdb/node-api';
 import type { ColumnType } from '../../src/core/column-type.ts';
 import type { Json } from '../../src/core/json.ts';
@@ -16,7 +19,19 @@ type Parameters = readonly DuckDBValue[];
 export interface QueryResult {
   /** Absent for a statement that gives no rows. */
   readonly columns?: readonly string[];
+  /** As SQL names them. Absent where they are not known. */
+  readonly types?: readonly string[];
+  readonly changed?: number;
   readonly chunks: AsyncIterable<Json[][]> | Iterable<Json[][]>;
+}
+
+/** What a statement would take and give. */
+export interface Shape extends Pick<QueryResult, 'columns' | 'types'> {
+  readonly parameters: readonly string[];
+}
+
+function nameOf(type: DuckDBType): string {
+  return type.alias ?? String(type);
 }
 
 function rethrow(error: unknown): never {
@@ -56,18 +71,41 @@ export class Connection {
     return types;
   }
 
-  /** The rows are complete before the first is given: a streamed result that fails just ends early. */
-  async query(sql: string): Promise<QueryResult> {
-    const result = await this.raw.run(sql).catch(rethrow);
+  /** Binds one statement, and does not run it. A type that depends on a parameter's is given as text. */
+  async shapeOf(sql: string): Promise<Shape> {
+    const statement = await this.raw.prepare(sql).catch(rethrow);
+    const isKnown = (id: DuckDBTypeId): boolean => id !== DuckDBTypeId.INVALID && id !== DuckDBTypeId.ANY;
+    try {
+      const parameters = Array.from({ length: statement.parameterCount }, (_, index) =>
+        isKnown(statement.parameterTypeId(index + 1)) ? nameOf(statement.parameterType(index + 1)) : 'VARCHAR',
+      );
+      const columns = Array.from({ length: statement.columnCount }, (_, index) => statement.columnName(index));
+      const isQuery = [StatementType.SELECT, StatementType.EXPLAIN].includes(statement.statementType);
+      if (!isQuery && String(columns) === 'Count') return { parameters };
+      const types = columns.map((_, index) =>
+        isKnown(statement.columnTypeId(index)) ? nameOf(statement.columnType(index)) : 'VARCHAR',
+      );
+      return { parameters, columns, types };
+    } finally {
+      statement.destroySync();
+    }
+  }
+
+  /** Unless it `streams`, the rows are complete before the first is given, so a failure gives none. */
+  async query(sql: string, parameters?: Parameters, streams = false): Promise<QueryResult> {
+    const result = await this.raw[streams ? 'stream' : 'run'](sql, parameters && [...parameters]).catch(rethrow);
     const hasRows = result.returnType === ResultReturnType.QUERY_RESULT;
     async function* chunks(): AsyncIterable<Json[][]> {
       try {
         if (hasRows) yield* result.yieldConvertedRows(toJson);
+      } catch (error) {
+        rethrow(error);
       } finally {
         result.closeSync();
       }
     }
-    return { columns: hasRows ? result.deduplicatedColumnNames() : undefined, chunks: chunks() };
+    if (!hasRows) return { changed: result.rowsChanged, chunks: chunks() };
+    return { columns: result.deduplicatedColumnNames(), types: result.columnTypes().map(nameOf), chunks: chunks() };
   }
 
   /** COMMIT of an aborted transaction succeeds and writes nothing, so `work` must let every error out. */

@@ -55,6 +55,13 @@ export class Warehouse implements SqlEngine {
     }
   }
 
+  /** For many users at once: threads take turns between queries, so that a long one does not keep them. */
+  async share(memoryBytes: number | undefined, threads: number | undefined): Promise<void> {
+    await this.own.run('SET GLOBAL scheduler_process_partial = true');
+    if (memoryBytes) await this.own.run(`SET GLOBAL memory_limit = '${memoryBytes}B'`);
+    if (threads) await this.own.run(`SET GLOBAL threads = ${threads}`);
+  }
+
   /** A connection for the caller to keep, and to close. */
   async connect(): Promise<Connection> {
     const connection = new Connection(await this.instance.connect());

@@ -24,11 +24,10 @@ export async function perform(command: Work): Promise<boolean> {
     terminal.take(
       output.kind === 'log' && current?.relocate ? { ...output, message: current.relocate(output.message) } : output,
     );
-  attachment = await attach(
-    command.dataDirectory,
-    sink,
-    command.name === 'run' ? 'run' : tasks ? 'statements' : 'shell',
-  );
+  attachment =
+    command.url === undefined
+      ? await attach(command.dataDirectory, sink, command.name === 'run' ? 'run' : tasks ? 'statements' : 'shell')
+      : await (await import('./reach.ts')).reach(command.url, command.tokenFile, sink);
   const { client, isHolder } = attachment;
   const hideProgress = tasks ? terminal.showProgress(client) : () => {};
   try {

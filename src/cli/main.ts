@@ -7,11 +7,14 @@ async function main(args: readonly string[]): Promise<number> {
   try {
     const command = parseCommand(args);
     if ('files' in command) return (await perform(command)) ? 0 : 1;
+    if (command.name === 'serve') return (await (await import('./serve.ts')).serve(command.args)) ? 0 : 1;
     process.stdout.write(command.name === 'help' ? USAGE : `${manifest.version}\n`);
     return 0;
   } catch (error) {
     if (!(error instanceof PenstockError)) throw error;
-    process.stderr.write(`error: ${error.message}\n${error instanceof UsageError ? `\n${USAGE}` : ''}`);
+    process.stderr.write(
+      `error: ${error.message}\n${error instanceof UsageError && error.showsUsage ? `\n${USAGE}` : ''}`,
+    );
     return error instanceof UsageError ? 2 : 1;
   }
 }

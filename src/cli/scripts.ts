@@ -19,18 +19,18 @@ export async function tasksOf({ name, files, texts, untilIdle }: Work): Promise<
   const typed = (text: string): Task => ({ script: { ...manner, text, directory: process.cwd() } });
   if (texts.length > 0) return texts.map(typed);
   if (files.length === 0) return process.stdin.isTTY ? undefined : [typed(await readText(process.stdin))];
-  return Promise.all(
-    files.map(async (file) => {
-      const script = { ...manner, text: await read(file), origin: file, directory: dirname(resolve(file)) };
-      if (!PIPELINE_FILE.test(file)) return { script };
-      const { translatePipelineFile } = await import('../pipeline-file/translate.ts');
-      const { text, relocate } = translatePipelineFile(script.text, file);
-      return { script: { ...script, text }, relocate };
-    }),
-  );
+  return Promise.all(files.map((file) => taskOfFile(file, manner)));
 }
 
-function read(file: string): Promise<string> {
+export async function taskOfFile(file: string, manner: Partial<Script>): Promise<Task> {
+  const script = { ...manner, text: await read(file), origin: file, directory: dirname(resolve(file)) };
+  if (!PIPELINE_FILE.test(file)) return { script };
+  const { translatePipelineFile } = await import('../pipeline-file/translate.ts');
+  const { text, relocate } = translatePipelineFile(script.text, file);
+  return { script: { ...script, text }, relocate };
+}
+
+export function read(file: string): Promise<string> {
   return readFile(file, 'utf8').catch((error: unknown) => {
     throw new UsageError(
       codeOf(error) === 'ENOENT' ? `There is no file ${file}.` : `${file} cannot be read: ${messageOf(error)}`,

@@ -1,12 +1,14 @@
 import { resolve } from 'node:path';
-import { parseArgs } from 'node:util';
+import { type ParseArgsConfig, parseArgs } from 'node:util';
 import { messageOf, PenstockError } from '../core/errors.ts';
 import { suggest } from '../core/names.ts';
 
 export const USAGE = `Usage:
   penstock run FILE... [--data DIR] [--until-idle]
       Run SQL scripts and pipeline files (.yaml, .json), and stay up while any of their pipelines runs.
-  penstock sql [FILE | -e TEXT] [--data DIR] [--format table|csv|json]
+  penstock serve [FILE...] [--data DIR] [--port N] [--config FILE] [--SETTING VALUE]
+      The same, but stay up until signalled, with an HTTP API, a web console and PostgreSQL's protocol.
+  penstock sql [FILE | -e TEXT] [--data DIR | --url URL] [--format table|csv|json]
       Run statements, in the process that holds the data directory if there is one.
       With no statement, read them from a shell or from standard input.
 
@@ -14,10 +16,20 @@ Options:
   --data DIR      The state store and the warehouse (default .penstock)
   --until-idle    Load what the sources hold now, commit, and exit
   --format NAME   How results are printed (default table)
+  --port N        The daemon's HTTP port (default 7470). PostgreSQL's protocol is on the next
+  --config FILE   The daemon's settings, in YAML or JSON
+  --url URL       A daemon to run the statements in. Its token is in PENSTOCK_TOKEN or --token-file FILE
   --help, --version
 `;
 
-export class UsageError extends PenstockError {}
+export class UsageError extends PenstockError {
+  readonly showsUsage: boolean;
+
+  constructor(message: string, showsUsage = true) {
+    super(message);
+    this.showsUsage = showsUsage;
+  }
+}
 
 export const FORMATS = ['table', 'csv', 'json'] as const;
 
@@ -28,14 +40,19 @@ export interface Work {
   readonly files: readonly string[];
   readonly texts: readonly string[];
   readonly dataDirectory: string;
+  readonly url: string | undefined;
+  readonly tokenFile: string | undefined;
   readonly untilIdle: boolean;
   readonly format: ResultFormat;
 }
 
-export type Command = { readonly name: 'help' | 'version' } | Work;
+export type Command =
+  { readonly name: 'help' | 'version' } | { readonly name: 'serve'; readonly args: readonly string[] } | Work;
 
 const OPTIONS = {
-  data: { type: 'string', default: '.penstock' },
+  data: { type: 'string' },
+  url: { type: 'string' },
+  'token-file': { type: 'string' },
   'until-idle': { type: 'boolean', default: false },
   execute: { type: 'string', short: 'e', multiple: true, default: [] as string[] },
   format: { type: 'string', default: 'table' },
@@ -43,22 +60,23 @@ const OPTIONS = {
   version: { type: 'boolean' },
 } as const;
 
-function parse(
+export function parse<Options extends NonNullable<ParseArgsConfig['options']>>(
   args: readonly string[],
-): ReturnType<typeof parseArgs<{ options: typeof OPTIONS; allowPositionals: true }>> {
+  options: Options,
+): ReturnType<typeof parseArgs<{ options: Options; allowPositionals: true }>> {
   // SQL may start with a comment, which would look like an option.
   const joined = args.flatMap((arg, index) =>
     args[index - 1] === '-e' ? [] : arg === '-e' && index + 1 < args.length ? [`--execute=${args[index + 1]}`] : [arg],
   );
   try {
-    return parseArgs({ args: joined, options: OPTIONS, allowPositionals: true });
+    return parseArgs({ args: joined, options, allowPositionals: true });
   } catch (error) {
     const unknown = /^Unknown option '([^']+)'/.exec(messageOf(error))?.[1];
     throw new UsageError(
       unknown
         ? `There is no option ${unknown}.${suggest(
             unknown,
-            Object.keys(OPTIONS).map((name) => `--${name}`),
+            Object.keys(options).map((name) => `--${name}`),
           )}`
         : messageOf(error),
     );
@@ -66,13 +84,17 @@ function parse(
 }
 
 export function parseCommand(args: readonly string[]): Command {
-  const { values, positionals } = parse(args);
+  // Its options are its settings, which only it loads.
+  if (args[0] === 'serve')
+    return args.includes('--help') || args.includes('-h') ? { name: 'help' } : { name: 'serve', args: args.slice(1) };
+  const { values, positionals } = parse(args, OPTIONS);
   const [name, ...files] = positionals;
   if (values.help || name === 'help') return { name: 'help' };
   if (values.version) return { name: 'version' };
+  if (name === 'serve') return { name, args: args.toSpliced(args.indexOf(name), 1) };
   if (name !== 'run' && name !== 'sql')
     throw new UsageError(
-      name ? `There is no command ${name}.${suggest(name, ['run', 'sql'])}` : 'A command is needed.',
+      name ? `There is no command ${name}.${suggest(name, ['run', 'serve', 'sql'])}` : 'A command is needed.',
     );
   const format = FORMATS.find((each) => each === values.format);
   if (!format) throw new UsageError(`There is no format ${values.format}.${suggest(values.format, FORMATS)}`);
@@ -80,11 +102,15 @@ export function parseCommand(args: readonly string[]): Command {
     throw new UsageError('run takes one or more script files.');
   if (name === 'sql' && files.length + Math.min(values.execute.length, 1) > 1)
     throw new UsageError('sql takes one file, or -e.');
+  if (values.url !== undefined && (name === 'run' || values.data !== undefined))
+    throw new UsageError('--url is for sql, and takes the place of --data.');
   return {
     name,
     files,
     texts: values.execute,
-    dataDirectory: resolve(values.data),
+    dataDirectory: resolve(values.data ?? '.penstock'),
+    url: values.url,
+    tokenFile: values['token-file'],
     untilIdle: values['until-idle'],
     format,
   };

@@ -2,7 +2,6 @@ import { isMentioned } from '../../connectors/duckdb/definitions.ts';
 import { DuckDbTarget } from '../../connectors/duckdb/target.ts';
 import type { Warehouse } from '../../connectors/duckdb/warehouse.ts';
 import { Signal } from '../core/signal.ts';
-import type { Target } from '../core/target.ts';
 import { optionNames } from '../plan/option-names.ts';
 import { Resources } from '../runtime/flow.ts';
 import type { WorkerPool } from '../runtime/worker-pool.ts';
@@ -14,8 +13,9 @@ import { Targets } from '../targets/targets.ts';
 import { DatabaseChanges } from './database-changes.ts';
 import { Destinations } from './destinations.ts';
 import { Pipelines } from './pipelines.ts';
-import type { Client, Sink } from './protocol.ts';
-import { Session } from './session.ts';
+import type { Sink } from './protocol.ts';
+import { Session, type SessionOptions } from './session.ts';
+import { Slots } from './slots.ts';
 import type { SystemSchema } from './system/system-schema.ts';
 import { WarehouseSession } from './warehouse-session.ts';
 
@@ -24,6 +24,16 @@ export interface EngineParts {
   readonly store: Store;
   readonly pool: WorkerPool;
   readonly warehouse: Promise<Warehouse>;
+}
+
+/** How a process that serves many shares itself out. */
+export interface Limits {
+  /** The bytes that all pipelines may hold between reading and committing. */
+  readonly budgetBytes: number;
+  readonly warehouseBytes?: number;
+  readonly warehouseThreads?: number;
+  /** How many of the users' statements may be in DuckDB at once. */
+  readonly queries: number;
 }
 
 const SYSTEM_NAMES = /\b(sys|information_schema)\b/i;
@@ -37,8 +47,9 @@ export class Engine {
   readonly databases: DatabaseChanges;
   readonly store: Store;
   readonly destinations: Destinations;
-  private readonly targets = new Map<string, Target>();
+  private readonly targets = new Map<string, Targets>();
   private readonly quieter = new Signal();
+  private slots = new Slots(Number.POSITIVE_INFINITY);
   private requests = 0;
   private systemTables: Promise<SystemSchema> | undefined;
 
@@ -86,13 +97,23 @@ export class Engine {
     }
   }
 
+  /** Comes before the first session. */
+  async limit({ budgetBytes, warehouseBytes, warehouseThreads, queries }: Limits): Promise<void> {
+    this.resources.budget.limit = budgetBytes;
+    this.slots = new Slots(queries);
+    await this.warehouse.share(warehouseBytes, warehouseThreads);
+  }
+
   /** With `hearsAll`, the sink also gets the logs of pipelines that other sessions started. */
-  async connect(sink: Sink, hearsAll = false): Promise<Client> {
-    return new Session(this, new WarehouseSession(this.warehouse, await this.warehouse.connect()), sink, hearsAll);
+  async connect(sink: Sink, hearsAll = false, options: SessionOptions = {}): Promise<Session> {
+    const warehouse = new WarehouseSession(this.warehouse, await this.warehouse.connect(), this.slots);
+    warehouse.streams = options.streams === true;
+    const guard = options.isReadOnly ? new (await import('./read-only/guard.ts')).Guard(this, warehouse) : undefined;
+    return new Session(this, warehouse, sink, hearsAll, guard);
   }
 
   /** All that a database's pipelines can load. A table's name need not state that database. */
-  targetOf(database: string): Target {
+  targetOf(database: string): Targets {
     const target =
       this.targets.get(database) ??
       new Targets(new DuckDbTarget(this.warehouse, database), (name) => this.destinations.connect(name), this.store);

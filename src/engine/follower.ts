@@ -10,7 +10,7 @@ import { progressOf } from './progress.ts';
 import type { LogLevel, Progress, Script } from './protocol.ts';
 import type { Running, StartOptions } from './runs.ts';
 
-type Log = (level: LogLevel, message: string) => void;
+type Log = (level: LogLevel, message: string, pipeline: string) => void;
 
 interface Followed {
   /** The session started it, and did not find it running. */
@@ -87,8 +87,9 @@ export class Follower {
       .map((entry) => progressOf(pipelines.ledgers, entry));
   }
 
-  stopOwn(): Promise<void> {
-    return this.pipelines.stop(({ pipeline }) => this.of(pipeline)?.isOwn === true);
+  async stopOwn(): Promise<void> {
+    const isOwn = (pipeline: PipelineName): boolean => this.of(pipeline)?.isOwn === true;
+    await Promise.all([this.pipelines.runs.keepStopped(isOwn), this.pipelines.stop(({ pipeline }) => isOwn(pipeline))]);
   }
 
   close(): void {
@@ -136,6 +137,6 @@ export class Follower {
   }
 
   private tell(level: LogLevel, pipeline: PipelineName, message: string): void {
-    this.log(level, `${pipelineLabel(pipeline)}: ${message}`);
+    this.log(level, `${pipelineLabel(pipeline)}: ${message}`, pipelineLabel(pipeline));
   }
 }

@@ -2,6 +2,7 @@ import { pipelineLabel } from '../../connectors/duckdb/schema.ts';
 import { loadedSize } from '../core/files.ts';
 import { addCounts, type Checkpoint, NO_RECORDS } from '../core/stream.ts';
 import type { CatalogEntry } from '../state/catalog.ts';
+import type { Checkpoints } from '../state/checkpoints.ts';
 import type { Ledgers } from '../state/ledgers.ts';
 import type { Progress } from './protocol.ts';
 
@@ -15,7 +16,20 @@ export function checkpointsOf(ledgers: Ledgers, { id }: CatalogEntry): Iterable<
   return ledgers.ifLoaded(id)?.checkpoints.values() ?? [];
 }
 
-export function progressOf(ledgers: Ledgers, entry: CatalogEntry): Progress & { readonly filesFailed: number } {
+type Totals = Omit<Progress, 'pipeline'> & { readonly filesFailed: number };
+
+/** A daemon asks every second, and an idle ledger may have a million files. */
+const lastTotals = new WeakMap<Checkpoints, { readonly version: number; readonly totals: Totals }>();
+
+export function progressOf(ledgers: Ledgers, entry: CatalogEntry): Progress & Totals {
+  const ledger = ledgers.ifLoaded(entry.id);
+  const last = ledger && lastTotals.get(ledger);
+  const totals = last && last.version === ledger?.version ? last.totals : totalsOf(ledgers, entry);
+  if (ledger) lastTotals.set(ledger, { version: ledger.version, totals });
+  return { pipeline: pipelineLabel(entry), ...totals };
+}
+
+function totalsOf(ledgers: Ledgers, entry: CatalogEntry): Totals {
   let counts = NO_RECORDS;
   const totals = { filesDone: 0, filesFailed: 0, filesTotal: 0, bytesDone: 0, bytesTotal: 0 };
   for (const checkpoint of checkpointsOf(ledgers, entry)) {
@@ -29,7 +43,7 @@ export function progressOf(ledgers: Ledgers, entry: CatalogEntry): Progress & { 
     totals.bytesDone += done;
     totals.bytesTotal += isOver ? done : Math.max(done, note?.size ?? 0);
   }
-  const progress = { pipeline: pipelineLabel(entry), ...counts, ...totals };
+  const progress = { ...counts, ...totals };
   if (!entry.hasPartitions) return progress;
   const partitions = { count: totals.filesTotal, lag: totals.bytesTotal - totals.bytesDone };
   return { ...progress, filesDone: 0, filesTotal: 0, partitions };

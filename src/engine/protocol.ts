@@ -1,5 +1,8 @@
+import type { Location } from '../core/errors.ts';
 import type { Json } from '../core/json.ts';
 import type { Counts } from '../core/stream.ts';
+
+export type Parameter = string | number | boolean | null;
 
 /** Statements to run, in order, up to the first that fails. */
 export interface Script {
@@ -14,6 +17,10 @@ export interface Script {
   readonly untilIdle?: boolean;
   /** A statement first waits for the pipelines started above it that will end by themselves. */
   readonly sequential?: boolean;
+  /** The values of `$1`, `$2` and so on, in a script of one query or write. */
+  readonly parameters?: readonly Parameter[];
+  /** A result is cut after this many rows. */
+  readonly maxRows?: number;
 }
 
 export interface Progress extends Counts {
@@ -29,12 +36,25 @@ export interface Progress extends Counts {
 
 export type LogLevel = 'info' | 'warning' | 'error';
 
+/** Why a statement failed, in parts, for a client that shows errors in its own way. */
+export interface Fault {
+  readonly kind: 'mistake' | 'denied' | 'cancelled';
+  readonly message: string;
+  readonly at?: Location;
+}
+
 export type Output =
   /** Starts a result. Its rows follow, and then `end`. */
-  | { readonly kind: 'columns'; readonly names: readonly string[] }
+  | { readonly kind: 'columns'; readonly names: readonly string[]; readonly types?: readonly string[] }
   | { readonly kind: 'rows'; readonly rows: readonly (readonly Json[])[] }
-  | { readonly kind: 'end' }
-  | { readonly kind: 'log'; readonly level: LogLevel; readonly message: string };
+  | { readonly kind: 'end'; readonly isCut?: boolean }
+  | {
+      readonly kind: 'log';
+      readonly level: LogLevel;
+      readonly message: string;
+      readonly pipeline?: string;
+      readonly fault?: Fault;
+    };
 
 /** Takes a session's output. It resolves when it can take more. */
 export type Sink = (output: Output) => Promise<void> | void;

@@ -3,6 +3,7 @@ import type { FileErrors } from '../core/source.ts';
 import type { PipelineName } from '../core/target.ts';
 import type { Graph } from '../plan/graph.ts';
 import type { Resources } from '../runtime/flow.ts';
+import { Meter } from '../runtime/meter.ts';
 import { PipelineRun, type RunEnd } from '../runtime/pipeline-run.ts';
 import { type Catalog, type CatalogEntry, eventsWith, pipelineKey } from '../state/catalog.ts';
 import type { Ledgers } from '../state/ledgers.ts';
@@ -19,6 +20,7 @@ export interface Running {
   readonly run: PipelineRun;
   readonly options: StartOptions;
   readonly isFinite: boolean;
+  readonly meter: Meter;
   readonly startedAt: number;
   /** Resolves once its end is in the catalog. */
   readonly recorded: Promise<RunEnd>;
@@ -37,6 +39,7 @@ export class Runs {
   readonly running = new Map<string, Running>();
   /** The figures of each pipeline's latest run in this process, by its id. */
   readonly metrics = new Map<string, Map<string, number>>();
+  readonly starts = new Subject<Running>();
   readonly warnings = new Subject<{ readonly pipeline: PipelineName; readonly message: string }>();
   readonly ends = new Subject<{ readonly pipeline: PipelineName; readonly end: RunEnd }>();
   private readonly parts: RunParts;
@@ -53,7 +56,14 @@ export class Runs {
     const { catalog, ledgers, planner, resources } = this.parts;
     const { database, name, id } = entry;
     const pipeline = { database, name };
-    await catalog.setStatus(entry, { status: 'RUNNING', message: undefined, events: eventsWith(entry, 'STARTED') });
+    const { untilIdle, errorLimit, fileErrors } = options;
+    const started = { status: 'RUNNING', message: undefined, events: eventsWith(entry, 'STARTED') } as const;
+    await catalog.setStatus(
+      entry,
+      untilIdle ? started : { ...started, resume: { errorLimit, fileErrors } },
+      !untilIdle,
+    );
+    const meter = new Meter();
     const startedAt = Date.now();
     const metrics = new Map<string, number>();
     this.metrics.set(id, metrics);
@@ -62,10 +72,10 @@ export class Runs {
     const run = new PipelineRun(noted(graph), {
       ...pipeline,
       id,
-      resources,
-      untilIdle: options.untilIdle === true,
-      errorLimit: options.errorLimit,
-      fileErrors: options.fileErrors,
+      resources: metered(resources, meter),
+      untilIdle: untilIdle === true,
+      errorLimit,
+      fileErrors,
       plan: () => planner.planStored(entry).then(noted),
       checkpointsOf: async (pipelineId) => {
         if (pipelineId !== id) await catalog.setStatus(entry, { id: pipelineId });
@@ -81,9 +91,10 @@ export class Runs {
       this.ends.next({ pipeline, end });
       return end;
     });
-    const ends = options.untilIdle === true || !graph.continuous;
-    const running = { pipeline, run, options, isFinite: ends, startedAt, recorded };
+    const ends = untilIdle === true || !graph.continuous;
+    const running = { pipeline, run, options, isFinite: ends, meter, startedAt, recorded };
     this.running.set(pipelineKey(pipeline), running);
+    this.starts.next(running);
     return running;
   }
 
@@ -95,12 +106,28 @@ export class Runs {
     return running?.options;
   }
 
+  /** A user has stopped these, so a daemon does not resume them. */
+  async keepStopped(isMeant: (pipeline: PipelineName) => boolean): Promise<void> {
+    const { catalog } = this.parts;
+    const meant = catalog.all().filter((entry) => entry.resume && isMeant(entry));
+    await Promise.all(meant.map((entry) => catalog.setStatus(entry, { resume: undefined }, true)));
+  }
+
   recordEnd(pipeline: PipelineName, { status, message }: RunEnd, durationMs: number): Promise<void> {
     const { catalog } = this.parts;
     const entry = catalog.get(pipeline) as CatalogEntry;
     const events = eventsWith(entry, status, message);
-    return catalog.setStatus(entry, { status, message, events, durationMs: entry.durationMs + durationMs });
+    const resume = status === 'STOPPED' ? entry.resume : undefined;
+    return catalog.setStatus(entry, { status, message, events, resume, durationMs: entry.durationMs + durationMs });
   }
+}
+
+function metered(resources: Resources, meter: Meter): Resources {
+  return {
+    ...resources,
+    pool: resources.pool.timed(meter.extracting),
+    openAccount: () => Object.assign(resources.openAccount(), { meter }),
+  };
 }
 
 /** Passes a run's graphs on, and warns once of each column that they no longer load. */

@@ -1,14 +1,18 @@
-import type { QueryResult } from '../../connectors/duckdb/connection.ts';
+import type { QueryResult, Shape } from '../../connectors/duckdb/connection.ts';
 import { messageOf, PenstockError, StatementError } from '../core/errors.ts';
+import type { PipelineName } from '../core/target.ts';
 import { excerpt } from '../sql/excerpt.ts';
 import type { Statement } from '../sql/statement.ts';
+import { pipelineKey } from '../state/catalog.ts';
 import type { Engine } from './engine.ts';
 import { Follower } from './follower.ts';
 import { executeOnPipelines } from './pipeline-statements.ts';
-import type { Client, LogLevel, Progress, Script, Sink } from './protocol.ts';
+import type { Client, Fault, LogLevel, Progress, Script, Sink } from './protocol.ts';
 import { executeWithOurFunctions } from './query-functions.ts';
+import { Denied } from './read-only/denied.ts';
+import type { Guard } from './read-only/guard.ts';
 import { executeOnStage } from './stages/execute.ts';
-import type { WarehouseSession } from './warehouse-session.ts';
+import type { ForWarehouse, WarehouseSession } from './warehouse-session.ts';
 
 const SHOWN = {
   pipelines: 'SELECT * EXCLUDE (id, name, altered_at) FROM sys.pipelines',
@@ -27,28 +31,69 @@ const IMMEDIATE: readonly Statement['kind'][] = [
   'stop-pipelines',
 ];
 
+export interface SessionOptions {
+  readonly isReadOnly?: boolean;
+  /** A query's rows are made as the sink takes them, so a failure may come after some. */
+  readonly streams?: boolean;
+}
+
 /** One client's statements, and the pipelines that they started. */
 export class Session implements Client {
+  /** The rows that its last statement wrote, or else gave. */
+  rowCount = 0;
   private readonly engine: Engine;
+  private readonly guard: Guard | undefined;
   private readonly warehouse: WarehouseSession;
   private readonly sink: Sink;
   private readonly follower: Follower;
-  /** That of the statement under way. */
+  /** That of the script under way. */
   private cancellation = new AbortController();
   private isInterrupted = false;
   private underWay: Promise<unknown> = Promise.resolve();
 
-  constructor(engine: Engine, warehouse: WarehouseSession, sink: Sink, hearsAll: boolean) {
+  constructor(engine: Engine, warehouse: WarehouseSession, sink: Sink, hearsAll: boolean, guard?: Guard) {
     this.engine = engine;
+    this.guard = guard;
     this.warehouse = warehouse;
     this.sink = sink;
-    this.follower = new Follower(engine.pipelines, (level, message) => this.log(level, message), hearsAll);
+    this.follower = new Follower(
+      engine.pipelines,
+      (level, message, pipeline) => this.log(level, message, { pipeline }),
+      hearsAll,
+    );
   }
 
-  execute(script: Script): Promise<boolean> {
-    const result = this.underWay.then(() => this.engine.whileBusy(() => this.executeAll(script)));
-    this.underWay = result;
-    return result;
+  get transaction(): WarehouseSession['transaction'] {
+    return this.warehouse.transaction;
+  }
+
+  /** Given `statements`, it runs those, and the script's text is only what they point into. */
+  execute(script: Script, statements?: readonly Statement[]): Promise<boolean> {
+    return this.inTurn(() => this.executeAll(script, statements));
+  }
+
+  /** What a statement would take and give, as far as that is known without running it. */
+  describe(statement: Statement, script: Script): Promise<Shape> {
+    return this.inTurn(async () => {
+      const { engine, warehouse } = this;
+      if (statement.kind === 'export-pipeline') return { parameters: [], columns: ['definition'] };
+      if (statement.kind === 'show') {
+        await engine.prepareSystemTables();
+        return warehouse.connection.shapeOf(SHOWN[statement.view]);
+      }
+      let shape: Shape = { parameters: [] };
+      if (statement.kind !== 'warehouse' || !/^(query|write)$/.test(statement.effect)) return shape;
+      if (await engine.mayReadSystemTables(statement)) await engine.prepareSystemTables();
+      await this.guarded(statement, async (allowed) => {
+        warehouse.onlyDescribe = (described) => {
+          shape = described;
+        };
+        await executeWithOurFunctions(allowed, script, engine, warehouse).finally(() => {
+          warehouse.onlyDescribe = undefined;
+        });
+      });
+      return shape;
+    });
   }
 
   wait(): Promise<boolean> {
@@ -78,26 +123,44 @@ export class Session implements Client {
     this.warehouse.close();
   }
 
-  private async executeAll(script: Script): Promise<boolean> {
+  private inTurn<Result>(work: () => Promise<Result>): Promise<Result> {
+    const result = this.underWay.then(() => {
+      this.cancellation = new AbortController();
+      this.warehouse.signal = this.cancellation.signal;
+      return this.engine.whileBusy(work);
+    });
+    this.underWay = result.catch(() => {});
+    return result;
+  }
+
+  private async executeAll(script: Script, given: readonly Statement[] | undefined): Promise<boolean> {
     let current: Statement | undefined;
     try {
-      for (current of this.engine.parser.parse(script.text)) {
+      const statements = given ?? this.engine.parser.parse(script.text);
+      if (script.parameters && !takesParameters(statements))
+        throw new PenstockError('Parameters are for a single query, INSERT, UPDATE, DELETE or MERGE.');
+      for (current of statements) {
         const looksAtResults =
           current.kind === 'warehouse' ? !current.creation?.columns : !IMMEDIATE.includes(current.kind);
         if (script.sequential && looksAtResults) await this.follower.waitForFinite();
-        this.cancellation = new AbortController();
         if (this.isInterrupted) break;
+        this.cancellation.signal.throwIfAborted();
+        this.rowCount = 0;
         await this.executeOne(current, script);
       }
       return true;
-    } catch (error) {
+    } catch (thrown) {
       if (this.isInterrupted) return true;
+      const { aborted, reason } = this.cancellation.signal;
+      const error = aborted && thrown === reason ? new PenstockError('The statement was cancelled.') : thrown;
+      const kind = error instanceof Denied ? 'denied' : aborted ? 'cancelled' : 'mistake';
       const at = error instanceof StatementError ? error.at : current?.at;
       const place = [script.origin, at && `line ${at.line}, column ${at.column}`].filter(Boolean).join(', ');
       const message = error instanceof PenstockError || !(error instanceof Error) ? messageOf(error) : error.stack;
       this.log(
         'error',
         `${place && `${place}: `}${message}${error instanceof StatementError ? excerpt(script.text, error.at) : ''}`,
+        { fault: { kind, message: messageOf(error), at } },
       );
       return false;
     }
@@ -105,17 +168,21 @@ export class Session implements Client {
 
   private async executeOne(statement: Statement, script: Script): Promise<void> {
     const { engine, warehouse, follower } = this;
+    const show = (result: QueryResult | undefined): Promise<void> => this.show(result, script);
     if (statement.kind === 'warehouse') {
-      const { creation, refusal } = statement;
-      if (creation && (await engine.destinations.createTable(creation, script.repeatable === true))) return;
-      if (refusal) throw refusal;
       if (await engine.mayReadSystemTables(statement)) await engine.prepareSystemTables();
-      return this.show(await executeWithOurFunctions(statement, script, engine, warehouse));
+      return this.guarded(statement, async (allowed) => {
+        const { creation, refusal } = allowed;
+        if (creation && (await engine.destinations.createTable(creation, script.repeatable === true))) return;
+        if (refusal) throw refusal;
+        await show(await executeWithOurFunctions(allowed, script, engine, warehouse));
+      });
     }
     if (statement.kind === 'show') {
       await engine.prepareSystemTables();
-      return this.show(await warehouse.query(SHOWN[statement.view]));
+      return show(await warehouse.query(SHOWN[statement.view]));
     }
+    if (this.guard) throw new Denied('run this statement');
     const context = {
       engine,
       script,
@@ -123,24 +190,49 @@ export class Session implements Client {
       follower,
       signal: this.cancellation.signal,
       execute: (inner: Statement) => this.executeOne(inner, script),
-      show: (result: QueryResult | undefined) => this.show(result),
+      show,
       warn: (message: string) => this.log('warning', message),
     };
-    return statement.kind === 'stage' ? executeOnStage(statement, context) : executeOnPipelines(statement, context);
+    if (statement.kind === 'stage') return executeOnStage(statement, context);
+    // First, since the process may be killed while a stop waits for its target.
+    if (!warehouse.transaction) await this.keepStopped(statement);
+    return executeOnPipelines(statement, context);
   }
 
-  private async show(result: QueryResult | undefined): Promise<void> {
+  private guarded(statement: ForWarehouse, run: (allowed: ForWarehouse) => Promise<void>): Promise<void> {
+    return this.guard ? this.guard.run(statement, run) : run(statement);
+  }
+
+  private async keepStopped(statement: Statement): Promise<void> {
+    if (statement.kind !== 'stop-pipeline' && statement.kind !== 'stop-pipelines') return;
+    const named = statement.kind === 'stop-pipeline' ? statement.pipeline : undefined;
+    const database = named?.database ?? (await this.warehouse.currentDatabase());
+    await this.engine.pipelines.runs.keepStopped(
+      (each: PipelineName) => pipelineKey(each) === pipelineKey({ database, name: named?.name ?? each.name }),
+    );
+  }
+
+  private async show(result: QueryResult | undefined, { maxRows = Number.POSITIVE_INFINITY }: Script): Promise<void> {
     if (!result) return;
-    const { columns, chunks } = result;
-    if (columns) await this.sink({ kind: 'columns', names: columns });
+    const { columns, types, changed, chunks } = result;
+    if (columns) await this.sink({ kind: 'columns', names: columns, types });
+    let count = 0;
     for await (const rows of chunks) {
       if (this.isInterrupted) break;
-      await this.sink({ kind: 'rows', rows });
+      this.cancellation.signal.throwIfAborted();
+      await this.sink({ kind: 'rows', rows: rows.slice(0, maxRows - count) });
+      count += rows.length;
+      if (count > maxRows) break;
     }
-    if (columns) await this.sink({ kind: 'end' });
+    this.rowCount = changed ?? Math.min(count, maxRows);
+    if (columns) await this.sink({ kind: 'end', isCut: count > maxRows || undefined });
   }
 
-  private log(level: LogLevel, message: string): void {
-    void this.sink({ kind: 'log', level, message });
+  private log(level: LogLevel, message: string, more?: { pipeline?: string; fault?: Fault }): void {
+    void this.sink({ kind: 'log', level, message, ...more });
   }
+}
+
+function takesParameters([first, ...others]: readonly Statement[]): boolean {
+  return others.length === 0 && first?.kind === 'warehouse' && /^(query|write)$/.test(first.effect) && !first.file;
 }

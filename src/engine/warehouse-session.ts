@@ -1,5 +1,5 @@
 import { resolve } from 'node:path';
-import type { Connection, QueryResult } from '../../connectors/duckdb/connection.ts';
+import type { Connection, QueryResult, Shape } from '../../connectors/duckdb/connection.ts';
 import {
   isSameTable,
   keepComment,
@@ -15,6 +15,7 @@ import { findTable, type StoredTable } from '../../connectors/duckdb/tables.ts';
 import type { Warehouse } from '../../connectors/duckdb/warehouse.ts';
 import { type Location, PenstockError, StatementError } from '../core/errors.ts';
 import type { IntoBlock } from '../core/expression.ts';
+import type { Json } from '../core/json.ts';
 import { quoteText } from '../core/sql-text.ts';
 import { referencesIn } from '../sql/references.ts';
 import { suggestKeyword } from '../sql/script.ts';
@@ -22,24 +23,37 @@ import type { Creation, StatementOfKind } from '../sql/statement.ts';
 import type { Translated } from '../sql/warehouse-statement.ts';
 import type { Script } from './protocol.ts';
 import { SessionNames } from './session-names.ts';
+import type { Slots } from './slots.ts';
 
-type Statement = StatementOfKind<'warehouse'> & Translated;
+export type ForWarehouse = StatementOfKind<'warehouse'> & Translated;
+
+const INTERRUPT_EVERY_MS = 20;
 
 /** One user's connection to the warehouse, for the SQL that is DuckDB's own. */
 export class WarehouseSession {
   transaction: 'open' | 'aborted' | undefined;
+  /** That of the statement under way. */
+  signal = new AbortController().signal;
+  /** A query's rows are made as they are read, and not all before. */
+  streams = false;
+  /** Sees a query as DuckDB is about to be given it, and throws to refuse it. */
+  check: ((sql: string) => Promise<void>) | undefined;
+  /** While this is set, a query or write is only bound, and its shape goes here. */
+  onlyDescribe: ((shape: Shape) => void) | undefined;
   readonly connection: Connection;
   readonly names: SessionNames;
   private readonly warehouse: Warehouse;
+  private readonly slots: Slots;
   private directory: string | undefined;
 
-  constructor(warehouse: Warehouse, connection: Connection) {
+  constructor(warehouse: Warehouse, connection: Connection, slots: Slots) {
     this.warehouse = warehouse;
+    this.slots = slots;
     this.connection = connection;
     this.names = new SessionNames(warehouse.databases, connection);
   }
 
-  async execute(statement: Statement, script: Script): Promise<QueryResult | undefined> {
+  async execute(statement: ForWarehouse, script: Script): Promise<QueryResult | undefined> {
     const { effect, withOwnTypes } = statement;
     const { transaction } = this;
     if (withOwnTypes && transaction !== 'aborted') {
@@ -54,16 +68,16 @@ export class WarehouseSession {
     if (effect === 'commit' || effect === 'rollback') this.transaction = undefined;
     try {
       const run = (): Promise<QueryResult | undefined> => this.run(statement, script);
-      const result = await (effect === 'query' || effect === 'write' ? run() : this.warehouse.changes.during(run));
+      const result = await this.working(() =>
+        effect === 'query' || effect === 'write' ? run() : this.warehouse.changes.during(run),
+      );
       // DuckDB would report success.
       if (effect === 'commit' && transaction === 'aborted')
         throw new PenstockError('The transaction was rolled back, because a statement in it failed.');
       if (effect === 'begin') this.transaction = 'open';
-      return result;
+      return result && this.streams ? { ...result, chunks: this.fetching(result, statement) } : result;
     } catch (error) {
-      if (!(error instanceof DuckDbFailure)) throw error;
-      if (this.transaction) this.transaction = 'aborted';
-      throw placed(error, statement);
+      throw this.failed(error, statement);
     } finally {
       this.names.mayHaveMoved ||= effect === 'other' && !statement.creation;
     }
@@ -106,9 +120,52 @@ export class WarehouseSession {
     this.connection.close();
   }
 
-  private async run(statement: Statement, script: Script): Promise<QueryResult | undefined> {
+  /** Work in DuckDB takes one of Node's few threads, which the pipelines' commits need too. */
+  private working<Result>(work: () => Promise<Result>): Promise<Result> {
+    const { signal } = this;
+    return this.slots.use(async () => {
+      // DuckDB forgets an interrupt that comes before the query has begun.
+      let timer: NodeJS.Timeout | undefined;
+      const insist = (): void => {
+        timer = setInterval(() => this.cancel(), INTERRUPT_EVERY_MS);
+      };
+      signal.addEventListener('abort', insist);
+      try {
+        signal.throwIfAborted();
+        return await work();
+      } finally {
+        signal.removeEventListener('abort', insist);
+        clearInterval(timer);
+      }
+    }, signal);
+  }
+
+  /** A slow reader holds no slot between chunks. */
+  private async *fetching({ chunks }: QueryResult, statement: ForWarehouse): AsyncIterable<Json[][]> {
+    const iterator = Symbol.asyncIterator in chunks ? chunks[Symbol.asyncIterator]() : chunks[Symbol.iterator]();
+    try {
+      for (;;) {
+        const { done, value } = await this.working(async () => iterator.next());
+        if (done) return;
+        yield value;
+      }
+    } catch (error) {
+      throw this.failed(error, statement);
+    } finally {
+      await iterator.return?.();
+    }
+  }
+
+  private failed(error: unknown, statement: ForWarehouse): unknown {
+    if (!(error instanceof DuckDbFailure)) return error;
+    if (this.transaction) this.transaction = 'aborted';
+    return placed(error, statement);
+  }
+
+  private async run(statement: ForWarehouse, script: Script): Promise<QueryResult | undefined> {
     const { connection, names } = this;
     const { text, effect, creation, comment, file } = statement;
+    if (this.onlyDescribe) return void this.onlyDescribe(await connection.shapeOf(await this.checked(statement)));
     if (file && !/^(:memory:|\w+:\/\/|$)/.test(file.path)) {
       const path = quoteText(resolve(script.directory, file.path));
       return connection.query(await names.rewrite(text.slice(0, file.start) + path + text.slice(file.end)));
@@ -118,10 +175,16 @@ export class WarehouseSession {
     if (altered) return void (await this.atomically(() => this.alter(altered.parts, statement)));
     const commented = comment && (await this.findTable(comment.table));
     if (comment && commented && (await keepComment(connection, commented, comment))) return undefined;
-    return connection.query(await names.rewrite(text));
+    return connection.query(await this.checked(statement), script.parameters, this.streams && effect === 'query');
   }
 
-  private async alter(name: readonly string[], statement: Statement): Promise<void> {
+  private async checked({ text, effect }: ForWarehouse): Promise<string> {
+    const sql = await this.names.rewrite(text);
+    if (effect === 'query') await this.check?.(sql);
+    return sql;
+  }
+
+  private async alter(name: readonly string[], statement: ForWarehouse): Promise<void> {
     const before = await this.findTable(name);
     await this.connection.run(await this.names.rewrite(statement.text));
     const after = await this.findTable(name);
@@ -129,13 +192,13 @@ export class WarehouseSession {
     await this.keepLengths(statement);
   }
 
-  private async keepLengths({ lengths }: Statement): Promise<void> {
+  private async keepLengths({ lengths }: ForWarehouse): Promise<void> {
     const table = lengths?.columns.length ? await this.findTable(lengths.table) : undefined;
     if (lengths && table) await keepLengths(this.connection, table, lengths.columns);
   }
 
   /** Creates an object and records its definition, by which a repeated script knows it again. */
-  private async create(creation: Creation, statement: Statement, repeatable: boolean): Promise<void> {
+  private async create(creation: Creation, statement: ForWarehouse, repeatable: boolean): Promise<void> {
     const { connection, names } = this;
     const { type, definition, orReplace, columns } = creation;
     const { lengths } = statement;
@@ -174,7 +237,10 @@ export class WarehouseSession {
 }
 
 /** Puts DuckDB's error at its line and column in the script. */
-function placed({ message, position }: DuckDbFailure, { text, at, creation, file, locate }: Statement): StatementError {
+function placed(
+  { message, position }: DuckDbFailure,
+  { text, at, creation, file, locate }: ForWarehouse,
+): StatementError {
   const before = Buffer.from(text).toString('utf8', 0, file || position === undefined ? 0 : position);
   const lines = before.split('\n');
   const column = (lines.length === 1 ? at.column : 1) + lines[lines.length - 1].length;

@@ -32,6 +32,8 @@ export class Batcher {
   private since = 0;
   private takenAt = 0;
   private isEnded = false;
+  /** The batch that was last given. */
+  private given: { readonly rows: number; readonly loadingMs: number } | undefined;
 
   constructor(account: Account, { groupRows = Number.POSITIVE_INFINITY, paceMs, finite }: Batching) {
     this.paceMs = paceMs;
@@ -46,12 +48,16 @@ export class Batcher {
   }
 
   add(event: Extracted): void {
+    const { meter } = this.account;
+    meter.caughtUp.set(event.kind === 'caught-up');
     if (event.kind === 'caught-up') this.urgent = this.queue.length;
     else {
       if (this.queue.length === 0) this.since = Date.now();
       this.queue.push({ part: event, from: event.skipped ?? 0, to: event.records.count });
       this.weight += event.weight;
-      this.rows += event.records.count - (event.skipped ?? 0);
+      const rows = event.records.count - (event.skipped ?? 0);
+      this.rows += rows;
+      meter.recordsExtracted += rows;
     }
     this.wake.raise();
   }
@@ -62,9 +68,10 @@ export class Batcher {
     this.wake.raise();
   }
 
-  /** Resolves with the next batch, or with undefined after the last. */
+  /** Resolves with the next batch, or with undefined after the last. Asking says that the one before is committed. */
   async next(): Promise<Span[] | undefined> {
     const { queue } = this;
+    this.noteCommitted();
     for (;;) {
       if (queue.length === 0 && this.isEnded) return undefined;
       const patience = this.deadline() - Date.now();
@@ -73,6 +80,16 @@ export class Batcher {
       if (queue.length > 0 && (isPressed || isLarge || this.account.isStarved)) return this.take(isPressed);
       await this.wake.wait(queue.length > 0 ? patience : undefined);
     }
+  }
+
+  private noteCommitted(): void {
+    const { given } = this;
+    const { meter } = this.account;
+    this.given = undefined;
+    meter.loading.set(false);
+    if (!given?.rows) return;
+    meter.recordsCommitted += given.rows;
+    meter.onCommit(meter.loading.ms - given.loadingMs);
   }
 
   private deadline(): number {
@@ -117,6 +134,9 @@ export class Batcher {
     this.urgent = Math.max(0, this.urgent - count);
     this.since = Date.now();
     if (wanted > 0) this.takenAt = this.since;
+    const { loading } = this.account.meter;
+    this.given = { rows: wanted, loadingMs: loading.ms };
+    loading.set(true);
     return spans;
   }
 }

@@ -1,5 +1,6 @@
 import { loosenHeap } from '../core/heap.ts';
 import type { Credits } from '../core/source.ts';
+import { Meter } from './meter.ts';
 
 /** What a slice costs besides its bytes, so that tiny files are bounded too. */
 const SLICE_OVERHEAD_BYTES = 16 * 1024;
@@ -11,11 +12,27 @@ const SLICE_SIZES = [2048, 1024, 512, 320].map((kibibytes) => (kibibytes - 24) *
 /** The memory that all pipelines together may hold between reading and committing. */
 export class Budget {
   readonly accounts = new Set<Account>();
-  readonly limit: number;
+  limit: number;
   used = 0;
 
   constructor(limit: number) {
     this.limit = limit;
+  }
+
+  /**
+   * Half of it is reserved, in equal parts, so that no run can take another's. The other half is
+   * for whoever needs it, up to an equal share of the whole among the runs that hold any.
+   */
+  hasRoomFor({ charged }: Account): boolean {
+    const reserved = this.limit / 2 / this.accounts.size;
+    if (charged < reserved) return true;
+    let common = 0;
+    let active = 0;
+    for (const account of this.accounts) {
+      common += Math.max(0, account.charged - reserved);
+      if (account.isActive) active++;
+    }
+    return common < this.limit / 2 && charged < this.limit / active;
   }
 
   change(bytes: number): void {
@@ -37,6 +54,7 @@ export class Account implements Credits {
   /** Called when a request has to wait for the budget, which only a commit can mend. */
   onStarved: () => void = () => {};
   sliceBytes = SLICE_SIZES[2];
+  meter = new Meter();
   private readonly budget: Budget;
   private readonly slicesAhead: number;
   private waiters: Waiter[] = [];
@@ -56,8 +74,16 @@ export class Account implements Credits {
     return this.waiters.length > 0 && !this.hasRoom;
   }
 
+  get charged(): number {
+    return this.reading + this.held;
+  }
+
+  get isActive(): boolean {
+    return this.held > 0;
+  }
+
   private get hasRoom(): boolean {
-    return this.budget.used < this.budget.limit || this.held === 0;
+    return !this.isActive || this.budget.hasRoomFor(this);
   }
 
   acquire(bytes: number): Promise<void> {
@@ -70,11 +96,12 @@ export class Account implements Credits {
   }
 
   refund(bytes: number): void {
-    this.scanned(bytes);
+    this.adjust(-bytes - SLICE_OVERHEAD_BYTES, 0);
   }
 
   scanned(bytes: number): void {
-    this.adjust(-bytes - SLICE_OVERHEAD_BYTES, 0);
+    this.meter.bytesRead += bytes;
+    this.refund(bytes);
   }
 
   /** Charges a part of `weight` bytes, made from `read` bytes of a stream. */
@@ -96,6 +123,9 @@ export class Account implements Credits {
     this.isClosed = true;
     this.budget.accounts.delete(this);
     this.review();
+    this.meter.rest();
+    // The others' shares have grown.
+    this.budget.change(0);
   }
 
   review(): void {
@@ -109,7 +139,11 @@ export class Account implements Credits {
       resume();
       return false;
     });
-    if (this.isStarved) this.onStarved();
+    const { isStarved, meter } = this;
+    meter.credits = this.charged;
+    meter.sourceBlocked.set(this.waiters.some(({ bytes }) => bytes !== undefined));
+    meter.starved.set(isStarved);
+    if (isStarved) this.onStarved();
   }
 
   private wait(bytes: number | undefined): Promise<void> {
@@ -123,6 +157,7 @@ export class Account implements Credits {
     if (this.isClosed) return;
     this.reading += reading;
     this.held += held;
+    this.meter.credits = this.charged;
     this.budget.change(reading + held);
   }
 }

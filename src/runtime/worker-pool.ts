@@ -4,6 +4,7 @@ import { Worker } from 'node:worker_threads';
 import { takeKept } from '../core/buffers.ts';
 import type { GroupData } from '../core/container.ts';
 import { codeOf, Failure, messageOf } from '../core/errors.ts';
+import { Stopwatch } from './meter.ts';
 import {
   buffersOf,
   type DecodeStep,
@@ -45,11 +46,13 @@ const LIMITS = { maxYoungGenerationSizeMb: 8 };
 const SATURATED_MS = 200;
 const IDLE_CORE_SHARE = 0.5;
 
+let lastScanner = 0;
+
 /** Threads that scan slices, up to one a core, started as they are needed. */
 export class WorkerPool {
   readonly size = availableParallelism();
-  private readonly members = new Set<Member>();
-  private lastScanner = 0;
+  private members = new Set<Member>();
+  private busy = new Stopwatch();
   private saturated: { readonly since: number; readonly cpu: NodeJS.CpuUsage } | undefined;
 
   /** Starts the first thread, so that it is ready when the first slice is. */
@@ -57,8 +60,13 @@ export class WorkerPool {
     if (this.members.size === 0) this.start();
   }
 
+  /** The same threads, with `busy` running while they have a job that came this way. */
+  timed(busy: Stopwatch): WorkerPool {
+    return Object.assign(new WorkerPool(), { members: this.members, busy });
+  }
+
   open(spec: ScannerSpec): RemoteScanner {
-    const scanner = ++this.lastScanner;
+    const scanner = ++lastScanner;
     let lastGroup = 0;
     const send = (job: Job, input: ArrayBuffer | undefined, member = this.leastBusy()): Promise<Result> => {
       if (!this.members.has(member)) return Promise.reject(new Failure('retry', 'a worker thread stopped'));
@@ -72,7 +80,7 @@ export class WorkerPool {
       };
       member.scanners.add(scanner);
       member.worker.postMessage(request, input ? [input, ...spares] : spares);
-      return new Promise((resolve, reject) => member.waiting.push({ resolve, reject }));
+      return this.busy.during(new Promise((resolve, reject) => member.waiting.push({ resolve, reject })));
     };
     return {
       decode: (first) => {

@@ -1,4 +1,5 @@
 import { setImmediate } from 'node:timers/promises';
+import type { Engine, Limits } from '../engine/engine.ts';
 import type { Sink } from '../engine/protocol.ts';
 import { WorkerPool } from '../runtime/worker-pool.ts';
 import { Store } from '../state/store.ts';
@@ -6,7 +7,12 @@ import type { Attachment, Purpose } from './attachment.ts';
 import { listen } from './control-server.ts';
 
 /** Opens a data directory in this process, unless another one holds it. */
-export async function hold(dataDirectory: string, sink: Sink, purpose: Purpose): Promise<Attachment | undefined> {
+export async function hold(
+  dataDirectory: string,
+  sink: Sink,
+  purpose: Purpose,
+  limits?: Limits,
+): Promise<(Attachment & { readonly engine: Engine }) | undefined> {
   const willLoad = purpose === 'run';
   const store = await Store.open(dataDirectory);
   if (!store) return undefined;
@@ -20,6 +26,7 @@ export async function hold(dataDirectory: string, sink: Sink, purpose: Purpose):
   await setImmediate();
   const { Engine } = await import('../engine/engine.ts');
   const engine = await Engine.open({ dataDirectory, store, pool, warehouse }, willLoad);
+  if (limits) await engine.limit(limits);
   const [client, server] = await Promise.all([engine.connect(sink, true), listen(engine, dataDirectory, purpose)]);
   let giveUp = (): void => {};
   const interrupted = new Promise<void>((resolve) => {
@@ -28,6 +35,7 @@ export async function hold(dataDirectory: string, sink: Sink, purpose: Purpose):
   return {
     client,
     isHolder: true,
+    engine,
     async interrupt() {
       await Promise.all([client.interrupt(), engine.stopAll()]);
       // Clients that wait for those pipelines get their answers first.

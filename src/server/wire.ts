@@ -1,8 +1,8 @@
-import type { Socket } from 'node:net';
 import { createInterface } from 'node:readline';
+import type { Readable, Writable } from 'node:stream';
 import type { Client, Output, Script } from '../engine/protocol.ts';
 
-// The control socket carries one JSON object a line.
+// The control socket, and a streamed answer over HTTP, carry one JSON object a line.
 
 export interface Call {
   readonly id: number;
@@ -17,12 +17,22 @@ export type Answer =
   | Output;
 
 /** Resolves when the socket can take more, or never will. */
-export function send(socket: Socket, message: Call | Answer): Promise<void> {
-  return new Promise((resolve) => void socket.write(`${JSON.stringify(message)}\n`, () => resolve()));
+export function write(socket: Writable, data: string | Uint8Array): Promise<void> {
+  return new Promise((resolve) => {
+    const done = (): void => {
+      socket.off('close', done);
+      resolve();
+    };
+    socket.setMaxListeners(0).on('close', done).write(data, done);
+  });
+}
+
+export function send<Message = Call | Answer>(socket: Writable, message: NoInfer<Message>): Promise<void> {
+  return write(socket, `${JSON.stringify(message)}\n`);
 }
 
 /** Ends when the socket does, however that happens. */
-export async function* receive<Message>(socket: Socket): AsyncIterable<Message> {
+export async function* receive<Message>(socket: Readable): AsyncIterable<Message> {
   socket.on('error', () => {});
   const lines = createInterface({ input: socket, crlfDelay: Number.POSITIVE_INFINITY });
   socket.on('close', () => lines.close());

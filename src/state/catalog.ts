@@ -1,3 +1,4 @@
+import type { FileErrors } from '../core/source.ts';
 import type { PipelineName, Reposition } from '../core/target.ts';
 import type { Store } from './store.ts';
 
@@ -31,6 +32,8 @@ export interface CatalogEntry extends PipelineName {
   readonly status: PipelineStatus;
   readonly message?: string;
   readonly durationMs: number;
+  /** What it was started with, until it ends or a user stops it. A daemon that finds this starts it again. */
+  readonly resume?: { readonly errorLimit?: number; readonly fileErrors?: FileErrors };
   /** A change that is begun in the targets, and that a restart completes. */
   readonly intent?: 'replace' | 'drop';
   /** A move of its horizons that a restart likewise completes. */
@@ -83,11 +86,12 @@ export class Catalog {
   /** Records how a run stands. That is still shown if it cannot be stored, as on a full disk. */
   async setStatus(
     name: PipelineName,
-    change: Partial<Pick<CatalogEntry, 'id' | 'status' | 'message' | 'durationMs' | 'events'>>,
+    change: Partial<Pick<CatalogEntry, 'id' | 'status' | 'message' | 'durationMs' | 'events' | 'resume'>>,
+    sync = false,
   ): Promise<void> {
     const entry = { ...(this.get(name) as CatalogEntry), ...change };
     this.entries.set(pipelineKey(name), entry);
-    await this.store.write([[PREFIX + pipelineKey(name), entry]], false).catch(() => {});
+    await this.store.write([[PREFIX + pipelineKey(name), entry]], sync).catch(() => {});
   }
 
   /** Puts an entry in the place of the one with the old name, in one write. */

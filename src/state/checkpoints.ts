@@ -23,6 +23,8 @@ function isSameHorizon(left: Horizon | undefined, right: Horizon | undefined): b
 /** One pipeline's checkpoints and ledger. They are never synced: the target has the last word. */
 export class Checkpoints implements Ledger {
   readonly checkpoints: Map<string, Checkpoint>;
+  /** Grows with each change. */
+  version = 0;
   private readonly store: Pick<Store, 'write'>;
   private readonly prefix: string;
   private readonly unsaved = new Set<string>();
@@ -68,6 +70,7 @@ export class Checkpoints implements Ledger {
   forget(streamIds: readonly string[]): Promise<void> {
     for (const streamId of streamIds) {
       this.checkpoints.delete(streamId);
+      this.version++;
       this.unsaved.add(streamId);
     }
     return this.save();
@@ -102,6 +105,7 @@ export class Checkpoints implements Ledger {
       note: change.note ?? note,
     });
     this.unsaved.add(streamId);
+    this.version++;
     restrainHeap(this.checkpoints.size);
   }
 }

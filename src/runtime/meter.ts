@@ -1,0 +1,48 @@
+/** Adds up the time during which something holds. */
+export class Stopwatch {
+  private total = 0;
+  private since: number | undefined;
+  private pending = 0;
+
+  get ms(): number {
+    return this.total + (this.since === undefined ? 0 : performance.now() - this.since);
+  }
+
+  set(isRunning: boolean): void {
+    if (isRunning === (this.since !== undefined)) return;
+    this.total = this.ms;
+    this.since = isRunning ? performance.now() : undefined;
+  }
+
+  /** Runs while any work that it was given is under way. */
+  during<Result>(work: Promise<Result>): Promise<Result> {
+    this.set(++this.pending > 0);
+    return work.finally(() => this.set(--this.pending > 0));
+  }
+}
+
+/** What one pipeline's stages have done in this process, and where their time went. */
+export class Meter {
+  bytesRead = 0;
+  recordsExtracted = 0;
+  recordsCommitted = 0;
+  /** The bytes of the budget that it holds now. */
+  credits = 0;
+  /** The source has given all that it has. */
+  readonly caughtUp = new Stopwatch();
+  /** The source waits for credits. */
+  readonly sourceBlocked = new Stopwatch();
+  /** A worker has a job of its. */
+  readonly extracting = new Stopwatch();
+  /** Its share of the budget is spent, and only a commit can mend that. */
+  readonly starved = new Stopwatch();
+  /** A batch is being transformed and committed. */
+  readonly loading = new Stopwatch();
+  onCommit: (ms: number) => void = () => {};
+
+  /** The run has ended, or is about to start over. */
+  rest(): void {
+    this.credits = 0;
+    for (const stopwatch of [this.caughtUp, this.sourceBlocked, this.starved, this.loading]) stopwatch.set(false);
+  }
+}
