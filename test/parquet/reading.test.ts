@@ -197,21 +197,26 @@ test('seeded damage fails its own file or goes unseen, and never shortens a file
   expect(outcomes[1].files).toBeGreaterThan(20);
 });
 
-test('a count or a size that a page cannot hold fails its file before memory is asked for', async () => {
+test('a count or a size that cannot be right fails its file before memory is asked for', async () => {
   const workspace = await Workspace.open();
   const query = "SELECT 'name ' || range AS name FROM range(300)";
   const delta = await bytesOf(workspace, query, ", COMPRESSION 'uncompressed', PARQUET_VERSION 'v2'");
   workspace.writeOld('in/sound.parquet', delta);
-  // Blocks of 2,048 lengths in 8 parts, and then their count.
-  delta.write('808080807f', delta.indexOf('801008ac02', 0, 'hex') + 3, 'hex');
-  workspace.writeOld('in/count.parquet', delta);
+  // Blocks of 2,048 lengths in 8 parts, then their count, and the first of them.
+  const count = delta.indexOf('801008ac02', 0, 'hex') + 3;
+  workspace.writeOld('in/count.parquet', Buffer.from(delta).fill('808080807f', count, count + 5, 'hex'));
+  workspace.writeOld('in/length.parquet', Buffer.from(delta).fill('ffffff7f', count + 2, count + 6, 'hex'));
+  // The count of rows, and the head of the list of row groups.
+  const total = delta.indexOf('16d804191c', 0, 'hex') + 1;
+  workspace.writeOld('in/zeros.parquet', Buffer.from(delta).fill(0, total, total + 4));
   const snappy = await bytesOf(workspace, "SELECT repeat('a', 10000) AS name", ', DICTIONARY_SIZE_LIMIT 0');
   // The last of the three bytes of the first page's unpacked size.
   snappy[9] = 0x7f;
   workspace.writeOld('in/size.parquet', snappy);
   await workspace.run(pipeline('CONTINUOUS', 'name VARCHAR', '$name'), { untilIdle: true });
   expect(await workspace.column('SELECT count(*) FROM t')).toEqual([300]);
-  expect(workspace.logs.join()).toMatch(/count.parquet[^,]* more lengths than it can hold/);
+  expect(workspace.logs.filter((line) => line.includes('lengths that it cannot hold'))).toHaveLength(2);
+  expect(workspace.logs.join()).toMatch(/zeros.parquet[^,]* lists no row groups/);
   expect(workspace.logs.join()).toMatch(/size.parquet[^,]* an impossible size/);
 });
 

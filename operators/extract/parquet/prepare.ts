@@ -2,7 +2,7 @@ import { concatenate, recycle } from '../../../src/core/buffers.ts';
 import type { Decoded, GroupData } from '../../../src/core/container.ts';
 import type { Json } from '../../../src/core/json.ts';
 import { bufferOf } from '../../../src/core/vector.ts';
-import { checkDeltaCounts } from './delta-counts.ts';
+import { checkDeltaLengths } from './delta-lengths.ts';
 import type { Chunk, GroupDetail } from './metadata.ts';
 import { pagesOf } from './pages.ts';
 import { needsRecoding, recode } from './recode.ts';
@@ -22,7 +22,7 @@ export async function* prepareRowGroup(group: GroupData): AsyncGenerator<Decoded
     const chunk = stored.chunks[index];
     const bytes = bufferOf(group.bytes).subarray(at, at + chunk.size);
     const pages = pagesOf(bytes, chunk, leaf.name);
-    await checkDeltaCounts(pages, chunk, leaf);
+    await checkDeltaLengths(pages, chunk, leaf);
     const element = elements[leaf.element];
     const recoded = needsRecoding(element, pages) ? await recode(pages, chunk, leaf, element) : undefined;
     at += chunk.size;

@@ -69,6 +69,7 @@ export async function* listRowGroups(file: FileBytes, paths: readonly Path[]): A
   const footer = await footerOf(file);
   // All the row groups of a wide file would take many times the footer's size, so each is read in its turn.
   const metadata = new ThriftReader(footer).struct(FileMetaData.rowGroups);
+  if (metadata[FileMetaData.rowGroups]?.[0] !== Wire.list) throw damaged('its footer lists no row groups');
   const { leafCount, ...selection } = selectColumns(metadata, paths);
   let rowsSoFar = 0;
   for (const start of listIn<number>(metadata, FileMetaData.rowGroups)) {

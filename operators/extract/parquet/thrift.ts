@@ -96,7 +96,7 @@ export class ThriftReader {
     throw damaged('a number in its metadata is too long');
   }
 
-  private signed(): number {
+  signed(): number {
     const value = this.unsigned();
     return value % 2 === 0 ? value / 2 : -(value + 1) / 2;
   }
