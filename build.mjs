@@ -17,12 +17,17 @@ function needsInstall() {
 if (needsInstall())
   execSync('npm ci --include=dev --no-global --no-dry-run --no-audit --no-fund', { stdio: ['ignore', 2, 2] });
 
-const { bundle } = await import('./packaging/bundle.mjs');
+const { bundle, writeModuleEntry } = await import('./packaging/bundle.mjs');
+const { writeDeclarations } = await import('./packaging/declarations.mjs');
 const { writeLicences } = await import('./packaging/licences.mjs');
 rmSync('dist', { recursive: true, force: true });
 const bundled = await Promise.all([
   bundle({ main: 'src/cli/main.ts', 'extract-worker': 'src/runtime/extract-worker.ts' }),
+  // The library's observables must be those of the program's own rxjs.
+  bundle({ index: 'src/index.ts' }, ['rxjs']),
 ]);
+writeModuleEntry('dist/index.js', './index.cjs');
+if (process.argv.includes('--types')) writeDeclarations('dist/types');
 writeLicences(bundled.flat(), 'dist/THIRD-PARTY-LICENSES.txt');
 copyFileSync('src/cli/launch.cjs', 'dist/penstock.cjs');
 chmodSync('dist/penstock.cjs', 0o755);

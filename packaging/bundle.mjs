@@ -1,4 +1,6 @@
-import { readFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { resolve } from 'node:path';
 import { build } from 'esbuild';
 
 // What package.json lists under `dependencies` is loaded from its own folder, on first use: native code,
@@ -50,4 +52,14 @@ export async function bundle(entryPoints, shared = []) {
     logLevel: 'warning',
   });
   return Object.values(metafile.outputs).flatMap(({ inputs }) => Object.keys(inputs));
+}
+
+/** An ES module that passes a bundle's exports on, so that `import` and `require` share one engine. */
+export function writeModuleEntry(path, bundled) {
+  const names = Object.keys(createRequire(resolve(path))(bundled));
+  const loading = `import { createRequire } from 'node:module';\n\n`;
+  writeFileSync(
+    path,
+    `${loading}export const { ${names.join(', ')} } = createRequire(import.meta.url)('${bundled}');\n`,
+  );
 }

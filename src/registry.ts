@@ -1,3 +1,4 @@
+import { createMessagesUnpacker, program } from '../connectors/custom/definition.ts';
 import { delta } from '../connectors/delta/definition.ts';
 import { filesystem } from '../connectors/filesystem/definition.ts';
 import { inline } from '../connectors/inline/definition.ts';
@@ -22,10 +23,13 @@ import type { SourceDefinition } from './core/source.ts';
 export const sources = [filesystem, s3, kafka, inline] as unknown as readonly SourceDefinition[];
 export const formats = [delimited, json, fixed, binary, avro, parquet, orc] as unknown as readonly Format[];
 
-export const destinations = [delta, kafkaDestination, postgres] as unknown as readonly DestinationDefinition[];
+export const destinations = [delta, kafkaDestination, postgres, program] as unknown as readonly DestinationDefinition[];
 
 /** By source. They are listed apart so that the workers' bundle holds no source. */
-export const unpackers: Readonly<Record<string, CreateUnpacker | undefined>> = { kafka: createKafkaUnpacker };
+export const unpackers: Readonly<Record<string, CreateUnpacker | undefined>> = {
+  kafka: createKafkaUnpacker,
+  messages: createMessagesUnpacker,
+};
 
 export function findFormat(name: string): Format | undefined {
   return formats.find(({ names }) => names.includes(name));

@@ -25,3 +25,6 @@ export interface Graph {
   /** Those among them that their tables have lost, each after its table's name. */
   readonly droppedColumns: readonly string[];
 }
+
+/** The part of a graph that its INTO blocks decide. */
+export type Loading = Pick<Graph, 'transform' | 'metadataKeys' | 'tables' | 'columns' | 'droppedColumns'>;

@@ -13,17 +13,21 @@ import type { Component, Option, PipelineSpec } from '../sql/statement.ts';
 import { bindOptions } from './bind-options.ts';
 import { bindTransform } from './bind-transform.ts';
 import { checkCharset } from './check-charset.ts';
-import type { Graph } from './graph.ts';
+import type { Graph, Loading } from './graph.ts';
 import { located } from './lower/lowering.ts';
-import { inTurn } from './lower/scope.ts';
+import { type Environment, inTurn } from './lower/scope.ts';
 import { matchColumns } from './match-columns.ts';
 import { optionLabel } from './option-names.ts';
+import { PROGRAM, planProgram } from './programs.ts';
 
 export interface Definition {
   readonly name: string;
   readonly spec: PipelineSpec;
   /** What relative paths are resolved against. */
   readonly directory: string;
+  /** A program's own source or format, in place of the one that the spec names. */
+  readonly source?: SourceDefinition;
+  readonly format?: Format;
 }
 
 /** Each format's schema with the options that all formats share. ajv keeps what it compiled by identity. */
@@ -65,8 +69,8 @@ function formatOf({ name, at }: Component): Format {
   );
 }
 
-function endingOf(source: Component): Option | undefined {
-  return source.options.find(({ name }) => sourceOf(source).endingOptions?.includes(name));
+export function endingOf(source: Component, definition = sourceOf(source)): Option | undefined {
+  return source.options.find(({ name }) => definition.endingOptions?.includes(name));
 }
 
 export function isContinuous({ mode, source }: PipelineSpec): boolean {
@@ -74,20 +78,22 @@ export function isContinuous({ mode, source }: PipelineSpec): boolean {
 }
 
 /** Binds a spec to its source, format and tables, and checks its types. */
-export async function plan({ name, spec, directory }: Definition, engine: SqlEngine, target: Target): Promise<Graph> {
-  const sourceDefinition = sourceOf(spec.source);
+export async function plan(definition: Definition, engine: SqlEngine, target: Target): Promise<Graph> {
+  const { name, spec, directory } = definition;
+  if (spec.source.name === PROGRAM) return planProgram(name, target);
+  const sourceDefinition = definition.source ?? sourceOf(spec.source);
   const hasPartitions = sourceDefinition.hasPartitions === true;
-  const ending = endingOf(spec.source);
+  const ending = endingOf(spec.source, sourceDefinition);
   if (ending && isContinuous(spec))
     throw new StatementError(`A pipeline with ${optionLabel(ending.name)} ends, so it is not CONTINUOUS.`, ending.at);
   const sourceOptions = bindOptions(spec.source, sourceDefinition.options);
   const source = await located(spec.source.at, () => sourceDefinition.create(sourceOptions, directory));
-  const format = formatOf(spec.format);
+  const format = definition.format ?? formatOf(spec.format);
   if (hasPartitions ? !format.messaging : !format.scanning && !format.container) {
     const from = hasPartitions ? 'files, and not from messages' : 'messages, and not from files';
     throw new StatementError(`${spec.format.name.toUpperCase()} is read from ${from}.`, spec.format.at);
   }
-  const formatOptions = bindOptions(spec.format, extractSchemas.get(format) as OptionsSchema);
+  const formatOptions = bindOptions(spec.format, extractSchemas.get(format) ?? format.options);
   const problem =
     source.checkFormat?.(format) ??
     (await checkCharset(format, formatOptions, hasPartitions)) ??
@@ -108,9 +114,6 @@ export async function plan({ name, spec, directory }: Definition, engine: SqlEng
     pipelineName: name,
     metadata: sourceDefinition.metadata,
   };
-  const blocks = await inTurn(spec.into, async (block) =>
-    matchColumns(block, await located(block.at, () => target.describeTable(block.table))),
-  );
   return {
     name,
     continuous: isContinuous(spec),
@@ -120,8 +123,22 @@ export async function plan({ name, spec, directory }: Definition, engine: SqlEng
     errors: spec.errors,
     format,
     formatOptions,
-    ...(await bindTransform(blocks, format, formatOptions, environment)),
     target,
+    ...(await bindBlocks(spec.into, { format, formatOptions, target }, environment)),
+  };
+}
+
+/** Binds INTO blocks to their tables, for the records of a format. */
+export async function bindBlocks(
+  into: PipelineSpec['into'],
+  { format, formatOptions, target }: Pick<Graph, 'format' | 'formatOptions' | 'target'>,
+  environment: Omit<Environment, 'inputs'>,
+): Promise<Loading> {
+  const blocks = await inTurn(into, async (block) =>
+    matchColumns(block, await located(block.at, () => target.describeTable(block.table))),
+  );
+  return {
+    ...(await bindTransform(blocks, format, formatOptions, environment)),
     tables: blocks.map(({ table }) => table),
     columns: blocks.map((block) => block.assignments.map(({ name }) => name)),
     droppedColumns: blocks.flatMap(({ table, assignments }) =>

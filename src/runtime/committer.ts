@@ -8,7 +8,7 @@ import type { Horizon } from '../core/stream.ts';
 import type { Commit, RejectedRecord, TargetWriter } from '../core/target.ts';
 import type { StagedBatch, Transform } from '../core/transform.ts';
 import { announce } from './commit-steps.ts';
-import { advancesOf, describeMissing, describeRejected, rejectedRecord } from './ranges.ts';
+import { advancesOf, describeRejected, rejectedRecord, reportMissing } from './ranges.ts';
 
 /** How many bad records a run takes. It lasts through the run's retries. */
 export interface Tolerance {
@@ -140,7 +140,7 @@ export class Committer {
   }
 
   private async screen(batch: Batch, staged: StagedBatch, thorough: boolean): Promise<void> {
-    this.reportMissing(batch, staged);
+    reportMissing(batch, staged, this.reportedMissing, this.parts.warn);
     await staged.screen(thorough);
     if (!thorough) return;
     for (;;) {
@@ -149,13 +149,6 @@ export class Committer {
       for (const [row, rejection] of refused) batch.reject(row, rejection);
     }
     this.expectsRefusals = batch.rejections.size > 0;
-  }
-
-  private reportMissing(batch: Batch, { missing = [] }: StagedBatch): void {
-    const unreported = missing.filter((selector) => !this.reportedMissing.has(selector));
-    if (unreported.length === 0) return;
-    for (const selector of unreported) this.reportedMissing.add(selector);
-    this.parts.warn(describeMissing(batch, unreported));
   }
 
   private counts(rejection: Rejection | undefined): boolean {

@@ -1,26 +1,10 @@
 import { getPriority, setPriority } from 'node:os';
 import { type MessagePort, parentPort } from 'node:worker_threads';
 import { recycle } from '../core/buffers.ts';
-import type { Format, Messaging, Scanning } from '../core/format.ts';
-import { findFormat, unpackers } from '../registry.ts';
-import { GroupSteps } from './decode-groups.ts';
-import { scanMessages } from './scan-messages.ts';
-import {
-  buffersOf,
-  type DecodeJob,
-  type Job,
-  type MessageJob,
-  type Reply,
-  type Request,
-  type Result,
-  type ScanJob,
-  type ScannerSpec,
-} from './worker-messages.ts';
-
-interface Scan {
-  run(job: Job): Result | Promise<Result>;
-  forget?(group: number): void;
-}
+import type { Format } from '../core/format.ts';
+import { findFormat } from '../registry.ts';
+import { createScan, type Scan } from './create-scan.ts';
+import { buffersOf, type Reply, type Request } from './worker-messages.ts';
 
 const NICENESS = 10;
 
@@ -31,26 +15,6 @@ if (process.platform === 'linux') setPriority(Math.min(getPriority() + NICENESS,
 const port = parentPort as MessagePort;
 const scanners = new Map<number, Scan>();
 
-async function createScan({ format: name, options, fields, source, metadataKeys }: ScannerSpec): Promise<Scan> {
-  const format = findFormat(name) as Format;
-  const unpack = await unpackers[source]?.(metadataKeys);
-  if (unpack) {
-    const scanner = await (format.messaging as Messaging).createScanner(options, fields);
-    return { run: (job) => scanMessages(unpack, scanner, job as MessageJob) };
-  }
-  if (format.container) {
-    const steps = new GroupSteps(await format.container.createDecoder(options, fields));
-    return { run: (job) => steps.step(job as DecodeJob), forget: (group) => steps.forget(group) };
-  }
-  const scanner = await (format.scanning as Scanning).createScanner(options, fields);
-  return {
-    run(job) {
-      const { bytes, state, final } = job as ScanJob;
-      return { ...scanner.scan(bytes, state, final), bytes };
-    },
-  };
-}
-
 async function handle(request: Request): Promise<void> {
   if (request.kind === 'forget') {
     if (request.group === undefined) scanners.delete(request.scanner);
@@ -60,7 +24,7 @@ async function handle(request: Request): Promise<void> {
   const { spec, job, spares } = request;
   recycle(spares);
   try {
-    if (spec) scanners.set(request.scanner, await createScan(spec));
+    if (spec) scanners.set(request.scanner, await createScan(spec, findFormat(spec.format) as Format));
     const result = await (scanners.get(request.scanner) as Scan).run(job);
     const rest = 'rest' in result && result.rest ? [result.rest.bytes.buffer] : [];
     port.postMessage({ result } satisfies Reply, [...buffersOf(result), ...rest]);

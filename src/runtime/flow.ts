@@ -4,6 +4,7 @@ import { NO_RECORDS, recordCount } from '../core/stream.ts';
 import type { Graph } from '../plan/graph.ts';
 import { Account, Budget } from './credits.ts';
 import { type Extracted, extract } from './extract.ts';
+import { localScanner } from './local-scanner.ts';
 import type { WorkerPool } from './worker-pool.ts';
 
 const BUDGET_BYTES = 128 * 1024 * 1024;
@@ -26,29 +27,34 @@ export class Resources {
   }
 }
 
-export type FlowSettings = Pick<
-  SourceContext,
-  'finite' | 'fileErrors' | 'isFileErrorsStated' | 'ledger' | 'furthestOf' | 'warn' | 'count'
->;
+export interface FlowSettings
+  extends Pick<
+    SourceContext,
+    'finite' | 'fileErrors' | 'isFileErrorsStated' | 'ledger' | 'furthestOf' | 'warn' | 'count'
+  > {
+  /** No more records than this will be looked at. */
+  readonly limit?: number;
+}
+
+/** A program's graph, which has several sources or runs user code, and so makes its own parts. */
+export interface ComposedGraph extends Graph {
+  flow(resources: Resources, account: Account, settings: FlowSettings): Observable<Extracted>;
+}
 
 /** A graph's source and extraction: parts in order, each charged to `account`. */
 export function flowOf(
-  graph: Graph,
+  graph: Graph | ComposedGraph,
   resources: Resources,
   account: Account,
   settings: FlowSettings,
 ): Observable<Extracted> {
+  if ('flow' in graph) return graph.flow(resources, account, settings);
   const { name: pipelineName, source, sourceName, metadataKeys, format, formatOptions, transform } = graph;
   const { fields } = transform;
   const { pool, dataDirectory } = resources;
   return new Observable((subscriber) => {
-    const scanner = pool.open({
-      format: format.names[0],
-      options: formatOptions,
-      fields,
-      source: sourceName,
-      metadataKeys,
-    });
+    const spec = { format: format.names[0], options: formatOptions, fields, source: sourceName, metadataKeys };
+    const scanner = format.isLocal ? localScanner(spec, format) : pool.open(spec);
     source
       .open({
         ...settings,
@@ -64,7 +70,7 @@ export function flowOf(
           pipelineName,
           fieldCount: fields.length,
           lookUpSchema: format.messaging?.createSchemaLookup?.(formatOptions),
-          window: pool.size * SCANS_PER_WORKER,
+          window: format.isLocal ? 0 : pool.size * SCANS_PER_WORKER,
           recordsBefore: ({ streamId }) =>
             recordCount(settings.ledger.checkpoints.get(streamId)?.horizon ?? NO_RECORDS),
           warn: settings.warn,

@@ -139,7 +139,7 @@ export class PipelineRun {
     const finite = untilIdle || !graph.continuous;
     const paceMs = Math.max(...writers.map((writer) => writer.paceMs ?? 0));
     const batcher = new Batcher(account, { groupRows: writers[0].groupRows, paceMs, finite });
-    const emptyFields = new EmptyFields(graph.format.container?.isTyped ? [] : graph.transform.fields);
+    const emptyFields = new EmptyFields(graph);
     const fanOut = new FanOut({
       pipeline: name,
       transform: graph.transform,
@@ -178,10 +178,8 @@ export class PipelineRun {
       flowOf(graph, resources, account, settings).subscribe({
         next: (event) => {
           batcher.add(event);
-          if (event.kind === 'part') return emptyFields.observe(event);
-          if (batcher.isEmpty) this.recovered();
-          const warning = emptyFields.takeWarning();
-          if (warning) warn(warning);
+          emptyFields.take(event, warn);
+          if (event.kind === 'caught-up' && batcher.isEmpty) this.recovered();
         },
         error: (error) => endWith({ error }),
         complete: () => endWith('complete'),

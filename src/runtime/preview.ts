@@ -1,11 +1,11 @@
-import { filter, lastValueFrom, takeWhile, toArray } from 'rxjs';
+import { concatAll, filter, lastValueFrom, map, Observable, takeWhile, toArray } from 'rxjs';
 import { Batch } from '../core/batch.ts';
 import type { Json } from '../core/json.ts';
 import { countAlike, type Part, type Span } from '../core/part.ts';
 import { ROW_NUMBER, type SqlEngine } from '../core/sql-engine.ts';
 import { type Checkpoint, NO_RECORDS, recordCount } from '../core/stream.ts';
 import type { Graph } from '../plan/graph.ts';
-import { flowOf, type Resources } from './flow.ts';
+import { type FlowSettings, flowOf, type Resources } from './flow.ts';
 import { describeMissing, describeRejected, rejectedRecord } from './ranges.ts';
 
 export interface PreviewResult {
@@ -43,58 +43,59 @@ export async function preview(
 }
 
 /** The source's first records after some checkpoints, which it moves on. */
-export async function firstRecords(
+export function firstRecords(
   graph: Graph,
   limit: number,
   resources: Resources,
   warn: (message: string) => void,
   checkpoints: Map<string, Checkpoint>,
 ): Promise<Span[]> {
-  const account = resources.openAccount();
-  const ledger = {
-    checkpoints,
-    note: (streamId: string) => void checkpoints.set(streamId, checkpoints.get(streamId) ?? {}),
-  };
-  const spans: Span[] = [];
-  let wanted = limit;
-  const collect = (part: Part): boolean => {
-    const { read, records, outcome, skipped: from = 0 } = part;
-    const count = Math.min(wanted, records.count - from);
-    if (count > 0) spans.push({ part, from, to: from + count });
-    wanted -= count;
-    // The source reads a file's last record in a second pass, from what it takes for the horizon.
-    if (count > 0)
-      checkpoints.set(read.streamId, {
-        horizon: {
-          epoch: 0,
-          name: read.name,
-          place: part.placeBefore(records.count),
-          loaded: recordCount(checkpoints.get(read.streamId)?.horizon ?? NO_RECORDS) + count,
-          filtered: 0,
-          rejected: 0,
-        },
-      });
-    account.release(part.weight);
-    if (outcome) read.finish(outcome);
-    return wanted > 0;
-  };
-  try {
-    const flow = flowOf(graph, resources, account, {
-      finite: true,
-      fileErrors: 'fail',
-      ledger,
-      warn,
-      count: () => {},
-    });
-    await lastValueFrom(
-      flow.pipe(
+  return lastValueFrom(unstored(graph, resources, { finite: true, limit, warn }, checkpoints).pipe(toArray()));
+}
+
+/** A graph's records, each taken for loaded as soon as it has been given. */
+export function unstored(
+  graph: Graph,
+  resources: Resources,
+  settings: Pick<FlowSettings, 'finite' | 'limit' | 'warn'>,
+  checkpoints = new Map<string, Checkpoint>(),
+): Observable<Span> {
+  return new Observable((subscriber) => {
+    const account = resources.openAccount();
+    const ledger = {
+      checkpoints,
+      note: (streamId: string) => void checkpoints.set(streamId, checkpoints.get(streamId) ?? {}),
+    };
+    let wanted = settings.limit ?? Number.POSITIVE_INFINITY;
+    const spansOf = (part: Part): Span[] => {
+      const { read, records, outcome, skipped: from = 0 } = part;
+      const count = Math.min(wanted, records.count - from);
+      wanted -= count;
+      // The source reads a file's last record in a second pass, from what it takes for the horizon.
+      if (count > 0)
+        checkpoints.set(read.streamId, {
+          horizon: {
+            epoch: 0,
+            name: read.name,
+            place: part.placeBefore(records.count),
+            loaded: recordCount(checkpoints.get(read.streamId)?.horizon ?? NO_RECORDS) + count,
+            filtered: 0,
+            rejected: 0,
+          },
+        });
+      account.release(part.weight);
+      if (outcome) read.finish(outcome);
+      return count > 0 ? [{ part, from, to: from + count }] : [];
+    };
+    const fileErrors = settings.finite ? 'fail' : 'tolerate';
+    flowOf(graph, resources, account, { ...settings, fileErrors, ledger, count: () => {} })
+      .pipe(
         filter((event) => event.kind === 'part'),
-        takeWhile(collect),
-        toArray(),
-      ),
-    );
-    return spans;
-  } finally {
-    account.close();
-  }
+        map(spansOf),
+        takeWhile(() => wanted > 0, true),
+        concatAll(),
+      )
+      .subscribe(subscriber);
+    return () => account.close();
+  });
 }

@@ -3,6 +3,7 @@ import { type Rejection, Verdict } from '../core/format.ts';
 import type { Span } from '../core/part.ts';
 import { addCounts, type Counts, type Horizon, NO_RECORDS, recordCount } from '../core/stream.ts';
 import type { Advance, RejectedRecord } from '../core/target.ts';
+import type { StagedBatch } from '../core/transform.ts';
 
 export function rejectedRecord(
   batch: Batch,
@@ -24,6 +25,18 @@ export function describeRejected({ sourceName, recordNumber, column, message }: 
 
 export function describeMissing(batch: Batch, selectors: readonly string[]): string {
   return `${batch.locate(0).part.read.name} has no ${selectors.join(', ')}. That is NULL there, and in other such files`;
+}
+
+/** Warns of the selectors that a batch's files lack, each once. */
+export function reportMissing(
+  batch: Batch,
+  { missing = [] }: StagedBatch,
+  reported: Set<string>,
+  warn: (message: string) => void,
+): void {
+  const unreported = missing.filter((selector) => !reported.has(selector));
+  for (const selector of unreported) reported.add(selector);
+  if (unreported.length > 0) warn(describeMissing(batch, unreported));
 }
 
 function countsOf(batch: Batch, span: number): Counts {

@@ -35,6 +35,18 @@ const MAY_IMPORT = {
     'connectors/duckdb/warehouse.ts',
     'package.json',
   ],
+  'src/library/': [
+    'src/engine/',
+    'src/server/',
+    'src/plan/',
+    'src/runtime/',
+    'src/sql/',
+    'src/state/',
+    'src/registry.ts',
+    'operators/',
+    'connectors/',
+  ],
+  'src/index.ts': ['src/library/'],
   'src/pipeline-file/': ['src/sql/tokens.ts', 'src/plan/plan.ts', 'src/registry.ts'],
   'src/cli/': [
     'src/server/',

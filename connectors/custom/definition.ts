@@ -1,0 +1,34 @@
+import type { Destination, DestinationDefinition } from '../../src/core/destination.ts';
+import { PenstockError } from '../../src/core/errors.ts';
+import type { CreateUnpacker } from '../../src/core/message.ts';
+import type { SqlEngine } from '../../src/core/sql-engine.ts';
+
+/** By engine, and then by a connection's name in lower case. */
+const attached = new WeakMap<SqlEngine, Map<string, Destination>>();
+
+/** Says whether the connection had none. */
+export function attachDestination(connection: string, engine: SqlEngine, destination: Destination): boolean {
+  const own = attached.get(engine) ?? new Map<string, Destination>();
+  if (own.has(connection.toLowerCase())) return false;
+  attached.set(engine, own.set(connection.toLowerCase(), destination));
+  return true;
+}
+
+/** A connection to a target that is a program's own code. */
+export const program: DestinationDefinition = {
+  name: 'program',
+  options: { type: 'object', additionalProperties: false, properties: {} },
+  shown: [],
+  async create(_, { connection, engine }) {
+    const destination = attached.get(engine)?.get(connection);
+    if (destination) return destination;
+    throw new PenstockError(
+      `Connection ${connection} leads to a program's code, which this process does not have. Use it from that program, or give it up with DROP CONNECTION ${connection}.`,
+    );
+  },
+};
+
+export const createMessagesUnpacker: CreateUnpacker = async (metadataKeys) => {
+  const { unpackMessages } = await import('./parcel.ts');
+  return async (parcel, capacity) => unpackMessages(parcel, capacity, metadataKeys);
+};
