@@ -12,7 +12,7 @@ import { type Address, addressOf } from './address.ts';
 import type { PostgresOptions } from './definition.ts';
 import { PostgresHold } from './hold.ts';
 import { Session } from './session.ts';
-import { describeTable, type ServerTable } from './tables.ts';
+import { describeTable, folded, type ServerTable } from './tables.ts';
 
 /** A start asks several things in a row, and one login does for all. */
 const SPARE_MS = 1000;
@@ -40,11 +40,10 @@ class PostgresDestination implements Destination {
     });
   }
 
-  async createTable({ name, orReplace, ifNotExists, body }: RemoteCreation): Promise<void> {
+  async createTable({ name, isQuoted, orReplace, ifNotExists, body }: RemoteCreation): Promise<void> {
     if (name.length > 2)
       throw new PenstockError(`${name.join('.')} has too many parts. The connection's URL names the database.`);
-    // As PostgreSQL folds a name that needs no quotes.
-    const table = name.map((part) => quoteName(/^\w+$/.test(part) ? part.toLowerCase() : part)).join('.');
+    const table = name.map((part, index) => (isQuoted[index] ? quoteName(part) : quoteName(folded(part)))).join('.');
     await this.transaction(async (session) => {
       if (orReplace) await session.query(`DROP TABLE IF EXISTS ${table}`);
       await session.query(`CREATE TABLE ${ifNotExists ? 'IF NOT EXISTS' : ''} ${table} ${body}`, []);

@@ -44,6 +44,9 @@ interface Attribute {
 
 const qualified = ({ schema, name }: Name): string => `${quoteName(schema)}.${quoteName(name)}`;
 
+/** What PostgreSQL makes of a name with no quotes. */
+export const folded = (name: string): string => name.replace(/[A-Z]/g, (letter) => letter.toLowerCase());
+
 const RELATIONS = `SELECT c.oid, nspname AS schema, relname AS name FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
   WHERE relkind IN ('r', 'p', 'v', 'm', 'f') AND nspname !~ '^(pg_|information_schema$|${OWN_SCHEMA}$)'
     AND CASE WHEN $1::text IS NULL THEN pg_table_is_visible(c.oid) ELSE lower(nspname) = lower($1) END`;
@@ -94,7 +97,7 @@ async function findRelation(session: Session, written: RemoteName): Promise<Name
     ['name', name],
   ] as const) {
     const spelled = (spelling: string): typeof found => found.filter((each) => each[part] === spelling);
-    found = [spelled(wanted), spelled(wanted.toLowerCase())].find(({ length }) => length > 0) ?? found;
+    found = [spelled(wanted), spelled(folded(wanted))].find(({ length }) => length > 0) ?? found;
   }
   if (found.length === 1) return found[0];
   if (found.length > 1) throw new PenstockError(`${label} could be ${found.map(qualified).join(' or ')}.`);

@@ -49,6 +49,8 @@ export type RemoteName = readonly string[];
 /** A CREATE TABLE that is passed on. */
 export interface RemoteCreation {
   readonly name: RemoteName;
+  /** For each part of the name. */
+  readonly isQuoted: readonly boolean[];
   readonly orReplace: boolean;
   /** A table that exists is left as it is. */
   readonly ifNotExists: boolean;

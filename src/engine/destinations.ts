@@ -56,7 +56,13 @@ export class Destinations {
     const isRepeated = repeatable && (recorded === definition || (recorded === undefined && !creation.orReplace));
     try {
       const orReplace = creation.orReplace && !isRepeated;
-      await open.destination.createTable({ name, body, orReplace, ifNotExists: creation.ifNotExists || isRepeated });
+      await open.destination.createTable({
+        name,
+        isQuoted: creation.isQuoted.slice(1),
+        body,
+        orReplace,
+        ifNotExists: creation.ifNotExists || isRepeated,
+      });
     } catch (error) {
       // A script that is run again must be able to start its pipelines, which wait out the outage.
       if (recorded !== definition || !(error instanceof Failure) || !isTransient(error)) throw error;

@@ -30,6 +30,8 @@ export interface PipelineSpec {
 export interface Creation {
   readonly type: string;
   readonly name: readonly string[];
+  /** For each part of the name. */
+  readonly isQuoted: readonly boolean[];
   readonly orReplace: boolean;
   readonly ifNotExists: boolean;
   /** Equal for definitions that differ only in spacing, comments and the case of bare words. */

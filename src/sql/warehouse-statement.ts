@@ -103,6 +103,7 @@ function inspectCreate(reader: Reader, text: string): Pick<WarehouseStatement, '
   const nameToken = reader.next;
   const name = reader.name();
   const body = tokens.slice(reader.index);
+  const nameTokens = tokens.slice(reader.index - name.length * 2 + 1, reader.index);
   const from = (token: IToken | undefined): string =>
     token ? text.slice(token.startOffset - tokens[0].startOffset) : '';
   const outermost = indexesAtDepth(body, 0);
@@ -110,6 +111,7 @@ function inspectCreate(reader: Reader, text: string): Pick<WarehouseStatement, '
   const creation: Creation = {
     type,
     name,
+    isQuoted: name.map((part, index) => part !== nameTokens[index * 2]?.image),
     orReplace,
     ifNotExists,
     definition: unique + body.map(spelling).join(' '),
@@ -187,7 +189,12 @@ export function inspectWarehouseStatement(
   return {
     ...written,
     creation: creation &&
-      written.creation && { ...creation, definition: written.creation.definition, body: written.creation.body },
+      written.creation && {
+        ...creation,
+        definition: written.creation.definition,
+        body: written.creation.body,
+        isQuoted: written.creation.isQuoted,
+      },
     lengths,
     text: [duckDbText, ...translation.followUps].join('\n;'),
     locate: translation.locate,

@@ -16,8 +16,8 @@ withPostgres('tables', (pg) => {
       { id: '1', n: 1, a: 5, twice: 10, tags: [1], sync: 'on' },
       { id: '2', n: 2, a: 6, twice: 12, tags: [1], sync: 'on' },
     ]);
-    await rig.workspace.sql('CREATE OR REPLACE TABLE pg.readings (a text)');
-    expect(await rig.database.sql('TABLE readings')).toEqual([]);
+    await rig.workspace.sql('CREATE OR REPLACE TABLE pg.readings (a text); CREATE TABLE pg.PUBLIC."Readings" (a text)');
+    expect(await rig.database.sql('TABLE readings UNION TABLE "Readings"')).toEqual([]);
     await expect(rig.workspace.sql('CREATE TABLE pg.x (a nonsense)')).rejects.toThrow('type "nonsense" does not exist');
   });
 
