@@ -1,7 +1,5 @@
-import type { DuckDBDataChunk } from '@duckdb/node-api';
 import duckdb from '@duckdb/node-bindings';
 import { type ColumnType, entryType } from '../../src/core/column-type.ts';
-import { Failure } from '../../src/core/errors.ts';
 import { INLINE_TEXT_BYTES, TEXT_SLOT_BYTES, WORDS_PER_SLOT } from '../../src/core/text-slot.ts';
 import { bytesOf, type Vector, widthOf } from '../../src/core/vector.ts';
 import type { Connection } from './connection.ts';
@@ -19,54 +17,31 @@ const UUID_BYTES = 16;
 const TWO_TO_32 = 2 ** 32;
 
 /**
- * Streams a query's rows, in order, a chunk at a time. A streamed result that fails may just end early,
- * so a last row is added, which DuckDB starts on only when all the others are done.
+ * Gives a query's rows in order, a chunk at a time. They are complete before the first is given. A streamed result
+ * that fails may just end early, and DuckDB spins while it waits for the thread that both stages and takes the rows.
  */
 export async function readVectors(
   connection: Connection,
   query: string,
   take: (vectors: readonly Vector[], count: number) => unknown,
 ): Promise<void> {
-  const result = await connection.raw.stream(`FROM (${query}) UNION ALL BY NAME SELECT true AS "#end"`).catch(rethrow);
-  const types = result.columnTypes().slice(0, -1).map(toColumnType);
-  const fetchAhead = (): Promise<DuckDBDataChunk | null> => {
-    const fetching = result.fetchChunk().catch(rethrow);
-    // It may fail before it is awaited.
-    fetching.catch(() => {});
-    return fetching;
-  };
-  let next = fetchAhead();
+  const result = await connection.raw.run(query).catch((error: unknown) => {
+    throw toFailure(error);
+  });
   try {
-    for (let fetched = await next; fetched?.rowCount; fetched = await next) {
-      next = fetchAhead();
-      const { chunk, rowCount: size } = fetched;
-      const vectorAt = (index: number): duckdb.Vector => duckdb.data_chunk_get_vector(chunk, index);
-      const isLast = isValid(validityOf(vectorAt(types.length), size), size - 1);
-      const count = isLast ? size - 1 : size;
-      const vectors = types.map((type, index) => readVector(vectorAt(index), type, { size: count }));
+    const types = result.columnTypes().map(toColumnType);
+    for (let index = 0; index < result.chunkCount; index++) {
+      const { chunk, rowCount: size } = result.getChunk(index);
+      const vectors = types.map((type, column) =>
+        readVector(duckdb.data_chunk_get_vector(chunk, column), type, { size }),
+      );
+      // The chunk itself is freed only when it is collected.
       duckdb.data_chunk_reset(chunk);
-      if (count > 0) await take(vectors, count);
-      if (isLast) return;
+      if (size > 0) await take(vectors, size);
     }
   } finally {
-    await next.catch(() => {});
     result.closeSync();
   }
-  // Only a query that is run whole gives its error.
-  await connection.run(query);
-  throw new Failure('retry', 'a query ended before its last row');
-}
-
-function rethrow(error: unknown): never {
-  throw toFailure(error);
-}
-
-function validityOf(vector: duckdb.Vector, size: number): Uint8Array | null {
-  return duckdb.vector_get_validity(vector, Math.ceil(size / 64) * 8);
-}
-
-function isValid(validity: Uint8Array | null, row: number): boolean {
-  return validity === null || ((validity[row >>> 3] >>> (row & 7)) & 1) === 1;
 }
 
 function readVector(vector: duckdb.Vector, type: ColumnType, rows: Rows): Vector {
@@ -88,7 +63,7 @@ function readVector(vector: duckdb.Vector, type: ColumnType, rows: Rows): Vector
 }
 
 function readNulls(vector: duckdb.Vector, { size, picked }: Rows): Uint8Array | undefined {
-  const validity = size > 0 ? validityOf(vector, size) : null;
+  const validity = size > 0 ? duckdb.vector_get_validity(vector, Math.ceil(size / 64) * 8) : null;
   if (!validity) return undefined;
   const nulls = new Uint8Array(size);
   for (let row = 0; row < size; row++) nulls[row] = (~validity[row >>> 3] >>> (row & 7)) & 1;

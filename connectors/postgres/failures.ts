@@ -16,6 +16,7 @@ const OUTAGE = /^(08(?!P01)|25006|25P0[34]|40(?!002)|53|55006|55P03|57|58(?!P01)
 export const NOT_A_REFUSAL = '^(0|2200H|22P04|2[4568BDF]|3|40(?!002)|42|53|54(?!000)|55|57|58|72|F0|HV|XX)';
 
 /** The parsers of some types report a bad value as a syntax error or an internal one. */
+export const OF_A_PARSER = '^(42601|XX000)';
 const PARSERS = /^(lwgeom|gserialized|geography|hstore|ltree|ltxtquery|tsvector|tsquery|jsonpath|cube|seg)/;
 /** Our side gave up on the login or on TLS. */
 const HANDSHAKE = /^SASL|does not support SSL|establishing an SSL connection/;
@@ -37,7 +38,7 @@ export function sqlStateOf(error: unknown): string | undefined {
 
 export function rejectionKindOf(sqlState: string): RejectionKind {
   if (sqlState === '23505') return 'duplicate';
-  return /^(22|54)/.test(sqlState) ? 'value' : 'constraint';
+  return /^(22|42|54|XX)/.test(sqlState) ? 'value' : 'constraint';
 }
 
 export function withDetail(message: string, detail: string | undefined): string {
@@ -49,7 +50,7 @@ function kindOf(error: unknown, mayBlameRows: boolean): FailureKind {
     return isTlsRefusal(codeOf(error) ?? '') || HANDSHAKE.test(messageOf(error)) ? 'fatal' : 'retry';
   const { code = '', file = '' } = error;
   if (OUTAGE.test(code)) return 'retry';
-  const isRefusal = !new RegExp(NOT_A_REFUSAL).test(code) || (/^(42601|XX000)$/.test(code) && PARSERS.test(file));
+  const isRefusal = !new RegExp(NOT_A_REFUSAL).test(code) || (new RegExp(OF_A_PARSER).test(code) && PARSERS.test(file));
   return isRefusal && mayBlameRows ? 'row' : 'fatal';
 }
 

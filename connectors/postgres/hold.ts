@@ -21,6 +21,8 @@ function altered(table: Pick<Table, 'schema' | 'name'>): Failure {
 }
 
 export class PostgresHold implements DestinationHold {
+  /** The server is the slower side, so it should not wait for a full batch. Batches grow once it is behind. */
+  readonly groupRows = 32_768;
   record: PipelineRecord | undefined;
   horizons: ReadonlyMap<string, Horizon> = new Map();
   private readonly session: Session;
@@ -62,6 +64,7 @@ export class PostgresHold implements DestinationHold {
   }
 
   async amend(amendment: Amendment): Promise<void> {
+    this.checkOpen();
     await this.session.transaction(async () => {
       await this.ledger.lockAs(this.own);
       await this.ledger.amend(amendment, this.own);
@@ -71,6 +74,7 @@ export class PostgresHold implements DestinationHold {
 
   async commit({ rows, rejected, advances }: Commit): Promise<void> {
     const { session, ledger } = this;
+    this.checkOpen();
     try {
       await session.transaction(async () => {
         await ledger.lockAs(this.own);
@@ -90,6 +94,7 @@ export class PostgresHold implements DestinationHold {
 
   async findRefused(rows: readonly TableRows[]): Promise<ReadonlyMap<number, Rejection>> {
     const { session } = this;
+    this.checkOpen();
     if (rows === this.examined) return new Map();
     try {
       return await session.rehearsal(async () => {
@@ -114,6 +119,11 @@ export class PostgresHold implements DestinationHold {
   close(): void {
     if (!this.isClosed) this.release();
     this.isClosed = true;
+  }
+
+  /** A stop may close the hold under a run, and its session may then be another's. */
+  private checkOpen(): void {
+    if (this.isClosed) throw new Failure('retry', `Connection ${this.session.address.connection} was closed`);
   }
 
   private read(setting?: string): Promise<void> {

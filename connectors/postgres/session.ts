@@ -67,8 +67,8 @@ export class Session {
     await this.answer(this.client.query(text), true);
   }
 
-  /** Runs a COPY FROM STDIN. `send` resolves when the socket can take more. Gives the number of rows stored. */
-  async copy(text: string, produce: (send: (bytes: Uint8Array) => Promise<unknown>) => Promise<void>): Promise<number> {
+  /** Runs a COPY FROM STDIN. `send` resolves when the socket can take more. */
+  async copy(text: string, produce: (send: (bytes: Uint8Array) => Promise<unknown>) => Promise<void>): Promise<void> {
     const stream = this.client.query(copyFrom(text));
     let refusal: unknown;
     // The stream reports the server's error, but neither closes nor calls back afterwards.
@@ -92,7 +92,6 @@ export class Session {
       throw error;
     }
     await step((done) => stream.end(() => done()));
-    return stream.rowCount;
   }
 
   /** Commits when `work` ends. Unless the server says that it has not, a failure then is `unknown`. */

@@ -62,7 +62,7 @@ export class Shipment {
     // The table is kept for later transactions: one for each would bloat the catalog.
     const table = `pg_temp.penstock_${createHash('sha256').update(definition.join()).digest('hex').slice(0, 16)}_${slot}`;
     await this.session.query(
-      `CREATE TEMP TABLE IF NOT EXISTS ${table} (${definition}) ON COMMIT DELETE ROWS; TRUNCATE ${table}`,
+      `CREATE TEMP TABLE IF NOT EXISTS ${table} (${definition}) ON COMMIT DELETE ROWS; DELETE FROM ${table}`,
     );
     const encoders = [fixedEncoder(8), ...this.columns.map(({ carrier }) => carrier.loose.encoder)];
     const count = await this.copy(table, [`CAST(${ROW_NUMBER} AS ${BIGINT.sql})`, ...this.values()], encoders);
@@ -72,9 +72,9 @@ export class Shipment {
     return { table, count, query: `SELECT ${ROW_NUMBER}, ${items.join(', ')} FROM ${table}` };
   }
 
-  /** The statement that puts staged rows in the table. `clauses` choose and order them. */
-  insertion({ query }: StagedRows, clauses = ''): string {
-    return `INSERT INTO ${this.table.sql} (${this.names}) SELECT ${this.names} FROM (${query}) AS staged ${clauses}`;
+  /** The statement that puts staged rows in the table. `where` chooses them. */
+  insertion({ query }: StagedRows, where = 'true'): string {
+    return `INSERT INTO ${this.table.sql} (${this.names}) SELECT ${this.names} FROM (${query}) AS staged WHERE ${where} ORDER BY ${ROW_NUMBER}`;
   }
 
   /** The rows that cannot even be sent. */
@@ -104,7 +104,7 @@ export class Shipment {
     });
   }
 
-  /** The next chunk is computed and encoded while the server reads the last from the socket. */
+  /** The next chunk is encoded while the server reads the last from the socket. */
   private async copy(target: string, values: readonly string[], encoders: readonly Encoder[]): Promise<number> {
     const query = `SELECT ${values.map((value, index) => `${value} AS v${index}`)} FROM ${this.rows}`;
     let sent = 0;

@@ -51,8 +51,10 @@ const RELATIONS = `SELECT c.oid, nspname AS schema, relname AS name FROM pg_clas
   WHERE relkind IN ('r', 'p', 'v', 'm', 'f') AND nspname !~ '^(pg_|information_schema$|${OWN_SCHEMA}$)'
     AND CASE WHEN $1::text IS NULL THEN pg_table_is_visible(c.oid) ELSE lower(nspname) = lower($1) END`;
 
+/** A trigger before each inserted row, which is type 7, may fill a column that is NOT NULL. */
 const attributesOf = (oid: number): string => `SELECT attname AS name, format_type(atttypid, atttypmod) AS declared,
-    atttypid AS type, atttypmod AS modifier, attndims AS dimensions, attnotnull OR typnotnull AS required,
+    atttypid AS type, atttypmod AS modifier, attndims AS dimensions,
+    (attnotnull OR typnotnull) AND NOT EXISTS (SELECT FROM pg_trigger WHERE tgrelid = attrelid AND tgtype & 7 = 7) AS required,
     coalesce(pg_get_expr(adbin, adrelid), typdefault) AS fallback, attidentity <> '' AS "isIdentity",
     attgenerated <> '' OR attidentity = 'a' AS generated
   FROM pg_attribute JOIN pg_type t ON t.oid = atttypid LEFT JOIN pg_attrdef ON adrelid = attrelid AND adnum = attnum

@@ -2,7 +2,7 @@ import { escapeLiteral } from 'pg';
 import type { Rejection } from '../../src/core/format.ts';
 import { ROW_NUMBER } from '../../src/core/sql-engine.ts';
 import { quoteName } from '../../src/core/sql-text.ts';
-import { NOT_A_REFUSAL, rejectionKindOf, withDetail } from './failures.ts';
+import { NOT_A_REFUSAL, OF_A_PARSER, rejectionKindOf, withDetail } from './failures.ts';
 import type { Session } from './session.ts';
 import type { Shipment, StagedRows } from './shipment.ts';
 
@@ -27,9 +27,9 @@ function culpritSearch({ shipment, staged }: Candidate): string[] {
   return shipment.columns
     .filter(({ declared, carrier }) => declared !== carrier.loose.sql)
     .map(
-      ({ name, declared }) => `IF "#culprit" = '' AND "#table" = '' AND "#state" ~ '^2[23]' THEN BEGIN
-        PERFORM CAST(${quoteName(name)} AS ${declared}) FROM (${staged.query}) AS staged WHERE ${ROW_NUMBER} = "#from";
-        EXCEPTION WHEN data_exception OR integrity_constraint_violation THEN "#culprit" := ${escapeLiteral(name)};
+      ({ name, declared }) => `IF "#culprit" = '' AND "#table" = '' AND "#state" ~ '^2[23]|${OF_A_PARSER}' THEN BEGIN
+        DECLARE "#value" ${declared} := (SELECT ${quoteName(name)} FROM (${staged.query}) AS staged WHERE ${ROW_NUMBER} = "#from" LIMIT 1); BEGIN END;
+        EXCEPTION WHEN OTHERS THEN IF SQLSTATE = "#state" THEN "#culprit" := ${escapeLiteral(name)}; END IF;
       END; END IF;`,
     );
 }
@@ -40,8 +40,7 @@ function culpritSearch({ shipment, staged }: Candidate): string[] {
  */
 function trialBody(candidates: readonly Candidate[]): string {
   const inserts = candidates.map(
-    ({ shipment, staged }) =>
-      `${shipment.insertion(staged, `WHERE ${ROW_NUMBER} BETWEEN "#from" AND "#to" ORDER BY ${ROW_NUMBER}`)};`,
+    ({ shipment, staged }) => `${shipment.insertion(staged, `${ROW_NUMBER} BETWEEN "#from" AND "#to"`)};`,
   );
   // One of a record's rows may need another, in a later table.
   if (inserts.length > 1) inserts.unshift('SET CONSTRAINTS ALL DEFERRED;');
@@ -57,7 +56,7 @@ function trialBody(candidates: readonly Candidate[]): string {
             IF "#doubted" < "#from" AND "#to" - "#from" + 1 = "#size" THEN "#size" := "#size" * 2; END IF;
             "#from" := "#to" + 1;
           EXCEPTION WHEN OTHERS OR assert_failure THEN
-            IF SQLSTATE ~ '${NOT_A_REFUSAL}' THEN RAISE; END IF;
+            IF SQLSTATE ~ '${NOT_A_REFUSAL}' AND SQLSTATE !~ '${OF_A_PARSER}' THEN RAISE; END IF;
             IF "#to" > "#from" THEN
               IF "#doubted" < "#from" THEN "#size" := greatest("#size" / 2, 1); END IF;
               "#doubted" := "#to";
@@ -66,6 +65,7 @@ function trialBody(candidates: readonly Candidate[]): string {
             GET STACKED DIAGNOSTICS "#state" = RETURNED_SQLSTATE, "#message" = MESSAGE_TEXT, "#detail" = PG_EXCEPTION_DETAIL,
               "#culprit" = COLUMN_NAME, "#schema" = SCHEMA_NAME, "#table" = TABLE_NAME, "#constraint" = CONSTRAINT_NAME;
             ${candidates.flatMap(culpritSearch).join('\n')}
+            IF "#state" ~ '${OF_A_PARSER}' AND "#culprit" = '' THEN RAISE; END IF;
             "#number" := "#from";
             "#where" := ARRAY["#schema", "#table", "#constraint"];
             RETURN NEXT;

@@ -29,7 +29,7 @@ export interface SqlEngine {
   /** Binds a query without running it. */
   describe(query: string): Promise<ColumnType[]>;
   query(query: string): Promise<Json[][]>;
-  /** Streams a query's rows in order, a chunk at a time, and waits for `take`. It resolves only if it has given all. */
+  /** Gives a query's rows in order, a chunk at a time, and waits for `take`. It resolves only if it has given all. */
   readVectors(query: string, take: (vectors: readonly Vector[], count: number) => unknown): Promise<void>;
   functionNames(): Promise<string[]>;
   /**

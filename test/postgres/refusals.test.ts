@@ -50,7 +50,7 @@ const CASES = {
     [[2, 'b', /exclusion/]],
   ],
   'a trigger, which also mends rows': [
-    `CREATE TABLE t (a int, b int CHECK (b > 0)); ${trigger(`NEW.b := abs(NEW.b); IF NEW.a = 2 THEN RAISE 'not two' USING ERRCODE = 'U0001'; END IF`)}`,
+    `CREATE TABLE t (a int, b int CHECK (b > 0), c int NOT NULL); ${trigger(`NEW.b := abs(NEW.b); NEW.c := 1; IF NEW.a = 2 THEN RAISE 'not two' USING ERRCODE = 'U0001'; END IF`)}`,
     '1,-1 2,1 3,1',
     [1, 3],
     [[2, null, /^not two$/]],

@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { withPostgres } from '../support/postgres.ts';
@@ -26,7 +27,7 @@ const CASES = {
       ['1,234.5', '1234.5'],
       [' ', null],
     ],
-    ...bad('1,234', '1.2.3', '1e999999', 'e5'),
+    ...bad('1,234', '1.2.3', 'e5'),
   ],
   money: [['1,5', '$1.50'], ...bad('1e30')],
   boolean: [['yes', 'true'], ['0', 'false'], ...bad('maybe')],
@@ -86,7 +87,8 @@ const GEOMETRY_CASES = {
 };
 
 /** One table has a column for each type, and each record gives one of them. */
-async function check({ database, workspace }, load, cases, show) {
+async function check(rig, cases, show) {
+  const { database, workspace } = rig;
   const types = Object.keys(cases);
   const all = types.flatMap((type, index) =>
     cases[type].map(([given, expected]) => ({ type, index, given, expected })),
@@ -95,7 +97,7 @@ async function check({ database, workspace }, load, cases, show) {
     `DROP TABLE IF EXISTS t; CREATE TABLE t (line int, ${types.map((type, index) => `c${index} ${type}`)})`,
   );
   const content = all.map(({ index, given }, line) => `${JSON.stringify({ line, [`c${index}`]: given })}\n`).join('');
-  const errors = await load(content, `INTO pg.t SELECT $line, ${types.map((_, index) => `$c${index}`)}`, 'json');
+  const errors = await rig.load(content, `INTO pg.t SELECT $line, ${types.map((_, index) => `$c${index}`)}`, 'json');
   const rows = await database.sql(
     `SELECT line, ${types.map((_, index) => `${show(`c${index}`)} AS c${index}`)} FROM t`,
   );
@@ -104,29 +106,34 @@ async function check({ database, workspace }, load, cases, show) {
     return [type, given, row ? row[`c${index}`] : REJECTED];
   });
   expect(outcomes).toEqual(all.map(({ type, given, expected }) => [type, given, expected]));
-  expect(errors.length).toBe(all.length - rows.length);
+  expect(errors.map(({ line }) => line - 1)).toEqual(
+    all.flatMap(({ expected }, line) => (expected === REJECTED ? line : [])),
+  );
+  // A point off the globe is known only by a notice.
+  for (const { line, column } of errors.filter(({ message }) => !message.includes('geography')))
+    expect(column, types[all[line - 1].index]).toBe(`c${all[line - 1].index}`);
   expect(workspace.logs.filter((log) => log.includes('retrying'))).toEqual([]);
 }
 
 withPostgres('types', (pg) => {
-  const BY_TEXT = /^(money|name|"char"|interval|inet|bit|tsquery|daterange|pair)/;
-  const only = (wanted) => Object.fromEntries(Object.entries(CASES).filter(([type]) => wanted(type)));
-
-  test.each([
-    ['straight into the table', only((type) => !BY_TEXT.test(type))],
-    ['through a temporary table, where some go as text', CASES],
-  ])('each value arrives exactly or is rejected: %s', async (_, cases) => {
+  test('each value arrives exactly or is rejected', async () => {
     const rig = await pg.open();
     await rig.database.sql(`CREATE TYPE mood AS ENUM ('ok', 'sad'); CREATE DOMAIN positive AS int CHECK (VALUE > 0);
       CREATE TYPE pair AS (n int, s text); ALTER DATABASE ${rig.database.name} SET TimeZone = 'Asia/Tokyo'`);
-    await check(rig, rig.load.bind(rig), cases, (column) => `${column}::text`);
+    const all = Object.entries(CASES);
+    const byText = all.filter(([type]) => /^(money|name|"char"|interval|inet|bit|tsquery|daterange|pair)/.test(type));
+    const binary = all.filter((entry) => !byText.includes(entry));
+    const good = all.map(([type, cases]) => [type, cases.filter(([, expected]) => expected !== REJECTED)]);
+    // One type that goes as text takes all of a table's columns through a temporary table.
+    for (const entries of [binary.slice(0, 9), binary.slice(9, 21), binary.slice(21), byText, good])
+      await check(rig, Object.fromEntries(entries), (column) => `${column}::text`);
   });
 
   test("geometry takes its column's SRID, and is never moved or relabelled", async () => {
     const rig = await pg.open();
     await rig.database.sql('CREATE EXTENSION postgis');
     for (const cases of [GEOMETRY_CASES, { ...GEOMETRY_CASES, inet: [] }])
-      await check(rig, rig.load.bind(rig), cases, (column) => (column === 'c3' ? column : `ST_AsEWKT(${column})`));
+      await check(rig, cases, (column) => (column === 'c3' ? column : `ST_AsEWKT(${column})`));
   });
 
   test('numbers of any length, and lists and text over many chunks, equal what the server reads from their text', async () => {
@@ -155,6 +162,24 @@ withPostgres('types', (pg) => {
       'INTO pg.t SELECT $1 AS a, $1 / 1000 AS b',
       `csv FIELD_DELIMITER ';' DECIMAL_SEPARATOR ','`,
     );
+    expect(await rig.load('1e999999\n', 'INTO pg.t SELECT $1 AS a')).toMatchObject([
+      { message: expect.stringContaining('more digits') },
+    ]);
     expect(await rig.database.column(`SELECT concat_ws(' ', a, b) FROM t`)).toEqual(['1234', '2.5', '1234 1.234']);
+  });
+
+  test('infinite dates and times stay so, and a value that fails late in a batch cuts nothing short', async () => {
+    const rig = await pg.open();
+    await rig.database.sql('CREATE TABLE t (d date, at timestamptz(3)); CREATE TABLE u (s text)');
+    await rig.workspace.sql(`COPY (SELECT CAST(v AS DATE) AS d, CAST(v AS TIMESTAMPTZ) AS at FROM unnest(['infinity', '-infinity']) AS t (v))
+      TO '${rig.workspace.path('ends.parquet')}'`);
+    await rig.load(readFileSync(rig.workspace.path('ends.parquet')), 'INTO pg.t SELECT $d, $at', 'parquet');
+    expect(await rig.database.column('SELECT t::text FROM t')).toEqual([
+      '(infinity,infinity)',
+      '(-infinity,-infinity)',
+    ]);
+    const content = `${'YQ==\n'.repeat(20_000)}!\nYQ==\n`;
+    expect(await rig.load(content, 'INTO pg.u SELECT decode(from_base64($1))')).toMatchObject([{ line: 20_001 }]);
+    expect(await rig.database.column(`SELECT count(*)::int FROM u WHERE s = 'a'`)).toEqual([20_001]);
   });
 });
