@@ -28,6 +28,8 @@ export interface QueryResult {
 /** What a statement would take and give. */
 export interface Shape extends Pick<QueryResult, 'columns' | 'types'> {
   readonly parameters: readonly string[];
+  /** Its columns depend on the types of its parameters, and are not known. */
+  readonly isOpen?: boolean;
 }
 
 function nameOf(type: DuckDBType): string {
@@ -71,7 +73,7 @@ export class Connection {
     return types;
   }
 
-  /** Binds one statement, and does not run it. A type that depends on a parameter's is given as text. */
+  /** Binds one statement, and does not run it. A parameter that may have any type is given as text. */
   async shapeOf(sql: string): Promise<Shape> {
     const statement = await this.raw.prepare(sql).catch(rethrow);
     const isKnown = (id: DuckDBTypeId): boolean => id !== DuckDBTypeId.INVALID && id !== DuckDBTypeId.ANY;
@@ -82,10 +84,8 @@ export class Connection {
       const columns = Array.from({ length: statement.columnCount }, (_, index) => statement.columnName(index));
       const isQuery = [StatementType.SELECT, StatementType.EXPLAIN].includes(statement.statementType);
       if (!isQuery && String(columns) === 'Count') return { parameters };
-      const types = columns.map((_, index) =>
-        isKnown(statement.columnTypeId(index)) ? nameOf(statement.columnType(index)) : 'VARCHAR',
-      );
-      return { parameters, columns, types };
+      if (columns.some((_, index) => !isKnown(statement.columnTypeId(index)))) return { parameters, isOpen: true };
+      return { parameters, columns, types: columns.map((_, index) => nameOf(statement.columnType(index))) };
     } finally {
       statement.destroySync();
     }

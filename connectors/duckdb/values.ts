@@ -1,4 +1,5 @@
 import {
+  DuckDBBlobValue,
   DuckDBDateValue,
   DuckDBGeometryValue,
   DuckDBTimestampTZValue,
@@ -16,12 +17,21 @@ DuckDBTimestampTZValue.timezoneOffsetInMinutes = 0;
 export const toJson: DuckDBValueConverter<Json> = (value, type, converter) => {
   if (typeof value === 'bigint') return Number.isSafeInteger(Number(value)) ? Number(value) : String(value);
   if (value instanceof DuckDBGeometryValue) return toWkt(value.bytes);
+  if (value instanceof DuckDBBlobValue) return blobText(value.bytes);
   if (value instanceof DuckDBDateValue && !value.isFinite) return value.days > 0 ? 'infinity' : '-infinity';
   if (type.typeId === DuckDBTypeId.INTERVAL && value !== null) return String(value);
   if (type.typeId === DuckDBTypeId.FLOAT && typeof value === 'number' && Number.isFinite(value))
     return shortestFloat(value);
   return JsonDuckDBValueConverter(value, type, converter);
 };
+
+/** As DuckDB writes it. The library leaves a backslash bare, which gives two blobs the same text. */
+function blobText(bytes: Uint8Array): string {
+  const escaped = (character: string): string => `\\x${Buffer.from(character, 'latin1').toString('hex').toUpperCase()}`;
+  return Buffer.from(bytes)
+    .toString('latin1')
+    .replace(/[^ -~]|["'\\]/g, escaped);
+}
 
 /** 0.1 as a FLOAT is shown as 0.1, and not with the digits of its widening to a double. */
 function shortestFloat(value: number): number {

@@ -107,7 +107,7 @@ export class Daemon {
 
   private async listen(): Promise<void> {
     const { service } = this;
-    const { host } = service.settings;
+    const { host, port, pg, pg_port = port && port + 1 } = service.settings;
     const open = async (setting: string, listen: () => Promise<Listener>): Promise<number> => {
       const listener = await listen().catch((error: unknown) => {
         throw new PenstockError(`Cannot listen: ${messageOf(error)}. See the settings host and ${setting}.`);
@@ -117,7 +117,9 @@ export class Daemon {
     };
     const origin = `${service.tls ? 'https' : 'http'}://${isIPv6(host) ? `[${host}]` : host}`;
     const url = `${origin}:${await open('port', () => listenHttp(service))}`;
-    this.addresses = { url };
+    const listenPostgres = async (): Promise<Listener> =>
+      (await import('./postgres/listener.ts')).listen(service, pg_port);
+    this.addresses = { url, pg_port: pg ? await open('pg_port', listenPostgres) : undefined };
     service.log.info({ ...this.addresses, data: service.settings.data }, 'listening');
   }
 }

@@ -14,7 +14,9 @@ const REQUEST = fields(
     sql: { ...TEXT, description: 'Statements, which run in order up to the first that fails.' },
     parameters: listOf({
       type: ['string', 'number', 'boolean', 'null'],
-      description: 'The values of $1, $2 and so on.',
+      minimum: Number.MIN_SAFE_INTEGER,
+      maximum: Number.MAX_SAFE_INTEGER,
+      description: 'The values of $1, $2 and so on. Give a larger number, or a decimal, as a string.',
     }),
     max_rows: { ...COUNT, minimum: 0, description: `Of each result. Unless set, ${DEFAULT_ROWS}, or all in a stream.` },
     session: { ...TEXT, description: 'An id from POST /v1/sessions.' },

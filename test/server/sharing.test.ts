@@ -1,0 +1,68 @@
+import { setImmediate } from 'node:timers/promises';
+import { expect, test } from 'vitest';
+import { Overview } from '../../src/engine/daemon/overview.ts';
+import { Account, Budget } from '../../src/runtime/credits.ts';
+import { Workspace } from '../support/workspace.ts';
+
+const MEBIBYTE = 1024 * 1024;
+
+/** Takes credits as a run does whose target never commits, and gives the mebibytes that it got. */
+async function fill(account) {
+  while (await Promise.race([account.room().then(() => true), setImmediate(false)])) account.hold(MEBIBYTE, 0);
+  return account.charged / MEBIBYTE;
+}
+
+test('blocked runs leave the others their part of the budget, and together keep within it', async () => {
+  const budget = new Budget(64 * MEBIBYTE);
+  const accounts = Array.from({ length: 4 }, () => new Account(budget, 1));
+  const taken = [];
+  for (const account of accounts) taken.push(await fill(account));
+  expect(taken).toEqual([40, 8, 8, 8]);
+
+  accounts[0].release(39 * MEBIBYTE);
+  const shares = [];
+  for (const account of accounts) shares.push(await fill(account));
+  expect(shares).toEqual([16, 16, 16, 16]);
+  for (const account of accounts.slice(1)) account.close();
+  expect(await fill(accounts[0])).toBe(64);
+});
+
+test('a pipeline whose commit hangs shows the backpressure, and another loads meanwhile', async () => {
+  const workspace = await Workspace.open();
+  const { engine } = workspace.attachment;
+  const overview = new Overview(engine);
+  engine.resources.budget.limit = 2 * MEBIBYTE;
+  workspace.writeOld('in/a.csv', `${'1'.padEnd(99)}\n`.repeat(100_000));
+  const target = engine.targetOf('warehouse');
+  const acquire = target.acquire.bind(target);
+  let release = () => {};
+  const released = new Promise((resolve) => {
+    release = resolve;
+  });
+  target.acquire = async (pipeline) => {
+    const [writer] = [await acquire(pipeline)].flat();
+    const commit = writer.commit.bind(writer);
+    if (pipeline.name === 'stuck') writer.commit = (each) => released.then(() => commit(each));
+    return writer;
+  };
+  const load = (name) => `CREATE TABLE ${name} (a VARCHAR);
+    CREATE PIPELINE ${name} SOURCE FILESYSTEM PREFIX 'in' EXTRACT FORMAT csv INTO ${name} SELECT $1 AS a; START PIPELINE ${name}`;
+  const sql = (text) => workspace.sql(text, { sequential: false });
+  try {
+    await sql(load('stuck'));
+    await expect
+      .poll(() => overview.graph(overview.get({ database: 'warehouse', name: 'stuck' })), { timeout: 30_000 })
+      .toSatisfy(
+        ({ bottleneck, stages }) => bottleneck === 'load' && stages[0].blocked > 0.5 && stages[1].blocked > 0.5,
+      );
+    await sql(`${load('free')} FOREGROUND`);
+    expect(await sql('SELECT count(*) AS n FROM free UNION ALL SELECT count(*) FROM stuck')).toEqual([
+      { n: 100_000 },
+      { n: 0 },
+    ]);
+  } finally {
+    release();
+    overview.monitor.close();
+  }
+  expect(await workspace.column('SELECT count(*) FROM stuck')).toEqual([100_000]);
+});
