@@ -72,7 +72,7 @@ const REFUSED = {
     'FROM on_name',
     'FROM file_rows()',
     'SELECT file_text()',
-    'SELECT 1 /* \0 */',
+    'SELECT /* \0 */ 1',
   ],
   secrets: [
     `SELECT current_setting('home_directory')`,

@@ -17,6 +17,9 @@ export interface Sample {
   readonly lag: number;
 }
 
+/** The sum of the pipelines' samples. */
+type Total = Record<'at' | 'records_per_second' | 'rejects_per_second' | `lag_${'bytes' | 'messages'}`, number>;
+
 function readingOf(meter: Meter) {
   return {
     ms: performance.now(),
@@ -52,6 +55,7 @@ function ratesBetween(before: Reading, after: Reading): Rates {
 
 /** Keeps the recent past of each pipeline that has run in this process. */
 export class Monitor {
+  readonly totals: Total[] = [];
   private readonly pipelines: Pipelines;
   /** By the pipelines' ids. */
   private readonly watched = new Map<string, Watched>();
@@ -96,13 +100,21 @@ export class Monitor {
     const { pipelines } = this;
     const entries = new Map(pipelines.all().map((entry) => [entry.id, entry]));
     for (const id of this.watched.keys()) if (!entries.has(id)) this.watched.delete(id);
+    const total = { at: Date.now(), records_per_second: 0, rejects_per_second: 0, lag_bytes: 0, lag_messages: 0 };
     for (const entry of entries.values()) {
       // A run may take another id from its target.
       const meter = pipelines.runs.of(entry)?.meter;
       if (meter && !this.watched.has(entry.id)) this.watch(entry, meter);
       const watched = this.watched.get(entry.id);
-      if (watched && pipelines.ledgers.ifLoaded(entry.id)) this.sampleOne(entry, watched);
+      if (!watched || !pipelines.ledgers.ifLoaded(entry.id)) continue;
+      this.sampleOne(entry, watched);
+      const { records_per_second, rejects_per_second, lag } = watched.samples.at(-1) as Sample;
+      total.records_per_second += records_per_second;
+      total.rejects_per_second += rejects_per_second;
+      total[entry.hasPartitions ? 'lag_messages' : 'lag_bytes'] += lag;
     }
+    this.totals.push(total);
+    if (this.totals.length > SAMPLES_KEPT) this.totals.shift();
   }
 
   private sampleOne(entry: CatalogEntry, watched: Watched): void {

@@ -111,4 +111,17 @@ export const HISTORY = record({
   ),
 });
 
+export const TOTALS = record({
+  samples: listOf(
+    record({ at: TIME, records_per_second: COUNT, rejects_per_second: COUNT, lag_bytes: COUNT, lag_messages: COUNT }),
+  ),
+});
+
+export const SERVER = record({
+  version: TEXT,
+  read_only: { ...FLAG, description: 'Which token the request has.' },
+  started_at: TIME,
+  budget: record({ limit: COUNT, used: COUNT }),
+});
+
 export const PAGE = record({ total: COUNT, items: listOf({ type: 'object', additionalProperties: true }) });

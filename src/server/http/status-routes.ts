@@ -2,16 +2,10 @@ import manifest from '../../../package.json' with { type: 'json' };
 import type { Overview } from '../../engine/daemon/overview.ts';
 import type { Service } from '../service.ts';
 import { Metrics } from './metrics.ts';
-import { type Api, COUNT, FLAG, READS, record, TEXT, TIME } from './schemas.ts';
+import { type Api, FLAG, fields, READS, record, SERVER, TIME, TOTALS } from './schemas.ts';
 
 const OPEN = { needs: 'nothing' } as const;
 const STATE = record({ ok: FLAG });
-const SERVER = record({
-  version: TEXT,
-  read_only: { ...FLAG, description: 'Which token the request has.' },
-  started_at: TIME,
-  budget: record({ limit: COUNT, used: COUNT }),
-});
 
 export function addStatusRoutes(api: Api, service: Service, overview: Overview): void {
   const { engine } = service;
@@ -44,6 +38,19 @@ export function addStatusRoutes(api: Api, service: Service, overview: Overview):
       const { limit, used } = engine.resources.budget;
       return { version: manifest.version, read_only: access !== 'full', started_at, budget: { limit, used } };
     },
+  );
+
+  api.get(
+    '/v1/history',
+    {
+      config: READS,
+      schema: {
+        summary: 'The throughput and lag of all pipelines together, over the last fifteen minutes',
+        querystring: fields({ since: { ...TIME, default: 0 } }),
+        response: { 200: TOTALS },
+      },
+    },
+    async ({ query }) => ({ samples: overview.monitor.totals.filter(({ at }) => at > query.since) }),
   );
 
   api.get('/v1/openapi.json', { config: READS, schema: { summary: 'This description' } }, async () => api.swagger());
