@@ -54,7 +54,8 @@ export class Follower {
   /** Loads what the source holds now, and throws if that fails. `signal` stops it. */
   async load(pipeline: Mentioned, options: StartOptions, signal: AbortSignal): Promise<void> {
     const followed: Followed = { isOwn: true, isAwaited: true };
-    const isIt = (running: Running): boolean => running.isFinite && this.of(running.pipeline) === followed;
+    const isIt = (running: Pick<Running, 'pipeline' | 'isFinite'>): boolean =>
+      running.isFinite && this.of(running.pipeline) === followed;
     const stop = (): void => void this.pipelines.stop(isIt);
     signal.addEventListener('abort', stop);
     try {
@@ -75,7 +76,8 @@ export class Follower {
   }
 
   async waitForFinite(): Promise<void> {
-    const isMeant = (running: Running): boolean => running.isFinite && this.of(running.pipeline) !== undefined;
+    const isMeant = (running: Pick<Running, 'pipeline' | 'isFinite'>): boolean =>
+      running.isFinite && this.of(running.pipeline) !== undefined;
     if ([...this.pipelines.runs.running.values()].some(isMeant)) await this.pipelines.whenEnded(isMeant);
   }
 
