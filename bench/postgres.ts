@@ -23,7 +23,7 @@ async function compare(server: PostgresServer, rows: number, runs: number): Prom
   ];
   const measures: Measure[][] = [[], []];
   const digests = new Set<string>();
-  WEATHER.generate(input, rows);
+  await WEATHER.generate(input, rows);
   for (let round = 0; round <= runs; round++) {
     rmSync(work, { recursive: true, force: true });
     mkdirSync(work);

@@ -4,6 +4,7 @@ import { CASES } from './cases.ts';
 import { compareFiles } from './files.ts';
 import { FORMAT_CASES } from './format-cases.ts';
 import { benchKafka } from './kafka.ts';
+import { benchPostgres } from './postgres.ts';
 import { benchS3 } from './s3.ts';
 import { heading } from './table.ts';
 
@@ -21,4 +22,5 @@ const jobs = [...CASES, ...FORMAT_CASES].filter(({ name }) => isWanted(name));
 if (jobs.length > 0) console.log(heading('Rows', 'One-shot DuckDB, or the peer named'));
 for (const job of jobs) console.log(await compareFiles(job, Math.ceil(job.rows * scale), runs));
 if (isWanted('kafka')) console.log(['', ...(await benchKafka(runs, scale))].join('\n'));
+if (isWanted('postgres')) console.log(['', ...(await benchPostgres(runs, scale))].join('\n'));
 for await (const line of benchS3(runs, scale, only)) console.log(line);
