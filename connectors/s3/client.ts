@@ -9,14 +9,14 @@ export interface Connection {
   readonly access: Access;
 }
 
+const NO_NOTICE = 'AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED';
+
 /** Loads the SDK, which is large, on first use. It makes no request to the service. */
 export async function connect(access: Access): Promise<Connection> {
-  // The SDK's notice about its own future versions is not one that a user can act on.
-  process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= 'true';
   const sdk = await import('@aws-sdk/client-s3');
   // A request that queued for a socket would look stalled. Callers bound how many there are.
   const agent = { keepAlive: true, maxSockets: Number.POSITIVE_INFINITY };
-  const client = new sdk.S3Client({
+  const client = createClient(sdk, {
     endpoint: access.endpoint,
     region: access.region,
     forcePathStyle: access.pathStyle,
@@ -25,6 +25,8 @@ export async function connect(access: Access): Promise<Connection> {
     requestChecksumCalculation: 'WHEN_REQUIRED',
     responseChecksumValidation: 'WHEN_REQUIRED',
     requestHandler: { httpAgent: agent, httpsAgent: agent },
+    // It would otherwise tell the console of each failed upload.
+    logger: { debug() {}, info() {}, warn() {}, error() {} },
     ...identityOf(access),
   });
   try {
@@ -38,6 +40,17 @@ export async function connect(access: Access): Promise<Connection> {
       'fatal',
       'The AWS SDK could not load its credentials. Check AWS_PROFILE, or state ACCESS_KEY_ID.',
     );
+  }
+}
+
+/** The SDK's notice about its own future versions is not one that a user can act on. */
+function createClient(sdk: typeof Sdk, config: Sdk.S3ClientConfig): Sdk.S3Client {
+  const wasSet = NO_NOTICE in process.env;
+  process.env[NO_NOTICE] ??= 'true';
+  try {
+    return new sdk.S3Client(config);
+  } finally {
+    if (!wasSet) delete process.env[NO_NOTICE];
   }
 }
 

@@ -17,6 +17,14 @@ async function* watched(chunks: Readable, stirred: () => void): AsyncIterable<Ui
   }
 }
 
+/** The SDK hears no error of a body. A file that cannot be read leaves its request to the watchdog. */
+function streamOf(path: string, stirred: () => void): Readable {
+  const chunks = async function* (): AsyncIterable<Uint8Array> {
+    yield* watched(createReadStream(path), stirred);
+  };
+  return Readable.from(chunks(), { objectMode: false }).on('error', () => {});
+}
+
 /** The requests of a destination, which reads and writes whole objects. */
 export class WritableBucket extends Bucket {
   /** Gives undefined where there is no such object. */
@@ -42,11 +50,11 @@ export class WritableBucket extends Bucket {
     const length = 'path' in content ? (await stat(content.path)).size : content.length;
     let tries = 0;
     return this.request('put', async ({ sdk, client, access, abortSignal, stirred }) => {
-      const file = 'path' in content ? createReadStream(content.path) : undefined;
+      const file = 'path' in content ? streamOf(content.path, stirred) : undefined;
       const command = new sdk.PutObjectCommand({
         Bucket: access.bucket,
         Key: key,
-        Body: file ? Readable.from(watched(file, stirred), { objectMode: false }) : (content as Uint8Array),
+        Body: file ?? (content as Uint8Array),
         ContentLength: length,
         IfNoneMatch: ifAbsent ? '*' : undefined,
       });
