@@ -11,6 +11,7 @@ import { isCheckpointDue, writeCheckpoint } from './log/write-checkpoint.ts';
 import { FORGOTTEN } from './position/find-position.ts';
 import type { PipelineFolder } from './position/pipeline-folder.ts';
 import { type Changes, horizonIn, horizonsOf, NO_POSITION, type Position } from './position/position.ts';
+import { unownedRejected, writeRejected } from './position/rejected.ts';
 import { relationOf, writeDataFiles } from './rows/data-files.ts';
 import { findFaults } from './rows/faults.ts';
 import { removeAll } from './store/remove-all.ts';
@@ -47,13 +48,7 @@ export class DeltaHold implements DestinationHold {
 
   async amend({ record, horizons }: Amendment): Promise<void> {
     const changes = new Map(Array.from(horizons, ([streamId, horizon]) => [streamId, horizon ?? null]));
-    if (record) return this.write(record, changes, { rows: [], rejected: [] });
-    if (!this.known) return;
-    // Those that are made after the entry may belong to a new pipeline of this name.
-    const names = await this.folder.names();
-    await this.append(FORGOTTEN, APPEND, []);
-    this.position = NO_POSITION;
-    await removeAll(this.site.store, names);
+    await (record ? this.write(record, changes, { rows: [], rejected: [] }) : this.forget());
   }
 
   async commit(commit: Commit): Promise<void> {
@@ -80,6 +75,18 @@ export class DeltaHold implements DestinationHold {
     return this.known;
   }
 
+  private async forget(): Promise<void> {
+    const { site, folder } = this;
+    const { record } = this.position;
+    if (!record) return;
+    // Files that are made after the entry may belong to a new pipeline of this name.
+    const positions = (await folder.ids()).map((id) => folder.positionName(id));
+    await this.append(FORGOTTEN, APPEND, []);
+    this.position = NO_POSITION;
+    const rejected = await unownedRejected(site.store, record, this.snapshot).catch(() => []);
+    await removeAll(site.store, [...positions, ...rejected]);
+  }
+
   private async write(
     record: PipelineRecord,
     changes: Changes,
@@ -94,7 +101,7 @@ export class DeltaHold implements DestinationHold {
       const follows = Boolean(snapshot.transactions.get(folder.appId));
       const position = await folder.write(this.position, changes, { record, after: snapshot.version, follows });
       const { id } = position.layers[position.layers.length - 1];
-      const rejectedFile = rejected.length > 0 ? await folder.writeRejected(id, rejected) : undefined;
+      const rejectedFile = rejected.length > 0 ? await writeRejected(site.store, record, id, rejected) : undefined;
       made.push(folder.positionName(id), ...(rejectedFile ? [rejectedFile] : []));
       isOffered = true;
       await this.append(

@@ -1,11 +1,10 @@
-import { createHash, randomInt } from 'node:crypto';
+import { randomInt } from 'node:crypto';
 import type { PipelineRecord } from '../../../src/core/destination.ts';
 import { Failure } from '../../../src/core/errors.ts';
 import type { Horizon } from '../../../src/core/stream.ts';
-import type { RejectedRecord } from '../../../src/core/target.ts';
 import { concurrently } from '../../files/concurrently.ts';
 import { parseObject, toLines } from '../log/actions.ts';
-import { APP_PREFIX, OWN_FOLDER } from '../log/names.ts';
+import { APP_PREFIX, ownFolder } from '../log/names.ts';
 import { removeAll } from '../store/remove-all.ts';
 import { AT_ONCE, type Store } from '../store/store.ts';
 import { type Changes, type Position, stacked } from './position.ts';
@@ -28,7 +27,7 @@ export interface PositionFile {
   readonly horizons: readonly (readonly [string, Horizon | null])[];
 }
 
-/** One pipeline's files in a table. No name starts with a digit, so no reader of the log takes one for a version. */
+/** One pipeline's position files in a table. */
 export class PipelineFolder {
   readonly appId: string;
   readonly label: string;
@@ -36,10 +35,9 @@ export class PipelineFolder {
   private readonly folder: string;
 
   constructor(store: Store, pipeline: string) {
-    const hash = createHash('sha256').update(pipeline).digest('hex').slice(0, 16);
     this.store = store;
     this.appId = APP_PREFIX + pipeline;
-    this.folder = `${OWN_FOLDER}/${pipeline.replace(/[^\w.-]/g, '_').slice(0, 60)}-${hash}`;
+    this.folder = ownFolder('positions', pipeline);
     this.label = `${store.label}/${this.folder}`;
   }
 
@@ -81,18 +79,6 @@ export class PipelineFolder {
     do id += randomInt(1, IDS_PER_MS);
     while (!(await this.store.create(this.positionName(id), content)));
     return { record: facts.record, layers: [...below, { id, changes: top }] };
-  }
-
-  /** Gives the file's name. */
-  async writeRejected(id: number, records: readonly RejectedRecord[]): Promise<string> {
-    const name = `${this.folder}/rejected-${id}.json`;
-    const lines = records.map(({ raw, ...rest }) => ({ ...rest, raw: Buffer.from(raw).toString('base64') }));
-    await this.store.replace(name, toLines(lines));
-    return name;
-  }
-
-  async names(): Promise<string[]> {
-    return (await this.store.list(this.folder)).map((name) => `${this.folder}/${name}`);
   }
 
   /** The ids of the position files, oldest first. */

@@ -1,4 +1,4 @@
-import type { ColumnType, StructField } from '../../../src/core/column-type.ts';
+import { type ColumnType, isNested, type StructField } from '../../../src/core/column-type.ts';
 import { quoteName } from '../../../src/core/sql-text.ts';
 import type { Layout } from '../table/layout.ts';
 
@@ -97,5 +97,7 @@ export function statisticsOf(layout: Layout, rows: number, columns: Entries<Entr
     );
   };
   const [least, most] = (['min', 'max'] as const).map((side) => tree((type, noted) => boundOf(type, noted, side)));
-  return `{"numRecords":${rows},"minValues":${least},"maxValues":${most},"nullCount":${tree((_, noted) => noted.null_count)}}`;
+  // DuckDB's count for a list or a map leaves out the rows where a struct round it is NULL.
+  const nulls = tree((type, noted) => (isNested(type) ? undefined : noted.null_count));
+  return `{"numRecords":${rows},"minValues":${least},"maxValues":${most},"nullCount":${nulls}}`;
 }

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { constants, copyFile, link, mkdir, open, readdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { codeOf, diskFull, Failure, messageOf } from '../../../src/core/errors.ts';
 import type { Content, Store } from './store.ts';
 
@@ -76,8 +76,10 @@ export class DirectoryStore implements Store {
     );
   }
 
-  replace(name: string, content: Uint8Array): Promise<void> {
-    return this.publish(name, content, rename).catch(rethrowLocal);
+  async replace(name: string, content: Uint8Array): Promise<void> {
+    // Hadoop keeps a checksum beside a local file, and would take the new content for damage.
+    await this.remove(join(dirname(name), `.${basename(name)}.crc`));
+    await this.publish(name, content, rename).catch(rethrowLocal);
   }
 
   remove(name: string): Promise<void> {
