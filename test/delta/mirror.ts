@@ -1,0 +1,28 @@
+import { existsSync } from 'node:fs';
+import { DeleteObjectCommand, GetObjectCommand, ListObjectsV2Command } from '@aws-sdk/client-s3';
+import { KEY_ID, SECRET } from '../../bench/s3-server.ts';
+
+export async function keysOf({ client }, Bucket) {
+  return ((await client.send(new ListObjectsV2Command({ Bucket }))).Contents ?? []).map(({ Key }) => Key);
+}
+
+export async function removeKeys({ client }, Bucket, keys) {
+  for (const Key of keys) await client.send(new DeleteObjectCommand({ Bucket, Key }));
+}
+
+/** Copies the objects that a folder lacks into it. */
+export async function mirror(server, Bucket, folder) {
+  for (const Key of await keysOf(server, Bucket)) {
+    if (existsSync(folder.path(Key))) continue;
+    // A failed commit's files may be gone by now.
+    const got = await server.client.send(new GetObjectCommand({ Bucket, Key })).catch(() => undefined);
+    if (got) folder.write(Key, await got.Body.transformToByteArray());
+  }
+}
+
+export const optionsFor = (bucket, endpoint) => ({
+  url: `s3://${bucket}`,
+  endpoint,
+  access_key_id: KEY_ID,
+  secret_access_key: SECRET,
+});
