@@ -1,6 +1,6 @@
 #!/usr/bin/env node
 // Starts the bundled command with cached bytecode, which saves about a third of a small load's time.
-const { existsSync, readFileSync, renameSync, writeFileSync } = require('node:fs');
+const { readFileSync, renameSync, writeFileSync } = require('node:fs');
 const { join } = require('node:path');
 const { cachedDataVersionTag } = require('node:v8');
 const { Script } = require('node:vm');
@@ -9,7 +9,12 @@ const { Script } = require('node:vm');
 const cacheName = () => join(__dirname, `main-${process.version}-${process.arch}-${cachedDataVersionTag()}.cache`);
 const filename = join(__dirname, 'main.cjs');
 const cache = cacheName();
-const cachedData = existsSync(cache) ? readFileSync(cache) : undefined;
+let cachedData;
+try {
+  cachedData = readFileSync(cache);
+} catch {
+  // There is none yet, or it is another user's.
+}
 const script = new Script(`(function (require, __filename) {${readFileSync(filename, 'latin1')}\n})`, {
   filename,
   cachedData,

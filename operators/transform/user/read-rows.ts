@@ -47,68 +47,65 @@ export async function readChunks(engine: SqlEngine, { table, columns, query }: T
   await engine.readVectors(
     `SELECT CAST(${ROW_NUMBER} AS INTEGER) AS record, ${items.join(', ')} FROM (${query})`,
     ([{ data }, ...vectors], count) =>
-      chunks.push(() => ({
-        records: listOf(new Int32Array(data.buffer, data.byteOffset, count)),
-        values: objectsOf(
-          columns,
-          vectors.map((vector, index) => valuesOf(vector, types[index], count)),
-          count,
-        ),
-      })),
+      chunks.push(() => {
+        const numbers = new Int32Array(data.buffer, data.byteOffset, count);
+        const records = new Array<number>(count);
+        for (let row = 0; row < count; row++) records[row] = numbers[row];
+        return { records, values: objectsOf(columns, types, vectors, count) };
+      }),
   );
   return chunks;
 }
 
-function listOf<Item>(items: ArrayLike<Item>): Item[] {
-  const list = new Array<Item>(items.length);
-  for (let index = 0; index < items.length; index++) list[index] = items[index];
-  return list;
-}
-
-type Builder = (blank: object, names: readonly string[], columns: readonly unknown[][], count: number) => object[];
+type Builder = (
+  blank: object,
+  names: readonly string[],
+  columns: readonly ArrayLike<unknown>[],
+  vectors: readonly Vector[],
+  count: number,
+) => object[];
 const builders = new Map<string, Builder>();
 
-/** Generated, so that each store meets one name and one shape. The code holds no name itself. */
-function objectsOf(names: readonly string[], columns: readonly unknown[][], count: number): object[] {
-  const key = JSON.stringify(names);
+/** Generated, so that each load meets one kind of array, and each store one name. The code holds no name itself. */
+function objectsOf(
+  names: readonly string[],
+  types: readonly ColumnType[],
+  vectors: readonly Vector[],
+  count: number,
+): object[] {
+  const key = JSON.stringify([names, types.map(({ sql }) => sql)]);
   const each = (code: (index: number) => string): string => names.map((_, index) => code(index)).join('\n');
   const build =
     builders.get(key) ??
     (new Function(
-      'blank, names, columns, count',
-      `${each((index) => `const name${index} = names[${index}], column${index} = columns[${index}];`)}
+      'blank, names, columns, vectors, count',
+      `${each((n) => `const name${n} = names[${n}], column${n} = columns[${n}], nulls${n} = vectors[${n}].nulls;`)}
       const rows = new Array(count);
       for (let index = 0; index < count; index++) {
         const row = { ...blank };
-        ${each((index) => `row[name${index}] = column${index}[index];`)}
+        ${each((n) => `if (nulls${n} === undefined || nulls${n}[index] === 0) row[name${n}] = column${n}[index];`)}
         rows[index] = row;
       }
-      return rows; // ${builders.size}`,
+      return rows; // V8 would share what it learns between equal texts: ${builders.size}`,
     ) as Builder);
   builders.set(key, build);
-  return build(Object.fromEntries(names.map((name) => [name, null])), names, columns, count);
+  const columns = vectors.map((vector, index) => presentValues(vector, types[index], count));
+  return build(Object.fromEntries(names.map((name) => [name, null])), names, columns, vectors, count);
 }
 
 function valuesOf(vector: Vector, type: ColumnType, count: number): unknown[] {
-  const values = presentValues(vector, type, count);
-  const { nulls } = vector;
-  if (nulls) for (let row = 0; row < count; row++) if (nulls[row] !== 0) values[row] = null;
-  return values;
+  return Array.from(presentValues(vector, type, count), (value, row) => (vector.nulls?.[row] ? null : value));
 }
 
-function presentValues(vector: Vector, type: ColumnType, count: number): unknown[] {
+/** Where the vector has a NULL, these mean nothing. */
+function presentValues(vector: Vector, type: ColumnType, count: number): ArrayLike<unknown> {
   const { data, children = [] } = vector;
-  if (type.sql in NUMBERS)
-    return listOf<unknown>(new NUMBERS[type.sql as keyof typeof NUMBERS](data.buffer, data.byteOffset, count));
-  if (type.kind === 'boolean') return listOf(data.subarray(0, count)).map((byte) => byte !== 0);
+  if (type.sql in NUMBERS) return new NUMBERS[type.sql as keyof typeof NUMBERS](data.buffer, data.byteOffset, count);
+  if (type.kind === 'boolean') return Array.from(data.subarray(0, count), Boolean);
   if (type.kind === 'blob') return Array.from({ length: count }, (_, row) => new Uint8Array(bytesAt(vector, row)));
   if (type.kind === 'struct' && hasNames(type)) {
-    const members = type.fields.map((field, index) => valuesOf(children[index], field.type, count));
-    return objectsOf(
-      type.fields.map(({ name }) => name),
-      members,
-      count,
-    );
+    const [names, types] = [type.fields.map(({ name }) => name), type.fields.map((field) => field.type)];
+    return objectsOf(names, types, children, count);
   }
   if (type.kind !== 'list' && type.kind !== 'map')
     return type.kind === 'integer' ? textsOf(vector, count).map(BigInt) : textsOf(vector, count);

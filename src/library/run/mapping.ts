@@ -63,6 +63,7 @@ class Mapper {
   private readonly reportedMissing = new Set<string>();
   private readonly appetite: number;
   private windowRecords: number;
+  private underWay: Promise<unknown> = Promise.resolve();
   private uncommitted = 0;
   private recordsDone = 0;
 
@@ -88,10 +89,16 @@ class Mapper {
     while (!subscriber.closed) {
       const [next] = queue;
       if (!next) await this.wake.wait();
-      else if (typeof next === 'function') return next();
+      else if (typeof next === 'function') return this.inTurn(next);
       else if (next.kind === 'part') await this.map(this.takeGroup());
-      else subscriber.next(queue.shift() as Extracted);
+      else await this.inTurn(() => subscriber.next(queue.shift() as Extracted));
     }
+  }
+
+  /** Starts work when that before it has ended. So one group is queried while the functions have the one before. */
+  private async inTurn(work: () => unknown): Promise<void> {
+    await this.underWay;
+    this.underWay = (async () => work())().catch((error: unknown) => this.subscriber.error(error));
   }
 
   private takeGroup(): Span[] {
@@ -113,23 +120,23 @@ class Mapper {
       for (const span of spans) await this.map([span]);
       return;
     }
-    if (isDamaged || readers.length === 0 || !batch.verdicts.includes(Verdict.load))
-      return this.emit(batch, 0, batch.rowCount, { derived: new Map(), damage: this.damaged.get(spans[0].part.read) });
+    if (isDamaged || readers.length === 0 || !batch.verdicts.includes(Verdict.load)) {
+      const window = { derived: new Map(), damage: this.damaged.get(spans[0].part.read) };
+      return this.inTurn(() => this.emit(batch, 0, batch.rowCount, window));
+    }
     let selected: Chunk[][];
     try {
       selected = await selectRows(this.context.engine, (...all) => this.stage(...all), batch);
     } catch (error) {
       const damage = isTransient(error) ? undefined : await transform.findDamage?.(batch);
-      if (!damage) throw error;
+      if (!damage) return this.inTurn(() => Promise.reject(error));
       const index = spans.findIndex(({ part }) => part === damage.part);
       if (index > 0) await this.map(spans.slice(0, index));
       this.damaged.set(damage.part.read, damage.message);
       return this.map(spans.slice(index));
     }
-    await this.callAll(
-      batch,
-      selected.map((chunks) => new RowQueue(chunks)),
-    );
+    const queues = selected.map((chunks) => new RowQueue(chunks));
+    await this.inTurn(() => this.callAll(batch, queues));
   }
 
   private async stage(...[batch, takes]: Parameters<Stager>): ReturnType<Stager> {
