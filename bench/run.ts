@@ -1,6 +1,7 @@
 import { availableParallelism, cpus } from 'node:os';
 import { parseArgs } from 'node:util';
 import { CASES } from './cases.ts';
+import { benchDelta } from './delta.ts';
 import { compareFiles } from './files.ts';
 import { FORMAT_CASES } from './format-cases.ts';
 import { benchKafka } from './kafka.ts';
@@ -19,8 +20,9 @@ console.log(
   `${availableParallelism()} cores, ${cpus()[0]?.model} (${process.arch}), Node ${process.versions.node}. Medians of ${runs} runs; the loaded rows are checked.\n`,
 );
 const jobs = [...CASES, ...FORMAT_CASES].filter(({ name }) => isWanted(name));
-if (jobs.length > 0) console.log(heading('Rows', 'One-shot DuckDB, or the peer named'));
+if (jobs.length > 0 || isWanted('delta')) console.log(heading('Rows', 'One-shot DuckDB, or the peer named'));
 for (const job of jobs) console.log(await compareFiles(job, Math.ceil(job.rows * scale), runs));
+if (isWanted('delta')) console.log(await benchDelta(runs, scale));
 if (isWanted('kafka')) console.log(['', ...(await benchKafka(runs, scale))].join('\n'));
 if (isWanted('postgres')) console.log(['', ...(await benchPostgres(runs, scale))].join('\n'));
 for await (const line of benchS3(runs, scale, only)) console.log(line);
