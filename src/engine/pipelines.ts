@@ -15,6 +15,7 @@ import { type Catalog, type CatalogEntry, pipelineKey } from '../state/catalog.t
 import { Ledgers } from '../state/ledgers.ts';
 import type { Store } from '../state/store.ts';
 import { Intents } from './intents.ts';
+import { PipelineTurns } from './pipeline-turns.ts';
 import { Planner, type PlannerParts } from './planner.ts';
 import { streamName } from './progress.ts';
 import type { Script } from './protocol.ts';
@@ -25,13 +26,15 @@ export interface Mentioned extends PipelineName {
   readonly at: Location;
 }
 
+type Choice = (running: Pick<Running, 'pipeline' | 'isFinite'>) => boolean;
+
 export interface PipelineParts extends PlannerParts {
   readonly store: Store;
   readonly catalog: Catalog;
   readonly resources: Resources;
 }
 
-/** Creates, starts, changes and drops pipelines, one change at a time. */
+/** Creates, starts, changes and drops pipelines, one change to each at a time. */
 export class Pipelines {
   readonly planner: Planner;
   readonly ledgers: Ledgers;
@@ -39,7 +42,7 @@ export class Pipelines {
   readonly renames = new Subject<{ readonly from: PipelineName; readonly to: PipelineName }>();
   private readonly parts: PipelineParts;
   private readonly intents: Intents;
-  private turn: Promise<unknown> = Promise.resolve();
+  private readonly turns = new PipelineTurns();
 
   constructor(parts: PipelineParts) {
     this.parts = parts;
@@ -91,7 +94,7 @@ export class Pipelines {
     { spec, orReplace, ifNotExists, text }: StatementOfKind<'create-pipeline'>,
     { directory, repeatable }: Script,
   ): Promise<void> {
-    return this.inTurn(async () => {
+    return this.turns.take([pipeline], async () => {
       const { database, name, at } = pipeline;
       await this.settle(pipeline);
       const existing = this.find(pipeline);
@@ -124,7 +127,7 @@ export class Pipelines {
 
   /** Gives the run that it started, or undefined if it found one. */
   start(pipeline: Mentioned, options: StartOptions): Promise<Running | undefined> {
-    return this.inTurn(async () => {
+    return this.turns.take([pipeline], async () => {
       if (this.runs.of(pipeline)) return undefined;
       await this.settle(pipeline);
       return this.launch(this.get(pipeline), options);
@@ -133,23 +136,29 @@ export class Pipelines {
 
   /** Interrupts an endless run with one that ends, and then resumes it. */
   async catchUp(pipeline: Mentioned, options: StartOptions, resumed: StartOptions): Promise<void> {
-    const { recorded } = await this.inTurn(async () => {
+    const { recorded } = await this.turns.take([pipeline], async () => {
       await this.runs.halt(pipeline);
       return this.launch(this.get(pipeline), options);
     });
     if ((await recorded).status !== 'FAILED') await this.start(pipeline, resumed);
   }
 
-  stop(isMeant: (running: Running) => boolean): Promise<void> {
-    return this.inTurn(async () => {
-      await Promise.all(
-        [...this.runs.running.values()].filter(isMeant).map(({ pipeline }) => this.runs.halt(pipeline)),
-      );
-    });
+  async stop(isMeant: Choice): Promise<void> {
+    // One that is being started or changed does not run now, but soon will.
+    const changing = this.turns.about(mayBe(isMeant)).flatMap(({ pipelines = [] }) => pipelines);
+    const running = [...this.runs.running.values()].filter(isMeant).map(({ pipeline }) => pipeline);
+    await Promise.all(
+      [...running, ...changing].map((pipeline) =>
+        this.turns.take([pipeline], async () => {
+          const found = this.runs.of(pipeline);
+          if (found && isMeant(found)) await this.runs.halt(pipeline);
+        }),
+      ),
+    );
   }
 
   rename(pipeline: Mentioned, to: Mentioned, repeatable: boolean): Promise<void> {
-    return this.inTurn(async () => {
+    return this.turns.take([pipeline, to], async () => {
       const holder = this.find(to);
       if (repeatable && holder && !this.find(pipeline) && this.renamedFrom(pipeline).includes(holder)) return;
       if (to.database !== this.get(pipeline).database)
@@ -163,7 +172,7 @@ export class Pipelines {
   }
 
   setOffsets(pipeline: Mentioned, seek: Seek): Promise<void> {
-    return this.inTurn(async () => {
+    return this.turns.take([pipeline], async () => {
       const graph = await this.planner.planStored(this.get(pipeline));
       const { source } = graph;
       await this.paused(pipeline, async (stored) => {
@@ -177,7 +186,7 @@ export class Pipelines {
 
   /** Forgets every stream that has this file's name. */
   dropFile(pipeline: Mentioned, file: Named): Promise<void> {
-    return this.inTurn(async () => {
+    return this.turns.take([pipeline], async () => {
       const { hasPartitions, name, directory } = this.get(pipeline);
       if (hasPartitions) throw new PenstockError(`Pipeline ${name} reads no files. Move it with SET OFFSETS.`);
       const graph = await this.planner.planStored(this.get(pipeline));
@@ -196,21 +205,20 @@ export class Pipelines {
 
   /** A copy of the checkpoints that its next commit would start from. */
   position(pipeline: Mentioned, graph: Graph): Promise<Map<string, Checkpoint>> {
-    return this.inTurn(async () => {
+    return this.turns.take([pipeline], async () => {
       const stored = this.get(pipeline);
       const { id } = this.runs.of(stored) ? stored : await this.intents.register(stored, graph);
       return new Map((await this.ledgers.of(id)).checkpoints);
     });
   }
 
-  clearErrors(database: string): Promise<void> {
-    return this.inTurn(async () => {
-      for (const { id } of this.all(database)) await this.parts.targetOf(database).clearRejected(id);
-    });
+  async clearErrors(database: string): Promise<void> {
+    for (const entry of this.all(database))
+      await this.turns.take([entry], () => this.parts.targetOf(database).clearRejected(entry.id));
   }
 
   drop(pipeline: Mentioned, ifExists: boolean): Promise<void> {
-    return this.inTurn(async () => {
+    return this.turns.take([pipeline], async () => {
       if (!(await this.dropNow(pipeline)) && !ifExists) this.get(pipeline);
     });
   }
@@ -222,21 +230,19 @@ export class Pipelines {
     return this.intents.drop(pipeline);
   }
 
-  /** Resolves once none of these runs, and no change to a pipeline is under way. */
-  async whenEnded(isMeant: (running: Running) => boolean): Promise<void> {
+  /** Resolves once none of these runs, and no change to one is under way. */
+  async whenEnded(isMeant: Choice): Promise<void> {
     for (;;) {
-      await this.turn;
-      const running = [...this.runs.running.values()].find(isMeant);
-      if (!running) return;
-      await running.recorded;
+      const [change] = this.turns.about(mayBe(isMeant));
+      const awaited = change?.done ?? [...this.runs.running.values()].find(isMeant)?.recorded;
+      if (!awaited) return;
+      await awaited;
     }
   }
 
-  /** Runs work after every change that was asked for before it, and before any other. */
+  /** Runs work that may touch any pipeline, after every change that was asked for before it, and before any other. */
   inTurn<Result>(work: () => Promise<Result>): Promise<Result> {
-    const result = this.turn.then(work);
-    this.turn = result.catch(() => {});
-    return result;
+    return this.turns.take(undefined, work);
   }
 
   /** Completes a change to the pipeline with this name, or to be given it, that an outage has interrupted. */
@@ -272,6 +278,11 @@ export class Pipelines {
       options,
     );
   }
+}
+
+/** Whether a pipeline would be chosen, however it were started. */
+function mayBe(isMeant: Choice): (pipeline: PipelineName) => boolean {
+  return (pipeline) => [true, false].some((ends) => isMeant({ pipeline, isFinite: ends }));
 }
 
 /** What the catalog keeps of a graph, for a pipeline of this database. */

@@ -29,8 +29,11 @@ export function pipelineHandle(
 ): Pipeline {
   const { name } = pipeline;
   const { runs, ledgers } = pipelines;
-  const isIt = (running: Running): boolean => pipelineKey(running.pipeline) === pipelineKey(pipeline);
-  const stop = (): Promise<void> => pipelines.stop(isIt);
+  const isIt = (running: Pick<Running, 'pipeline'>): boolean => pipelineKey(running.pipeline) === pipelineKey(pipeline);
+  const stop = async (): Promise<void> => {
+    await pipelines.stop(isIt);
+    await runs.keepStopped((each) => isIt({ pipeline: each }));
+  };
 
   const status = (): Status | undefined => {
     const entry = pipelines.find(pipeline);

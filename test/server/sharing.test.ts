@@ -27,7 +27,7 @@ test('blocked runs leave the others their part of the budget, and together keep 
   expect(await fill(accounts[0])).toBe(64);
 });
 
-test('a pipeline whose commit hangs shows the backpressure, and another loads meanwhile', async () => {
+test('a pipeline whose commit hangs shows the backpressure, and neither it nor its STOP holds up another', async () => {
   const workspace = await Workspace.open();
   const { engine } = workspace.attachment;
   const overview = new Overview(engine);
@@ -55,7 +55,9 @@ test('a pipeline whose commit hangs shows the backpressure, and another loads me
       .toSatisfy(
         ({ bottleneck, stages }) => bottleneck === 'load' && stages[0].blocked > 0.5 && stages[1].blocked > 0.5,
       );
-    await sql(`${load('free')} FOREGROUND`);
+    const stopping = engine.pipelines.stop(({ pipeline }) => pipeline.name === 'stuck');
+    await sql(`${load('free')} FOREGROUND; STOP PIPELINE free; DROP PIPELINE free`);
+    expect(await Promise.race([stopping, 'still stopping'])).toBe('still stopping');
     expect(await sql('SELECT count(*) AS n FROM free UNION ALL SELECT count(*) FROM stuck')).toEqual([
       { n: 100_000 },
       { n: 0 },
@@ -64,5 +66,7 @@ test('a pipeline whose commit hangs shows the backpressure, and another loads me
     release();
     overview.monitor.close();
   }
-  expect(await workspace.column('SELECT count(*) FROM stuck')).toEqual([100_000]);
+  expect(await workspace.column('STOP PIPELINE stuck; START PIPELINE stuck; SELECT count(*) FROM stuck')).toEqual([
+    100_000,
+  ]);
 });
