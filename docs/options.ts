@@ -5,7 +5,7 @@ import { spellingOptions } from '../operators/transform/convert/options.ts';
 import { charsetOptions } from '../src/core/charset.ts';
 import type { OptionSchema, OptionsSchema } from '../src/core/options.ts';
 import { optionLabel } from '../src/plan/option-names.ts';
-import { destinations, formats, sources } from '../src/registry.ts';
+import { badDataTarget, destinations, formats, sources } from '../src/registry.ts';
 
 const KINDS = { string: 'text', integer: 'whole number', number: 'number', boolean: 'switch', array: 'list' };
 
@@ -40,6 +40,7 @@ export const page = [
   ...sources.map(({ name, options }) => section(`SOURCE ${name.toUpperCase()}`, options)),
   ...formats.map(({ names, options }) => section(`FORMAT ${names.join(', ')}`, options)),
   ...destinations.map(({ name, options }) => section(`CONNECTION TYPE = '${name}'`, options)),
+  section(`BAD_DATA_TARGET ${badDataTarget.name.toUpperCase()}`, badDataTarget.options),
   section('Every format', spellingOptions),
   section('Text files', charsetOptions),
 ].join('\n');

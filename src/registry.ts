@@ -3,7 +3,7 @@ import { delta } from '../connectors/delta/definition.ts';
 import { filesystem } from '../connectors/filesystem/definition.ts';
 import { inline } from '../connectors/inline/definition.ts';
 import { createKafkaUnpacker, kafka } from '../connectors/kafka/definition.ts';
-import { kafkaDestination } from '../connectors/kafka/destination-definition.ts';
+import { kafkaBadData, kafkaDestination } from '../connectors/kafka/destination-definition.ts';
 import { postgres } from '../connectors/postgres/definition.ts';
 import { s3 } from '../connectors/s3/definition.ts';
 import { avro } from '../operators/extract/avro/format.ts';
@@ -13,7 +13,7 @@ import { fixed } from '../operators/extract/fixed/format.ts';
 import { json } from '../operators/extract/json/format.ts';
 import { orc } from '../operators/extract/orc/format.ts';
 import { parquet } from '../operators/extract/parquet/format.ts';
-import type { DestinationDefinition } from './core/destination.ts';
+import type { BadDataDefinition, DestinationDefinition } from './core/destination.ts';
 import type { Format } from './core/format.ts';
 import type { CreateUnpacker } from './core/message.ts';
 import type { SourceDefinition } from './core/source.ts';
@@ -24,6 +24,7 @@ export const sources = [filesystem, s3, kafka, inline] as unknown as readonly So
 export const formats = [delimited, json, fixed, binary, avro, parquet, orc] as unknown as readonly Format[];
 
 export const destinations = [delta, kafkaDestination, postgres, program] as unknown as readonly DestinationDefinition[];
+export const badDataTarget = kafkaBadData as unknown as BadDataDefinition;
 
 /** By source. They are listed apart so that the workers' bundle holds no source. */
 export const unpackers: Readonly<Record<string, CreateUnpacker | undefined>> = {

@@ -1,10 +1,18 @@
+import type { Horizon } from '../../src/core/stream.ts';
 import type { RejectLog } from '../../src/core/target.ts';
 import { stageRejects } from './rejects.ts';
 import { ownIn } from './schema.ts';
 import type { Warehouse } from './warehouse.ts';
 import { rowsOf } from './writer.ts';
 
-const HORIZONS = rowsOf('stream VARCHAR, position BIGINT');
+/** A relation, `given`, of the `positionsIn` that are the second parameter. */
+export const HORIZONS = rowsOf('stream VARCHAR, position BIGINT');
+
+export function positionsIn(horizons: ReadonlyMap<string, Horizon | undefined>): string {
+  return JSON.stringify(
+    Array.from(horizons, ([stream, horizon]) => ({ stream, position: horizon?.place.position ?? 0 })),
+  );
+}
 
 export function rejectLog(warehouse: Warehouse, database: string, pipelineId: string): RejectLog {
   return {
@@ -14,7 +22,6 @@ export function rejectLog(warehouse: Warehouse, database: string, pipelineId: st
     },
 
     async keepBefore(origin, horizons, onlyThese = false) {
-      const given = Array.from(horizons, ([stream, horizon]) => ({ stream, position: horizon?.place.position ?? 0 }));
       const isAmong = (condition: string): string =>
         `EXISTS (FROM ${HORIZONS} WHERE given.stream = kept.stream_id AND ${condition})`;
       const isUncovered = onlyThese
@@ -23,7 +30,7 @@ export function rejectLog(warehouse: Warehouse, database: string, pipelineId: st
       await warehouse.borrow((connection) =>
         connection.run(
           `DELETE FROM ${ownIn(database)}.rejects AS kept WHERE pipeline_id = $1 AND connection = $3 AND ${isUncovered}`,
-          [pipelineId, JSON.stringify(given), origin],
+          [pipelineId, positionsIn(horizons), origin],
         ),
       );
     },

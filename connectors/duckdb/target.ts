@@ -5,6 +5,7 @@ import {
   type PipelineName,
   type Registration,
   type RejectLog,
+  type RejectOutbox,
   type Reposition,
   type Table,
   type TargetWriter,
@@ -15,6 +16,7 @@ import { droppedColumnsOf } from './dropped-columns.ts';
 import { markIn } from './marks.ts';
 import { horizonsOf, idOf, lostTable, markKey, type Registered, register, rename, retire } from './registrations.ts';
 import { rejectLog } from './reject-log.ts';
+import { rejectOutbox } from './reject-outbox.ts';
 import { reposition } from './reposition.ts';
 import { DATABASE, ownIn, pipelineLabel } from './schema.ts';
 import { describeTable, findTable } from './tables.ts';
@@ -94,6 +96,10 @@ export class DuckDbTarget implements HomeTarget {
 
   rejectLog({ tables }: Registration, pipelineId: string): RejectLog {
     return rejectLog(this.warehouse, tables[0]?.database ?? this.database, pipelineId);
+  }
+
+  rejectOutbox({ tables }: Registration, pipelineId: string): RejectOutbox {
+    return rejectOutbox(this.warehouse, tables[0]?.database ?? this.database, pipelineId);
   }
 
   async reposition(pipelineId: string, move: Reposition): Promise<Map<string, Horizon>> {

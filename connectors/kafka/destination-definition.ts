@@ -1,5 +1,10 @@
-import type { DestinationDefinition } from '../../src/core/destination.ts';
-import { type DestinationOptions, destinationOptions } from './destination-options.ts';
+import type { BadDataDefinition, DestinationDefinition } from '../../src/core/destination.ts';
+import {
+  type BadDataOptions,
+  badDataOptions,
+  type DestinationOptions,
+  destinationOptions,
+} from './destination-options.ts';
 
 export const kafkaDestination: DestinationDefinition<DestinationOptions> = {
   name: 'kafka',
@@ -9,5 +14,15 @@ export const kafkaDestination: DestinationDefinition<DestinationOptions> = {
   async create(options, context) {
     const { createDestination } = await import('./destination.ts');
     return createDestination(options, context);
+  },
+};
+
+export const kafkaBadData: BadDataDefinition<BadDataOptions> = {
+  name: 'kafka',
+  options: badDataOptions,
+
+  async create(options, context) {
+    const { createBadDataTarget } = await import('./destination.ts');
+    return createBadDataTarget(options, context);
   },
 };

@@ -1,12 +1,35 @@
 import type { OptionsOf } from '../../src/core/options.ts';
 import { clientOptions, text } from './options.ts';
 
+const producerOptions = {
+  ...clientOptions,
+  compression_type: {
+    description: 'How record batches are compressed. Unless stated, `none`.',
+    type: 'string',
+    enum: ['none', 'gzip', 'snappy', 'lz4', 'zstd'],
+  },
+  state_topic: {
+    ...text("The compacted topic that holds the pipelines' positions. Their transactional ids start with its name."),
+    default: '_penstock_state',
+  },
+  transaction_timeout_seconds: {
+    description: 'How long a commit may take, and so how long one that was cut off may hold up readers.',
+    type: 'integer',
+    minimum: 1,
+    maximum: 86400,
+    default: 120,
+  },
+  config: text(
+    'A JSON object of Kafka client settings, such as `security.protocol`, `sasl.jaas.config` and `compression.type`, in place of the options of the same names.',
+  ),
+} as const;
+
 export const destinationOptions = {
   type: 'object',
   additionalProperties: false,
   required: ['bootstrap_servers'],
   properties: {
-    ...clientOptions,
+    ...producerOptions,
     format: {
       description: "How a row becomes a message's value.",
       type: 'string',
@@ -22,27 +45,16 @@ export const destinationOptions = {
       type: 'string',
       enum: ['select', 'subject'],
     },
-    compression_type: {
-      description: 'How record batches are compressed. Unless stated, `none`.',
-      type: 'string',
-      enum: ['none', 'gzip', 'snappy', 'lz4', 'zstd'],
-    },
-    state_topic: {
-      ...text("The compacted topic that holds the pipelines' positions. Their transactional ids start with its name."),
-      default: '_penstock_state',
-    },
     rejects_topic: { ...text('The topic that rejected records go to.'), default: '_penstock_rejects' },
-    transaction_timeout_seconds: {
-      description: 'How long a commit may take, and so how long one that was cut off may hold up readers.',
-      type: 'integer',
-      minimum: 1,
-      maximum: 86400,
-      default: 120,
-    },
-    config: text(
-      'A JSON object of Kafka client settings, such as `security.protocol`, `sasl.jaas.config` and `compression.type`, in place of the options of the same names.',
-    ),
   },
 } as const;
 
+export const badDataOptions = {
+  type: 'object',
+  additionalProperties: false,
+  required: ['bootstrap_servers', 'topic'],
+  properties: { topic: text('The topic that rejected records go to. It must exist.'), ...producerOptions },
+} as const;
+
+export type BadDataOptions = OptionsOf<typeof badDataOptions>;
 export type DestinationOptions = OptionsOf<typeof destinationOptions>;

@@ -88,3 +88,15 @@ export interface DestinationDefinition<Options = JsonObject> {
   /** It makes no connection yet. */
   create(options: Options, context: DestinationContext): Promise<Destination>;
 }
+
+/** Where a pipeline's BAD_DATA_TARGET sends rejected records. Its holds take commits that have no rows. */
+export interface BadDataTarget {
+  /** Throws for what would keep it from being acquired. It fences nobody. */
+  check(): Promise<void>;
+  /** `key` tells the pipeline from all others, and `label` names it for people. */
+  acquire(key: string, label: string): Promise<DestinationHold>;
+}
+
+export interface BadDataDefinition<Options = JsonObject> extends Pick<DestinationDefinition, 'name' | 'options'> {
+  create(options: Options, context: Pick<DestinationContext, 'directory' | 'engine'>): Promise<BadDataTarget>;
+}

@@ -149,8 +149,19 @@ export interface RejectLog {
   ): Promise<void>;
 }
 
+/** A pipeline's rejected records in the warehouse, on their way to its BAD_DATA_TARGET. A parcel never gains a record. */
+export interface RejectOutbox {
+  /** The ids of the streams that have records in no parcel. */
+  waitingStreams(): Promise<Set<string>>;
+  /** Puts those before these horizons into parcels, numbered after `after` and after all others. */
+  pack(horizons: ReadonlyMap<string, Horizon | undefined>, after: number): Promise<void>;
+  /** A record that several targets rejected is in it once. */
+  parcelAfter(after: number): Promise<{ readonly number: number; readonly records: RejectedRecord[] } | undefined>;
+}
+
 /** The warehouse. It knows every pipeline, whether or not it has any of its tables. */
 export interface HomeTarget extends Target {
   acquire(registration: Registration): Promise<TargetWriter>;
   rejectLog(registration: Registration, pipelineId: string): RejectLog;
+  rejectOutbox(registration: Registration, pipelineId: string): RejectOutbox;
 }

@@ -1,18 +1,19 @@
 import { pipelineLabel } from '../../connectors/duckdb/schema.ts';
 import { PenstockError, StatementError } from '../core/errors.ts';
 import type { SqlEngine } from '../core/sql-engine.ts';
-import type { Target } from '../core/target.ts';
+import { bindBadData } from '../plan/bind-bad-data.ts';
 import type { Graph } from '../plan/graph.ts';
 import { type Definition, isContinuous, plan } from '../plan/plan.ts';
 import type { ScriptParser } from '../sql/script.ts';
 import { isSameSyntax, type StatementOfKind } from '../sql/statement.ts';
 import type { CatalogEntry } from '../state/catalog.ts';
+import type { Targets } from '../targets/targets.ts';
 
 export interface PlannerParts {
   readonly parser: ScriptParser;
   readonly engine: SqlEngine;
   /** The target of a database's pipelines. */
-  targetOf(database: string): Target;
+  targetOf(database: string): Targets;
 }
 
 /** Turns definitions, new and stored, into graphs. */
@@ -27,8 +28,12 @@ export class Planner {
     return this.parts.parser.parse(definition)[0] as StatementOfKind<'create-pipeline'>;
   }
 
-  plan(definition: Definition, database: string): Promise<Graph> {
-    return plan(definition, this.parts.engine, this.parts.targetOf(database));
+  async plan(definition: Definition, database: string): Promise<Graph> {
+    const { engine } = this.parts;
+    const { spec, directory } = definition;
+    const targets = this.parts.targetOf(database);
+    const badData = spec.badData && (await bindBadData(spec.badData, directory, engine));
+    return plan(definition, engine, badData ? targets.withBadData(badData) : targets);
   }
 
   /** Binds a stored definition. A mistake in it is not at any place in the statement at hand. */

@@ -20,6 +20,8 @@ export type PipelineMode = 'batch' | 'continuous';
 /** What every dialect's definition of a pipeline becomes. */
 export interface PipelineSpec {
   readonly mode?: PipelineMode;
+  /** Its BAD_DATA_TARGET. */
+  readonly badData?: Component;
   readonly source: Component;
   readonly format: Component;
   readonly into: readonly IntoBlock[];

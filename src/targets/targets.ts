@@ -1,4 +1,4 @@
-import type { Destination, DestinationDefinition, RemoteName } from '../core/destination.ts';
+import type { BadDataTarget, Destination, DestinationDefinition, RemoteName } from '../core/destination.ts';
 import { Failure, isTransient, PenstockError } from '../core/errors.ts';
 import { type Horizon, lowestHorizons } from '../core/stream.ts';
 import {
@@ -12,6 +12,7 @@ import {
   tableLabel,
 } from '../core/target.ts';
 import type { Store } from '../state/store.ts';
+import { BadDataSender } from './bad-data.ts';
 import { type Registered, RemotePipeline } from './remote-pipeline.ts';
 import { remoteWriter } from './remote-writer.ts';
 
@@ -51,11 +52,18 @@ export class Targets implements Target {
   private readonly home: HomeTarget;
   private readonly connect: Connect;
   private readonly store: Store;
+  private readonly badData: BadDataTarget | undefined;
 
-  constructor(home: HomeTarget, connect: Connect, store: Store) {
+  constructor(home: HomeTarget, connect: Connect, store: Store, badData?: BadDataTarget) {
     this.home = home;
     this.connect = connect;
     this.store = store;
+    this.badData = badData;
+  }
+
+  /** The same targets, for a pipeline that has a BAD_DATA_TARGET. */
+  withBadData(badData: BadDataTarget): Target {
+    return new Targets(this.home, this.connect, this.store, badData);
   }
 
   /** While a destination is down, its table is as it last was, so that a pipeline can start and wait. */
@@ -76,6 +84,7 @@ export class Targets implements Target {
   }
 
   async register(registration: Registration, replace: boolean): Promise<Pick<TargetWriter, 'pipelineId' | 'horizons'>> {
+    await this.badData?.check();
     const remotes = await this.registerRemotes(registration, replace);
     for (const { hold } of remotes.values()) hold.close();
     const { pipelineId, horizons } = await this.home.register(atHome(registration), replace);
@@ -85,6 +94,18 @@ export class Targets implements Target {
   }
 
   async acquire(registration: Registration): Promise<TargetWriter[]> {
+    const writers = await this.acquireWriters(registration);
+    if (!this.badData) return writers;
+    try {
+      const outbox = this.home.rejectOutbox(atHome(registration), writers[0].pipelineId);
+      return await BadDataSender.around(writers, this.badData, outbox, registration);
+    } catch (error) {
+      for (const writer of writers) writer.close();
+      throw error;
+    }
+  }
+
+  private async acquireWriters(registration: Registration): Promise<TargetWriter[]> {
     const own = atHome(registration);
     const writers = [await this.home.acquire(own)];
     if (own.tables.length === registration.tables.length) return writers;

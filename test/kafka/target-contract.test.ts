@@ -36,7 +36,7 @@ async function openTarget() {
   const topic = own.state.replace('state', 'rows');
   const [, host, port] = /^(127\.0\.0\.1):(\d+)$/.exec(kafka.servers) ?? [];
   const relay = host && (await relayTo(host, Number(port)));
-  const read = (name) => readWithKcat(kafka.servers, name, { withHeaders: false });
+  const read = (name) => readWithKcat(kafka.servers, name, { withHeaders: name === own.rejects });
   await kafka.createTopic(1, own.state, { 'cleanup.policy': 'compact' });
   await kafka.createTopic(1, own.rejects);
   return {
@@ -51,10 +51,14 @@ async function openTarget() {
     dropTable: () => kafka.deleteTopic(topic),
     async read() {
       const [rows, rejects, state] = await Promise.all([topic, own.rejects, own.state].map(read));
-      const latest = new Map(state.map(({ key, value }) => [String(key), JSON.parse(value)?.horizon]));
-      const sum = (name) => [...latest.values()].reduce((total, horizon) => total + (horizon?.[name] ?? 0), 0);
+      const latest = [...new Map(state.map(({ key, value }) => [String(key), JSON.parse(value)])).values()];
+      // A topic cannot forget the rejected records of a pipeline that was dropped.
+      const current = rejects.filter(({ headers }) =>
+        latest.some((each) => each?.record?.id === headers['penstock.pipeline_id']),
+      );
+      const sum = (name) => latest.reduce((total, each) => total + (each?.horizon?.[name] ?? 0), 0);
       const counts = { loaded: sum('loaded'), filtered: sum('filtered'), rejected: sum('rejected') };
-      return { rows: rows.map(({ value }) => JSON.parse(value)), rejects: valuesOf(rejects), counts };
+      return { rows: rows.map(({ value }) => JSON.parse(value)), rejects: valuesOf(current), counts };
     },
     restart: hook('KAFKA_RESTART'),
     backUp: hook('KAFKA_BACK_UP'),
@@ -72,13 +76,17 @@ describe.skipIf(!hasRealBroker)('the contract of targets', { timeout: 180_000 },
 
   test('two live writers fence each other, and between them send each record once', async () => {
     const rig = await TargetRig.open(openTarget);
+    rig.feed(0, 100);
+    await rig.finish();
     const runs = ['one', 'two'].map((data) => rig.start(['--data', data]));
     const feeding = setInterval(() => rig.feed(0, 40), 20);
-    const wereFenced = () => runs.every(({ output }) => output.stderr.includes('fenced'));
-    await expect
-      .poll(wereFenced, { timeout: 30_000 })
-      .toBe(true)
-      .finally(() => clearInterval(feeding));
+    onTestFinished(() => clearInterval(feeding));
+    const fenced = expect.stringMatching(/fenced.*; retrying/);
+    await expect.poll(() => runs.map(({ output }) => output.stderr), { timeout: 30_000 }).toEqual([fenced, fenced]);
+    // They get on while both still have records to send.
+    const sent = async () => (await rig.target.read()).counts.loaded;
+    await expect.poll(sent, { timeout: 30_000 }).toBeGreaterThan(rig.lengths[0] + 2000);
+    clearInterval(feeding);
     await expect.poll(rig.problems, { timeout: 30_000, interval: 200 }).toEqual([]);
   });
 });

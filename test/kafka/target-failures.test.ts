@@ -1,8 +1,10 @@
 import { expect, test } from 'vitest';
 import { kafkaDestination } from '../../connectors/kafka/destination-definition.ts';
+import { hasRealBroker, sharedServer } from '../support/kafka.ts';
 import { FakeKafka } from '../support/kafka-fake.ts';
-import { connectedTo, valuesOf } from '../support/kafka-target.ts';
+import { connectedTo, ownTopics, valuesOf } from '../support/kafka-target.ts';
 
+const server = sharedServer();
 const RECORD = { id: 'one', fingerprint: 'f', epoch: 1, tables: {} };
 const horizonAt = (position) => ({
   epoch: 1,
@@ -18,12 +20,12 @@ const moving = (from, to) => ({
   advances: [{ streamId: 's', from: from && horizonAt(from), to: horizonAt(to) }],
 });
 
-function acquire(kafka, connection = 'k') {
+function acquire(kafka, connection = 'k', { state, rejects } = { state: 'state', rejects: 'rejects' }) {
   const options = {
     bootstrap_servers: [kafka.servers],
     format: 'json',
-    state_topic: 'state',
-    rejects_topic: 'rejects',
+    state_topic: state,
+    rejects_topic: rejects,
     transaction_timeout_seconds: 9,
   };
   return kafkaDestination
@@ -46,6 +48,30 @@ test('a hold is fenced by the next, which has all that it committed', async () =
   await second.amend({ record: undefined, horizons: new Map() });
   expect(await acquire(kafka)).toMatchObject({ record: undefined, horizons: new Map() });
   expect(kafka.topics.get('state').config).toMatchObject({ 'cleanup.policy': 'compact' });
+});
+
+test.runIf(hasRealBroker)('positions outlast compaction, in a topic that its broker compresses', async () => {
+  const kafka = await server();
+  const own = ownTopics(kafka);
+  const eager = {
+    'segment.ms': '10',
+    'min.cleanable.dirty.ratio': '0',
+    'delete.retention.ms': '10',
+    'compression.type': 'lz4',
+  };
+  await kafka.createTopic(1, own.state, { 'cleanup.policy': 'compact', ...eager });
+  const quiet = await acquire(kafka, 'quiet', own);
+  await quiet.amend({ record: RECORD, horizons: new Map([['s', horizonAt(7)]]) });
+  const busy = await acquire(kafka, 'busy', own);
+  let position = 0;
+  const removed = async () => {
+    await busy.commit(moving(position || undefined, ++position));
+    return position - (await kafka.read(own.state)).length;
+  };
+  await expect.poll(removed, { timeout: 50_000 }).toBeGreaterThan(10);
+  const holds = [await acquire(kafka, 'quiet', own), await acquire(kafka, 'busy', own)];
+  expect(holds.map(({ horizons }) => horizons.get('s'))).toEqual([horizonAt(7), horizonAt(position)]);
+  for (const hold of [quiet, busy, ...holds]) hold.close();
 });
 
 test.each([

@@ -10,13 +10,19 @@ import type { Topic } from './topics.ts';
 const LONGEST_DETAIL = 2000;
 
 /** Posts each record's own bytes, with its error in headers. One that is too large for the topic is cut, and says so. */
-export function postRejects(outbox: Outbox, topic: Topic, pipeline: string, records: readonly RejectedRecord[]): void {
+export function postRejects(
+  outbox: Outbox,
+  topic: Topic,
+  pipeline: { readonly label: string; readonly id: string | undefined },
+  records: readonly RejectedRecord[],
+): void {
   const post = outbox.open(topic);
   for (const record of records) {
     const { sourceName, raw } = record;
     const partition = partitionOf(sliceOf(sourceName), topic.partitions.length);
     const details = {
-      pipeline,
+      pipeline: pipeline.label,
+      pipeline_id: pipeline.id,
       source: sourceName,
       record_number: String(record.recordNumber),
       position: String(record.position),

@@ -2,7 +2,11 @@ import type { PipelineRecord } from '../../../src/core/destination.ts';
 import { Failure } from '../../../src/core/errors.ts';
 import type { Horizon } from '../../../src/core/stream.ts';
 import { parseObject } from '../config.ts';
+import { NO_HEADERS } from '../records/batch-builder.ts';
+import { sliceOf } from '../records/byte-writer.ts';
+import type { Outbox } from './outbox.ts';
 import type { Entry } from './read-committed.ts';
+import type { Topic } from './topics.ts';
 
 export interface State {
   readonly record: PipelineRecord | undefined;
@@ -69,5 +73,14 @@ export class StateEntries {
 
   private entry(rest: readonly string[], value: object | undefined): Entry {
     return [this.prefix + JSON.stringify(rest).slice(1), value && JSON.stringify({ version: VERSION, ...value })];
+  }
+}
+
+export function postEntries(outbox: Outbox, topic: Topic, entries: readonly Entry[]): void {
+  const post = outbox.open(topic);
+  const timestamp = Date.now();
+  for (const [key, value] of entries) {
+    if (!post({ key: sliceOf(key), value: sliceOf(value), headers: NO_HEADERS, timestamp }, 0))
+      throw new Failure('fatal', `The max.message.bytes of topic ${topic.name} is too low for a pipeline's position.`);
   }
 }
