@@ -91,7 +91,8 @@ export class Follower {
 
   async stopOwn(): Promise<void> {
     const isOwn = (pipeline: PipelineName): boolean => this.of(pipeline)?.isOwn === true;
-    await Promise.all([this.pipelines.runs.keepStopped(isOwn), this.pipelines.stop(({ pipeline }) => isOwn(pipeline))]);
+    await this.pipelines.stop(({ pipeline }) => isOwn(pipeline));
+    await this.pipelines.runs.keepStopped(isOwn);
   }
 
   close(): void {

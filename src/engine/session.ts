@@ -1,6 +1,5 @@
 import type { QueryResult, Shape } from '../../connectors/duckdb/connection.ts';
 import { messageOf, PenstockError, StatementError } from '../core/errors.ts';
-import type { PipelineName } from '../core/target.ts';
 import { excerpt } from '../sql/excerpt.ts';
 import type { Statement } from '../sql/statement.ts';
 import { pipelineKey } from '../state/catalog.ts';
@@ -194,21 +193,24 @@ export class Session implements Client {
       warn: (message: string) => this.log('warning', message),
     };
     if (statement.kind === 'stage') return executeOnStage(statement, context);
-    // First, since the process may be killed while a stop waits for its target.
-    if (!warehouse.transaction) await this.keepStopped(statement);
-    return executeOnPipelines(statement, context);
+    // Before, since the process may be killed while a stop waits for its target, and after, since a start may be ahead of it.
+    if (!warehouse.transaction) await this.keepStopped(statement, false);
+    await executeOnPipelines(statement, context);
+    await this.keepStopped(statement, true);
   }
 
   private guarded(statement: ForWarehouse, run: (allowed: ForWarehouse) => Promise<void>): Promise<void> {
     return this.guard ? this.guard.run(statement, run) : run(statement);
   }
 
-  private async keepStopped(statement: Statement): Promise<void> {
+  private async keepStopped(statement: Statement, isDone: boolean): Promise<void> {
     if (statement.kind !== 'stop-pipeline' && statement.kind !== 'stop-pipelines') return;
     const named = statement.kind === 'stop-pipeline' ? statement.pipeline : undefined;
     const database = named?.database ?? (await this.warehouse.currentDatabase());
-    await this.engine.pipelines.runs.keepStopped(
-      (each: PipelineName) => pipelineKey(each) === pipelineKey({ database, name: named?.name ?? each.name }),
+    const { runs } = this.engine.pipelines;
+    await runs.keepStopped(
+      (each) =>
+        !(isDone && runs.of(each)) && pipelineKey(each) === pipelineKey({ database, name: named?.name ?? each.name }),
     );
   }
 

@@ -91,7 +91,9 @@ export class Monitor {
 
   private watch(entry: CatalogEntry | undefined, meter: Meter): void {
     if (!entry) return;
-    const { samples = [], rejected } = this.watched.get(entry.id) ?? {};
+    const { ledgers } = this.pipelines;
+    const samples = this.watched.get(entry.id)?.samples ?? [];
+    const rejected = ledgers.ifLoaded(entry.id) && progressOf(ledgers, entry).rejected;
     const bytesBefore = this.bytesRead(entry);
     this.watched.set(entry.id, { meter, readings: [readingOf(meter)], rejected, bytesBefore, samples });
   }

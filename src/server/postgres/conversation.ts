@@ -63,6 +63,7 @@ export class Conversation {
   private text = '';
   /** After an error, messages are dropped up to the next Sync. */
   private isSkipping = false;
+  private closed: Promise<unknown> | undefined;
 
   private constructor(engine: Engine, outbox: Outbox) {
     this.engine = engine;
@@ -98,8 +99,10 @@ export class Conversation {
       await this.outbox.flush();
   }
 
+  /** Ends the statement under way, and runs no more. */
   async close(): Promise<void> {
-    await Promise.all([this.session.close(), this.portal?.abandon()]);
+    this.closed ??= Promise.all([this.session.close(), this.portal?.abandon()]);
+    await this.closed;
   }
 
   private take(output: Output): Promise<void> | undefined {

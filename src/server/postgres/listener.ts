@@ -81,7 +81,7 @@ class PostgresListener implements Listener {
     const key = randomBytes(KEY_BYTES);
     const conversation = await Conversation.open(engine, login.access, outbox);
     this.conversations.set(key.toString('hex'), conversation);
-    outbox.socket.on('close', () => void conversation.session.cancel());
+    outbox.socket.on('close', () => void conversation.close());
     try {
       const statuses = PARAMETERS.map((pair) => strings(BackendMessageCode.ParameterStatus, ...pair));
       outbox.add(...statuses, backendKey(key), login.ready);
