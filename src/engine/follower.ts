@@ -1,4 +1,4 @@
-import { Subscription } from 'rxjs';
+import { firstValueFrom, fromEvent, race, Subscription } from 'rxjs';
 import { pipelineLabel } from '../../connectors/duckdb/schema.ts';
 import { PenstockError } from '../core/errors.ts';
 import { grouped, plural } from '../core/names.ts';
@@ -75,10 +75,12 @@ export class Follower {
     return [...this.followed.values()].every(({ failure }) => failure === undefined);
   }
 
-  async waitForFinite(): Promise<void> {
+  /** `signal` ends the wait, and not the pipelines. */
+  async waitForFinite(signal: AbortSignal): Promise<void> {
     const isMeant = (running: Pick<Running, 'pipeline' | 'isFinite'>): boolean =>
       running.isFinite && this.of(running.pipeline) !== undefined;
-    if ([...this.pipelines.runs.running.values()].some(isMeant)) await this.pipelines.whenEnded(isMeant);
+    if (signal.aborted || ![...this.pipelines.runs.running.values()].some(isMeant)) return;
+    await firstValueFrom(race(this.pipelines.whenEnded(isMeant), fromEvent(signal, 'abort')));
   }
 
   progress(): Progress[] {

@@ -141,7 +141,7 @@ export class Session implements Client {
       for (current of statements) {
         const looksAtResults =
           current.kind === 'warehouse' ? !current.creation?.columns : !IMMEDIATE.includes(current.kind);
-        if (script.sequential && looksAtResults) await this.follower.waitForFinite();
+        if (script.sequential && looksAtResults) await this.follower.waitForFinite(this.cancellation.signal);
         if (this.isInterrupted) break;
         this.cancellation.signal.throwIfAborted();
         this.rowCount = 0;

@@ -167,6 +167,7 @@ test('no token, a wrong token, a foreign Origin or Host and a large body are ref
   ];
   for (const [headers, status] of cases) expect(await statusOf(`${url}/v1/server?t=${token}`, headers)).toBe(status);
   expect((await call('POST /v1/sql', { sql: ' '.repeat(2000) })).status).toBe(413);
+  expect((await call('POST /v1/sql', { sql: '', rows: 1 })).body.error.message).toBe('There is no field rows.');
   expect((await fetch(`${url}/readyz`)).headers.get('content-security-policy')).toContain("default-src 'none'");
 
   expect(url).toMatch(/^http:\/\/127\.0\.0\.1:/);

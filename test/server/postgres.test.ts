@@ -55,8 +55,8 @@ test.skipIf(missing('psql', 'postgresql-client'))(
     );
     expect(created).toMatchObject({ stdout: 'CREATE TABLE\nCREATE PIPELINE\nSTART PIPELINE\n', stderr: '' });
     await expect.poll(async () => (await psql(token, 'SELECT * FROM t')).stdout).toBe('1|a\n2|b\n');
-    expect(await psql(readOnlyToken, '\\dt', '\\d t', '\\l')).toMatchObject({
-      stdout: 'public|t|table\nid|INTEGER||not null|\nname|VARCHAR|||\nsys\nwarehouse\n',
+    expect(await psql(readOnlyToken, '\\dt', '\\d t', '\\l', '\\dn pub*')).toMatchObject({
+      stdout: 'public|t|table\nid|INTEGER||not null|\nname|VARCHAR|||\nsys\nwarehouse\npublic\n',
       stderr: '',
     });
     expect(await psql(token, '\\d+ t', 'SHOW PIPELINES', '\\d+ sys.pipelines')).toMatchObject({ stderr: '' });

@@ -65,7 +65,8 @@ export async function listenHttp(service: Service): Promise<Listener> {
     if (status === 500) log.error(error.stack);
     const at = error instanceof HttpError || error instanceof StatementError ? error.at : undefined;
     const message = status === 500 ? 'An internal error. See the log.' : error.message;
-    return reply.code(status).send({ error: { message, ...at } });
+    const unknown = error.validation?.[0].params.additionalProperty;
+    return reply.code(status).send({ error: { message: unknown ? `There is no field ${unknown}.` : message, ...at } });
   });
   await app.register(swagger, {
     openapi: {

@@ -55,8 +55,14 @@ const PSQL: readonly (readonly [RegExp, (query: string) => string])[] = [
     },
   ],
   [
-    /^SELECT (pol\.polname,|oid, stxrelid::pg_catalog|pubname\n|c\.oid::pg_catalog\.regclass|r\.rulename, trim|pg_catalog\.pg_get_viewdef\('\d+'::pg_catalog)/,
+    /^SELECT (pol\.polname,|oid, stxrelid::pg_catalog|pubname ?\n|c\.oid::pg_catalog\.regclass|r\.rulename, trim|pg_catalog\.pg_get_viewdef\('\d+'::pg_catalog)/,
     () => 'SELECT 1 WHERE false',
+  ],
+  [
+    /^SELECT n\.nspname AS "Name",\n/,
+    (query) => `SELECT schema AS "Name" FROM (
+      SELECT schema_name AS schema FROM duckdb_schemas() WHERE database_name = current_database() AND schema_name <> '_penstock')
+      WHERE ${conditionsOf(query)} ORDER BY 1`,
   ],
   [
     /^SELECT d\.datname as "Name",\n/,
