@@ -16,7 +16,7 @@ interface Claim {
 }
 
 /** What the batch's rows do to one constraint of one table. */
-class Examination {
+export class Examination {
   private readonly connection: Connection;
   private readonly table: Table;
   private readonly constraint: Constraint;
@@ -98,7 +98,9 @@ export async function findRefused(
   let examined = 0;
 
   for (const label of new Set(labels)) {
-    const ownBlocks = blocks.filter((_, index) => labels[index] === label);
+    const ownBlocks = blocks.filter(({ merge }, index) => labels[index] === label && !merge);
+    // A merge names its own, when it knows the stored rows.
+    if (ownBlocks.length === 0) continue;
     for (const constraint of await constraintsOf(connection, ownBlocks[0].table).catch(unlessUnbound)) {
       // So is one on a column that the table fills in.
       const giving = ownBlocks

@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { PenstockError } from '../../src/core/errors.ts';
-import { suggest } from '../../src/core/names.ts';
+import type { UniqueKey } from '../../src/core/merge.ts';
+import { foldName, suggest } from '../../src/core/names.ts';
 import { quoteName, quoteText } from '../../src/core/sql-text.ts';
 import type { Table, TableColumn, TableName } from '../../src/core/target.ts';
 import type { Connection } from './connection.ts';
@@ -20,8 +21,8 @@ export function rowsAbout({ database, schema, name }: TableName): string {
 /** It takes several queries, so call it in a transaction where the table may be altered meanwhile. */
 export async function findTable(connection: Connection, wanted: TableName): Promise<StoredTable | undefined> {
   const { database } = wanted;
-  const [found] = await connection.rows<[string, string, string | null]>(
-    `SELECT schema_name, table_name, comment FROM duckdb_tables() WHERE database_name = ${quoteText(database)}
+  const [found] = await connection.rows<[string, string, string | null, number]>(
+    `SELECT schema_name, table_name, comment, index_count FROM duckdb_tables() WHERE database_name = ${quoteText(database)}
      AND lower(schema_name) = lower(${quoteText(wanted.schema)}) AND lower(table_name) = lower(${quoteText(wanted.name)})`,
   );
   if (!found) return undefined;
@@ -43,7 +44,24 @@ export async function findTable(connection: Connection, wanted: TableName): Prom
       type: type.kind === 'text' ? { ...type, maxLength: lengthIn(comment) } : type,
     });
   }
-  return { ...table, columns };
+  return { ...table, columns, keys: found[3] > 0 ? await keysOf(connection, table, columns) : [] };
+}
+
+async function keysOf(connection: Connection, table: TableName, columns: readonly TableColumn[]): Promise<UniqueKey[]> {
+  const found = await connection.rows<[string[], boolean, boolean]>(
+    `SELECT constraint_column_names, constraint_type = 'PRIMARY KEY', false FROM duckdb_constraints()
+     WHERE constraint_type IN ('PRIMARY KEY', 'UNIQUE') AND ${rowsAbout(table)}
+     UNION ALL SELECT CAST(expressions AS VARCHAR[]), false, true FROM duckdb_indexes() WHERE is_unique AND ${rowsAbout(table)}`,
+  );
+  return found.flatMap(([parts, isPrimary, isSql]) => {
+    const names = parts.flatMap(
+      (part) =>
+        columns.find(({ name }) =>
+          [name, isSql && quoteName(name)].some((each) => each && foldName(each) === foldName(part)),
+        )?.name ?? [],
+    );
+    return names.length === parts.length ? [{ columns: names, isPrimary }] : [];
+  });
 }
 
 /** A default looks for its sequence beside its table, and a query in the current schema. */

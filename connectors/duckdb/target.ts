@@ -8,12 +8,13 @@ import {
   type RejectOutbox,
   type Reposition,
   type Table,
+  type TableColumn,
   type TargetWriter,
   tableLabel,
 } from '../../src/core/target.ts';
 import type { Connection } from './connection.ts';
 import { droppedColumnsOf } from './dropped-columns.ts';
-import { markIn } from './marks.ts';
+import { markIn, qualified } from './marks.ts';
 import { horizonsOf, idOf, lostTable, markKey, type Registered, register, rename, retire } from './registrations.ts';
 import { rejectLog } from './reject-log.ts';
 import { rejectOutbox } from './reject-outbox.ts';
@@ -50,6 +51,21 @@ export class DuckDbTarget implements HomeTarget {
     this.described.set(key, table);
     this.versions.set(table, version);
     return table;
+  }
+
+  async addColumns(table: Table, columns: readonly TableColumn[]): Promise<void> {
+    const { warehouse } = this;
+    const { addColumns } = await import('../merge/add-columns.ts');
+    await warehouse.changes.during(() =>
+      warehouse.transaction((connection) =>
+        addColumns(
+          (sql) => connection.rows(sql),
+          qualified(table),
+          columns,
+          ({ type }) => type.sql,
+        ),
+      ),
+    );
   }
 
   register(registration: Registration, replace: boolean): Promise<Registered> {

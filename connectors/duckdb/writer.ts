@@ -72,7 +72,7 @@ export class DuckDbWriter implements TargetWriter {
     );
   }
 
-  async commit({ rows, rejected, advances, blocker }: Commit): Promise<void> {
+  async commit({ rows, rejected, advances, advancesSkipping, blocker }: Commit): Promise<void> {
     const { connection, changes } = this;
     await this.prepared;
     await checkReplaced(connection, rows);
@@ -81,17 +81,22 @@ export class DuckDbWriter implements TargetWriter {
       kept.length > 0
         ? await stageRejects(this.hold.warehouse, this.pipelineId, kept, blocker !== undefined)
         : undefined;
+    const merging = rows.some(({ merge }) => merge) ? await import('./merge.ts') : undefined;
     const before = changes.version;
-    try {
-      await connection.transaction(async () => {
+    const transact = (): Promise<void> =>
+      connection.transaction(async () => {
         if ((await connection.run(holdPipeline(this.own), [this.pipelineId, this.epoch])) !== 1) throw fenced();
         if (changes.version === undefined || changes.version !== this.verifiedAt)
           await this.hold.verifyTables(connection);
         this.verifiedAt = before;
-        await this.advance(advances);
-        await writeRows(connection, rows);
+        // A merge goes first, since the horizons count the rows that it skips.
+        const skipped = await merging?.mergeRows(connection, rows);
+        await this.advance((skipped && advancesSkipping?.(skipped)) ?? advances);
+        if (!merging) await writeRows(connection, rows);
         await rejects?.insert(connection, this.hold.database);
       });
+    try {
+      await (merging ? merging.inTurnOn(rows, transact) : transact());
     } catch (error) {
       // The first horizon of a stream, inserted by two writers, shows as a key violation at COMMIT.
       throw isRowFailure(error) &&

@@ -8,9 +8,12 @@ import type {
 import { PenstockError } from '../../src/core/errors.ts';
 import type { SqlEngine } from '../../src/core/sql-engine.ts';
 import { quoteName } from '../../src/core/sql-text.ts';
+import type { TableColumn } from '../../src/core/target.ts';
+import { addColumns } from '../merge/add-columns.ts';
 import { type Address, addressOf } from './address.ts';
 import type { PostgresOptions } from './definition.ts';
 import { PostgresHold } from './hold.ts';
+import { declarationOf } from './merge-types.ts';
 import { Session } from './session.ts';
 import { describeTable, folded, type ServerTable } from './tables.ts';
 
@@ -38,6 +41,12 @@ class PostgresDestination implements Destination {
       this.end(session);
       throw error;
     });
+  }
+
+  async addColumns(name: RemoteName, columns: readonly TableColumn[]): Promise<void> {
+    await this.transaction(async (session) =>
+      addColumns((sql) => session.query(sql), (await describeTable(session, name)).sql, columns, declarationOf),
+    );
   }
 
   async createTable({ name, isQuoted, orReplace, ifNotExists, body }: RemoteCreation): Promise<void> {

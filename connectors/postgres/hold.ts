@@ -72,14 +72,15 @@ export class PostgresHold implements DestinationHold {
     this.own = amendment.record;
   }
 
-  async commit({ rows, rejected, advances }: Commit): Promise<void> {
+  async commit({ rows, rejected, advances, advancesSkipping }: Commit): Promise<void> {
     const { session, ledger } = this;
     this.checkOpen();
     try {
       await session.transaction(async () => {
         await ledger.lockAs(this.own);
         await ledger.advance(advances);
-        await this.writeRows(rows);
+        const skipped = await this.writeRows(rows);
+        if (skipped.length > 0) await ledger.recount(advancesSkipping?.(skipped) ?? []);
         await ledger.reject((this.own as PipelineRecord).id, rejected);
         // Writing has locked the tables, so they stay as they are now.
         await this.verifyTables();
@@ -95,7 +96,8 @@ export class PostgresHold implements DestinationHold {
   async findRefused(rows: readonly TableRows[]): Promise<ReadonlyMap<number, Rejection>> {
     const { session } = this;
     this.checkOpen();
-    if (rows === this.examined) return new Map();
+    // A merge names its own, and appended rows may refer to what it would write.
+    if (rows === this.examined || rows.some(({ merge }) => merge)) return new Map();
     try {
       return await session.rehearsal(async () => {
         await this.ledger.lockAs(this.own);
@@ -135,8 +137,12 @@ export class PostgresHold implements DestinationHold {
     });
   }
 
-  private async writeRows(rows: readonly TableRows[]): Promise<void> {
+  /** Gives the rows that changed nothing. */
+  private async writeRows(rows: readonly TableRows[]): Promise<number[]> {
+    if (rows.some(({ merge }) => merge))
+      return (await import('./merge.ts')).mergeRows(this.session, this.engine, rows, (table) => this.tableOf(table));
     for (const shipment of await this.shipmentsOf(rows)) await shipment.append();
+    return [];
   }
 
   private async shipmentsOf(rows: readonly TableRows[]): Promise<Shipment[]> {

@@ -90,6 +90,11 @@ export class Ledger {
     await this.setHorizons(advances.map(({ streamId, to }) => [streamId, to]));
   }
 
+  /** Puts other counts in the horizons that `advance` has written. */
+  recount(advances: readonly Advance[]): Promise<void> {
+    return this.setHorizons(advances.map(({ streamId, to }) => [streamId, to]));
+  }
+
   async reject(pipelineId: string, records: readonly RejectedRecord[]): Promise<void> {
     const unstorable = this.session.takesUnicode ? /\0/g : /[^\t\n -~]/g;
     let [rows, bytes] = [[] as unknown[][], 0];

@@ -6,6 +6,7 @@ import { suggest } from '../../src/core/names.ts';
 import { quoteName } from '../../src/core/sql-text.ts';
 import type { Table, TableColumn, TableName } from '../../src/core/target.ts';
 import { type Carrier, carrierOf, type ServerType } from './carriers.ts';
+import { keysOf } from './merge-keys.ts';
 import { identityOf, OWN_SCHEMA } from './own-schema.ts';
 import type { Session } from './session.ts';
 
@@ -162,6 +163,12 @@ export async function describeTable(session: Session, written: RemoteName): Prom
     hasRowSecurity,
     sql: qualified({ schema, name }),
     columns: new Map(own.map((column) => [column.name, column])),
-    description: { schema, name, identity: await identityOf(session, oid, { schema, name }), columns },
+    description: {
+      schema,
+      name,
+      identity: await identityOf(session, oid, { schema, name }),
+      columns,
+      keys: await keysOf(session, oid),
+    },
   };
 }

@@ -2,7 +2,7 @@ import type { JsonObject } from './json.ts';
 import type { OptionsSchema } from './options.ts';
 import type { SqlEngine } from './sql-engine.ts';
 import type { Horizon } from './stream.ts';
-import type { Table, TargetWriter } from './target.ts';
+import type { Table, TableColumn, TargetWriter } from './target.ts';
 
 // A destination is a target in another system. It stores what it is given and fences stale writers.
 // What a pipeline's identity and epochs mean is decided once, in src/targets.
@@ -64,6 +64,8 @@ export interface Destination {
   describeTable(name: RemoteName): Promise<Omit<Table, 'database' | 'connection'>>;
   /** `pipeline` is a key that tells it from all others. `tables` are those that it loads here; they may be gone. */
   acquire(pipeline: string, tables: readonly RemoteName[]): Promise<DestinationHold>;
+  /** One whose tables have `keys` has this. */
+  addColumns?(name: RemoteName, columns: readonly TableColumn[]): Promise<void>;
   createTable?(creation: RemoteCreation): Promise<void>;
   close(): Promise<void>;
 }

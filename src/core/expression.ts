@@ -12,6 +12,14 @@ export interface Argument {
   readonly value: Expression;
 }
 
+/** What only the call of an aggregate can have. */
+export interface Aggregation {
+  readonly isDistinct?: boolean;
+  readonly orderBy?: Expression;
+  readonly isDescending?: boolean;
+  readonly filter?: Expression;
+}
+
 export type Expression = { readonly at: Location } & (
   | { readonly kind: 'selector'; readonly path: Path }
   /** Whether the record has this path, even with a null there. */
@@ -24,7 +32,12 @@ export type Expression = { readonly at: Location } & (
   /** A number, TRUE, FALSE or NULL. */
   | { readonly kind: 'constant'; readonly sql: string }
   | { readonly kind: 'name'; readonly name: string }
-  | { readonly kind: 'call'; readonly name: string; readonly args: readonly Argument[] }
+  | {
+      readonly kind: 'call';
+      readonly name: string;
+      readonly args: readonly Argument[];
+      readonly aggregation?: Aggregation;
+    }
   | {
       readonly kind: 'cast';
       readonly operand: Expression;
@@ -52,6 +65,8 @@ export type Expression = { readonly at: Location } & (
       readonly kind: 'form';
       readonly pieces: readonly string[];
       readonly operands: readonly Expression[];
+      /** It is `operand.member`. */
+      readonly member?: string;
     }
 );
 
@@ -66,6 +81,18 @@ export function replacing<Syntax>(syntax: Syntax, replace: (expression: Expressi
   const replaced = 'kind' in syntax && 'at' in syntax ? replace(syntax as Expression) : undefined;
   return (replaced ??
     Object.fromEntries(Object.entries(syntax).map(([key, value]) => [key, replacing(value, replace)]))) as Syntax;
+}
+
+/** The outermost expressions in a piece of syntax that pass a test. */
+export function finding(syntax: unknown, test: (expression: Expression) => boolean): Expression[] {
+  const found: Expression[] = [];
+  replacing(syntax, (each) => (test(each) && found.push(each) ? each : undefined));
+  return found;
+}
+
+/** The parts of `a AND b AND c`. */
+export function conjunctsOf(test: Expression): Expression[] {
+  return test.kind === 'binary' && test.operator === 'AND' ? [test.left, test.right].flatMap(conjunctsOf) : [test];
 }
 
 export interface Named {
@@ -85,6 +112,27 @@ export interface FieldsByColumn {
   readonly ifNull?: 'default';
 }
 
+export interface JoinClause {
+  readonly table: readonly string[];
+  readonly alias: Named;
+  readonly on: Expression;
+}
+
+export interface SetClause {
+  readonly column: Named;
+  readonly expression: Expression;
+}
+
+/** What a block does by its table's key. */
+export interface KeyedClauses {
+  readonly at: Location;
+  readonly action: 'skip' | 'replace' | 'update';
+  readonly updates: readonly SetClause[];
+  readonly deleteWhen?: Expression;
+  readonly deletesOnTombstone?: boolean;
+  readonly version?: Named;
+}
+
 export interface IntoBlock {
   readonly table: readonly string[];
   readonly at: Location;
@@ -95,6 +143,9 @@ export interface IntoBlock {
   /** After `items`, each column that they do not name takes the field of its name, or of its position. */
   readonly rest?: FieldsByColumn;
   readonly where?: Expression;
-  /** A row replaces any with the same key. Otherwise it is rejected. */
+  readonly joins?: readonly JoinClause[];
+  readonly groupBy?: readonly Expression[] | 'all';
+  readonly keyed?: KeyedClauses;
+  /** SingleStore's REPLACE: a row replaces all that share any key with it, and the table need have none. */
   readonly onDuplicate?: 'replace';
 }

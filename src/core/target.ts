@@ -3,6 +3,7 @@ import type { ColumnType } from './column-type.ts';
 import type { IntoBlock } from './expression.ts';
 import type { Rejection } from './format.ts';
 import type { Json } from './json.ts';
+import type { Merge, UniqueKey } from './merge.ts';
 import type { Horizon, Place } from './stream.ts';
 
 export interface TableColumn {
@@ -29,6 +30,8 @@ export interface Table extends TableName {
   /** It also takes columns that it does not list, in the types that the SELECT gives them. */
   readonly takesAnyColumn?: boolean;
   readonly columns: readonly TableColumn[];
+  /** Those on plain columns. Undefined where the target can only append. */
+  readonly keys?: readonly UniqueKey[];
   /** Columns that it no longer has, as they were when they were dropped. A renamed one is not among them. */
   readonly dropped?: readonly TableColumn[];
 }
@@ -44,6 +47,14 @@ export interface TableRows {
   /** A query for the `SqlEngine` that gives `ROW_NUMBER` and the columns, in source order. */
   readonly query: string;
   readonly onDuplicate?: IntoBlock['onDuplicate'];
+  /** Unless set, the rows are appended. With it, the query may have more columns than those. */
+  readonly merge?: Merge;
+  /** A rollup has this: the query that it groups. */
+  readonly records?: string;
+  /** A record may give more than one of the rows. */
+  readonly multiplies?: boolean;
+  /** What PREVIEW shows in their place. */
+  readonly shown?: Pick<TableRows, 'columns' | 'query'>;
 }
 
 export interface RejectedRecord extends Rejection {
@@ -67,6 +78,8 @@ export interface Commit {
   readonly rows: readonly TableRows[];
   readonly rejected: readonly RejectedRecord[];
   readonly advances: readonly Advance[];
+  /** Gives the advances to store in their place, once a merge has found that these rows change nothing. */
+  advancesSkipping?(rows: readonly number[]): readonly Advance[];
   /** The bad record that the pipeline fails at. No horizon covers it; the next run reads it again. It is committed alone. */
   readonly blocker?: RejectedRecord;
 }
@@ -121,6 +134,8 @@ export interface Reposition {
 
 export interface Target {
   describeTable(name: readonly string[]): Promise<Table>;
+  /** Gives a table that has `keys`, and no rows, the columns that a rollup needs. */
+  addColumns(table: Table, columns: readonly TableColumn[]): Promise<void>;
   /**
    * Gives the pipeline's id and horizons. A known name with another fingerprint is refused,
    * unless `replace` is set, which also raises the epochs.

@@ -28,6 +28,8 @@ export interface Damage {
 export interface Transform {
   /** What the extractor must give, in the order of `Records.fields`. */
   readonly fields: readonly Field[];
+  /** It loads some records that the extractor has filtered. */
+  readonly takesTombstones?: boolean;
   /** The batch has at least one row, and its parts have one schema. `takes` chooses INTO blocks by their tables. */
   stage(batch: Batch, takes?: (table: Table) => boolean): Promise<StagedBatch>;
   /** A typed format's transform has this: the selected columns of a part's file. */

@@ -9,6 +9,7 @@ import { suggest } from '../core/names.ts';
 import type { Checkpoint } from '../core/stream.ts';
 import { type PipelineName, tableLabel } from '../core/target.ts';
 import type { Graph } from '../plan/graph.ts';
+import { checkRollupForgetting, checkRollupMove, checkRollupReplacement } from '../plan/rollup/guards.ts';
 import type { Resources } from '../runtime/flow.ts';
 import type { StatementOfKind } from '../sql/statement.ts';
 import { type Catalog, type CatalogEntry, pipelineKey } from '../state/catalog.ts';
@@ -105,16 +106,20 @@ export class Pipelines {
         if (await this.planner.isSame(renamed, wanted)) return;
       const isSame = existing && (await this.planner.isSame(existing, wanted));
       if (isSame && (repeatable || orReplace)) return;
-      const graph = await this.planner.plan(wanted, database);
+      if (existing && !orReplace) {
+        const how = isSame ? 'already exists' : 'exists with another definition';
+        const advice = 'To change it and keep its position, use CREATE OR REPLACE PIPELINE.';
+        throw new StatementError(`Pipeline ${existing.name} ${how}. ${advice}`, at);
+      }
+      if (existing)
+        await checkRollupReplacement(this.planner.statementOf(existing).spec, spec, () =>
+          this.planner.readsTheSame(existing, wanted),
+        );
+      const graph = await this.planner.planToCreate(wanted, database);
       const defined = { definition: text, directory, ...boundBy(graph, database) };
       if (!existing) {
         const fresh = { database, name, id: randomUUID(), createdAt: Date.now(), durationMs: 0 };
         return void (await this.intents.register({ ...fresh, status: 'CREATED', ...defined }, graph, orReplace));
-      }
-      if (!orReplace) {
-        const how = isSame ? 'already exists' : 'exists with another definition';
-        const advice = 'To change it and keep its position, use CREATE OR REPLACE PIPELINE.';
-        throw new StatementError(`Pipeline ${existing.name} ${how}. ${advice}`, at);
       }
       if (existing.hasPartitions !== graph.hasPartitions)
         throw new StatementError(
@@ -179,6 +184,7 @@ export class Pipelines {
         if (!source.locate) throw new PenstockError(`Pipeline ${stored.name} reads files, which have no offsets.`);
         const entry = await this.intents.register(stored, graph);
         const places = await source.locate(seek, await this.ledgers.of(entry.id));
+        await checkRollupMove(graph, entry, places);
         await this.intents.reposition(entry, { places: [...places] });
       });
     });
@@ -190,6 +196,7 @@ export class Pipelines {
       const { hasPartitions, name, directory } = this.get(pipeline);
       if (hasPartitions) throw new PenstockError(`Pipeline ${name} reads no files. Move it with SET OFFSETS.`);
       const graph = await this.planner.planStored(this.get(pipeline));
+      checkRollupForgetting(graph);
       await this.paused(pipeline, async (stored) => {
         const entry = await this.intents.register(stored, graph);
         const { checkpoints } = await this.ledgers.of(entry.id);

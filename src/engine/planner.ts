@@ -36,6 +36,19 @@ export class Planner {
     return plan(definition, engine, badData ? targets.withBadData(badData) : targets);
   }
 
+  /** Also gives its tables the columns that its rollups need. */
+  async planToCreate(definition: Definition, database: string): Promise<Graph> {
+    const graph = await this.plan(definition, database);
+    if (!graph.rollup?.additions.length) return graph;
+    for (const { table, columns } of graph.rollup.additions) await graph.target.addColumns(table, columns);
+    return this.plan(definition, database);
+  }
+
+  async readsTheSame(existing: CatalogEntry, wanted: Definition): Promise<boolean> {
+    const { source } = await this.plan(wanted, existing.database);
+    return source.fingerprint === (await this.planStored(existing)).source.fingerprint;
+  }
+
   /** Binds a stored definition. A mistake in it is not at any place in the statement at hand. */
   async planStored(entry: CatalogEntry): Promise<Graph> {
     const { database, name, directory, columns } = entry;

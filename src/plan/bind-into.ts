@@ -1,39 +1,45 @@
-import type { IntoPlan, Output, Value } from '../../operators/transform/select/plan.ts';
-import { BOOLEAN, type ColumnType, TEXT } from '../core/column-type.ts';
-import { StatementError } from '../core/errors.ts';
+import type { IntoPlan, Value } from '../../operators/transform/select/plan.ts';
+import { type ColumnType, TEXT } from '../core/column-type.ts';
 import type { TableColumn } from '../core/target.ts';
 import { Lowering } from './lower/lowering.ts';
 import type { Environment } from './lower/scope.ts';
 import type { MatchedBlock } from './match-columns.ts';
 
+export interface BoundBlock {
+  readonly plan: IntoPlan;
+  /** The names that its values may use: its joins' columns. */
+  readonly joined: ReadonlyMap<string, Value>;
+  /** Lowers its clauses, which may also name its own columns. */
+  readonly clauses: Lowering;
+}
+
+export async function lowerJoinsOf(
+  { joins }: MatchedBlock,
+  environment: Environment,
+): Promise<Pick<IntoPlan, 'joins'> & { names: ReadonlyMap<string, Value> }> {
+  return joins ? (await import('./lower/lookup.ts')).lowerJoins(joins, environment) : { names: new Map() };
+}
+
 /** Lowers a block's values to the types of their columns. */
-export async function bindInto(block: MatchedBlock, environment: Environment): Promise<IntoPlan> {
-  const { onDuplicate } = block;
-  const lowering = new Lowering(environment);
-  const outputOf = async (value: Value): Promise<Output> => ({ value, canTry: await lowering.canTry(value) });
+export async function bindInto(block: MatchedBlock, environment: Environment): Promise<BoundBlock> {
+  const { joins, names: joined } = await lowerJoinsOf(block, environment);
+  const lowering = new Lowering(environment, joined);
   const columns: IntoPlan['columns'][number][] = [];
-  const names = new Map<string, Value>();
+  const names = new Map(joined);
   for (const { name, column, dropped, expression } of block.assignments) {
-    if (!column && !block.where) continue;
+    if (!column && !block.where && !block.keyed) continue;
     const { type: stated } = (column ?? dropped) as TableColumn;
     const type = stated.kind === 'null' ? ownType(await lowering.lower(expression)) : stated;
     const value = await lowering.lowerAs(expression, { type });
     names.set(name.toLowerCase(), value);
-    if (column) columns.push({ column: { ...column, type }, ...(await outputOf(value)) });
+    if (column) columns.push({ column: { ...column, type }, ...(await lowering.outputOf(value)) });
   }
   const table = block.table.takesAnyColumn
     ? { ...block.table, columns: columns.map(({ column }) => column) }
     : block.table;
-  if (!block.where) return { table, columns, onDuplicate };
-
-  const where = await outputOf(await new Lowering(environment, names).lowerAs(block.where, { type: BOOLEAN }));
-  if (!where.canTry) {
-    throw new StatementError(
-      'WHERE must give one answer for a record, so it cannot use a function such as random(). To sample, use hash($id) % 10 = 0.',
-      block.where.at,
-    );
-  }
-  return { table, columns, where, onDuplicate };
+  const clauses = new Lowering(environment, names);
+  const where = block.where && { value: await clauses.lowerSteady('WHERE', block.where), canTry: true };
+  return { plan: { table, columns, joins, where, onDuplicate: block.onDuplicate }, joined, clauses };
 }
 
 function ownType({ type }: Value): ColumnType {

@@ -1,34 +1,56 @@
-import { inputsOf } from '../../operators/transform/select/plan.ts';
+import { inputsOf, TOMBSTONE } from '../../operators/transform/select/plan.ts';
 import { SelectTransform } from '../../operators/transform/select/select.ts';
 import { type Binding, TypedSelectTransform } from '../../operators/transform/select/typed-select.ts';
 import type { FileColumn } from '../core/container.ts';
-import { isTransient, UnknownName } from '../core/errors.ts';
+import { isTransient, PenstockError, UnknownName } from '../core/errors.ts';
 import { replacing } from '../core/expression.ts';
 import type { Path } from '../core/field.ts';
 import type { Format } from '../core/format.ts';
 import type { JsonObject } from '../core/json.ts';
+import { tableLabel } from '../core/target.ts';
 import { bindInto } from './bind-into.ts';
 import type { Graph } from './graph.ts';
 import { Inputs } from './lower/inputs.ts';
 import { type Environment, inTurn } from './lower/scope.ts';
 import { TypedInputs } from './lower/typed-inputs.ts';
 import type { MatchedBlock } from './match-columns.ts';
+import type { Rollup } from './rollup/layout.ts';
 
 /** Lowers INTO blocks: now, or for each schema where a format's files have their own types. */
 export async function bindTransform(
-  matched: readonly MatchedBlock[],
+  written: readonly MatchedBlock[],
   format: Format,
   options: JsonObject,
   environment: Omit<Environment, 'inputs'>,
-): Promise<Pick<Graph, 'transform' | 'metadataKeys'>> {
+): Promise<Pick<Graph, 'transform' | 'metadataKeys'> & { readonly rollup?: Rollup }> {
   const { engine } = environment;
-  const lower = (inputs: Inputs) => inTurn(matched, (block) => bindInto(block, { ...environment, inputs }));
+  const isTyped = format.container?.isTyped;
+  const within = (inputs: Inputs): Environment => ({
+    ...environment,
+    inputs,
+    describeTable: searchable(written, environment),
+  });
+  const merging = written.some(
+    ({ keyed, groupBy, onDuplicate, table }) => keyed || groupBy || (onDuplicate && table.connection),
+  )
+    ? await import('./merging.ts')
+    : undefined;
+  const unread = isTyped ? new TypedInputs(format, options, []) : new Inputs(format, options);
+  const { blocks: matched, rollup } = (await merging?.prepare(written, within(unread))) ?? { blocks: written };
+  const lower = (inputs: Inputs) =>
+    inTurn(matched, async (block) =>
+      merging ? merging.bindMerging(block, within(inputs)) : (await bindInto(block, within(inputs))).plan,
+    );
   if (!format.container?.isTyped) {
     const blocks = await lower(new Inputs(format, options));
     const keys = blocks
       .flatMap(inputsOf)
-      .flatMap((input) => ('metadata' in input && !input.metadata.startsWith('#') ? [input.metadata] : []));
-    return { transform: new SelectTransform(engine, blocks), metadataKeys: [...new Set(keys)] };
+      .flatMap((input) =>
+        'metadata' in input && (!input.metadata.startsWith('#') || input.metadata === TOMBSTONE)
+          ? [input.metadata]
+          : [],
+      );
+    return { transform: new SelectTransform(engine, blocks), metadataKeys: [...new Set(keys)], rollup };
   }
 
   const bind = async (columns: readonly FileColumn[]): Promise<Binding> => {
@@ -39,12 +61,37 @@ export async function bindTransform(
   await bind([]).catch((error: unknown) => {
     if (error instanceof UnknownName || isTransient(error)) throw error;
   });
-  return { transform: new TypedSelectTransform(engine, format.container, pathsIn(matched), bind), metadataKeys: [] };
+  return {
+    transform: new TypedSelectTransform(engine, format.container, pathsIn(matched), bind),
+    metadataKeys: [],
+    rollup,
+  };
+}
+
+/** What a pipeline found in a table that it loads would depend on where batches end. */
+function searchable(
+  blocks: readonly MatchedBlock[],
+  { describeTable }: Pick<Environment, 'describeTable'>,
+): Environment['describeTable'] {
+  if (!describeTable) return undefined;
+  return async (name) => {
+    const found = await describeTable(name);
+    if (blocks.some(({ table }) => table.database === found.database && tableLabel(table) === tableLabel(found)))
+      throw new PenstockError(
+        `A pipeline cannot look in ${tableLabel(found)}, which it loads. To read a stored row, use ON DUPLICATE KEY UPDATE.`,
+      );
+    return found;
+  };
 }
 
 function pathsIn(blocks: readonly MatchedBlock[]): Path[] {
   const paths = new Map<string, Path>();
-  const expressions = blocks.map(({ assignments, where }) => [where, assignments.map(({ expression }) => expression)]);
+  const expressions = blocks.map(({ assignments, where, joins, keyed }) => [
+    where,
+    assignments.map(({ expression }) => expression),
+    joins,
+    keyed,
+  ]);
   replacing(expressions, (each) => void ('path' in each && paths.set(JSON.stringify(each.path), each.path)));
   return [...paths.values()];
 }

@@ -3,6 +3,7 @@ import type { JsonObject } from '../core/json.ts';
 import type { Source } from '../core/source.ts';
 import type { Table, Target } from '../core/target.ts';
 import type { Transform } from '../core/transform.ts';
+import type { Rollup } from './rollup/layout.ts';
 
 /** A pipeline, bound and ready to run. */
 export interface Graph {
@@ -18,6 +19,8 @@ export interface Graph {
   readonly format: Format;
   readonly formatOptions: JsonObject;
   readonly transform: Transform;
+  /** Set if it has a block with GROUP BY. */
+  readonly rollup?: Rollup;
   readonly target: Target;
   readonly tables: readonly Table[];
   /** The columns that each INTO block loads. */

@@ -2,6 +2,7 @@ import { NULL_TYPE } from '../core/column-type.ts';
 import { StatementError } from '../core/errors.ts';
 import { type Expression, type FieldsByColumn, type IntoBlock, type Named, replacing } from '../core/expression.ts';
 import { type Path, selectorText } from '../core/field.ts';
+import { isStateColumn } from '../core/merge.ts';
 import { foldName, matchName, plural, suggest } from '../core/names.ts';
 import { type Table, type TableColumn, tableLabel } from '../core/target.ts';
 
@@ -15,18 +16,20 @@ export interface Assignment {
 }
 
 /** An INTO block whose values are matched to its table's columns. */
-export interface MatchedBlock extends Pick<IntoBlock, 'where' | 'onDuplicate'> {
+export interface MatchedBlock
+  extends Pick<IntoBlock, 'at' | 'isBound' | 'joins' | 'where' | 'groupBy' | 'keyed' | 'onDuplicate'> {
   readonly table: Table;
   readonly assignments: readonly Assignment[];
 }
 
 export function matchColumns(block: IntoBlock, table: Table): MatchedBlock {
-  const { items, rest, where, onDuplicate } = block;
+  const { items, rest } = block;
   const writable = table.columns.filter(({ generated }) => !generated);
   const known = writable.map(({ name }) => name);
+  const listed = block.groupBy ? known.filter((name) => !isStateColumn(name)) : known;
   const taken = new Set<TableColumn>();
   const isOpen = table.takesAnyColumn === true;
-  const assignments = namesOf(block, isOpen ? undefined : known).map(({ name, at }, index): Assignment => {
+  const assignments = namesOf(block, isOpen ? undefined : listed).map(({ name, at }, index): Assignment => {
     const column =
       (writable[matchName(known, name)[0]] as TableColumn | undefined) ??
       (isOpen ? openColumn(name, taken) : undefined);
@@ -41,12 +44,16 @@ export function matchColumns(block: IntoBlock, table: Table): MatchedBlock {
   });
   if (taken.size === 0) throw new StatementError(`${tableLabel(table)} has none of the columns to load.`, block.at);
   const missing = writable.find((column) => !column.nullable && !column.hasDefault && !taken.has(column));
-  if (missing)
+  if (missing && !onlyDeletes(block))
     throw new StatementError(
       `Column ${missing.name} of ${tableLabel(table)} is NOT NULL and has no default, so the SELECT must give it.`,
       block.at,
     );
-  return { table, assignments, where, onDuplicate };
+  return { ...block, table, assignments };
+}
+
+export function onlyDeletes({ keyed }: Pick<IntoBlock, 'keyed'>): boolean {
+  return keyed?.deleteWhen?.kind === 'constant' && keyed.deleteWhen.sql === 'TRUE';
 }
 
 /** A column whose type is that of its value. */
@@ -72,9 +79,14 @@ function fieldFor({ name, at }: Named, position: number, { by, ifMissing, ifNull
   return { kind: 'case', branches: [{ when: { kind: 'present', path, at }, result: value }], otherwise: absent, at };
 }
 
-function withDefault(expression: Expression, column: TableColumn | undefined): Expression {
+export function withDefault(expression: Expression, column: TableColumn | undefined): Expression {
   return replacing(expression, ({ kind, at }) => {
     if (kind !== 'default') return undefined;
+    if (column?.hasDefault && column.defaultSql === undefined)
+      throw new StatementError(
+        `Only the table's own server can compute the default of ${column.name}. Give it a value, or leave it out of every clause.`,
+        at,
+      );
     return column?.defaultSql === undefined
       ? { kind: 'constant', sql: 'NULL', at }
       : { kind: 'form', pieces: [`CAST(${column.defaultSql} AS ${column.type.sql})`], operands: [], at };
@@ -82,10 +94,15 @@ function withDefault(expression: Expression, column: TableColumn | undefined): E
 }
 
 /** A column list decides first. Then position, if there is a value for each column and no name says otherwise. Then names. */
-function namesOf({ columns, items, rest, at }: IntoBlock, known: readonly string[] | undefined): readonly Named[] {
+function namesOf(
+  { columns, items, rest, joins, at }: IntoBlock,
+  known: readonly string[] | undefined,
+): readonly Named[] {
   const named = items.map(({ alias, expression }): Named | undefined => {
     const step = expression.kind === 'selector' ? expression.path.findLast(({ kind }) => kind !== 'each') : undefined;
-    return alias ?? (step?.kind === 'name' ? { name: step.name, at: expression.at } : undefined);
+    const isJoined = joins && expression.kind === 'form' && expression.operands[0]?.kind === 'name';
+    const name = step?.kind === 'name' ? step.name : isJoined ? expression.member : undefined;
+    return alias ?? (name === undefined ? undefined : { name, at: expression.at });
   });
   const required = (name: Named | undefined, index: number): Named => {
     if (!name) throw new StatementError('Name the column for this value with AS.', items[index].expression.at);

@@ -19,6 +19,7 @@ import { type Environment, inTurn } from './lower/scope.ts';
 import { matchColumns } from './match-columns.ts';
 import { optionLabel } from './option-names.ts';
 import { PROGRAM, planProgram } from './programs.ts';
+import { checkRollupSource } from './rollup/guards.ts';
 
 export interface Definition {
   readonly name: string;
@@ -87,6 +88,7 @@ export async function plan(definition: Definition, engine: SqlEngine, target: Ta
   if (ending && isContinuous(spec))
     throw new StatementError(`A pipeline with ${optionLabel(ending.name)} ends, so it is not CONTINUOUS.`, ending.at);
   const sourceOptions = bindOptions(spec.source, sourceDefinition.options);
+  checkRollupSource(spec);
   const source = await located(spec.source.at, () => sourceDefinition.create(sourceOptions, directory));
   const format = definition.format ?? formatOf(spec.format);
   if (hasPartitions ? !format.messaging : !format.scanning && !format.container) {
@@ -113,6 +115,7 @@ export async function plan(definition: Definition, engine: SqlEngine, target: Ta
     rules: { dateFormat, decimalSeparator, pointIsDecimal: format.pointIsDecimal },
     pipelineName: name,
     metadata: sourceDefinition.metadata,
+    describeTable: (table: readonly string[]) => target.describeTable(table),
   };
   return {
     name,

@@ -1,11 +1,12 @@
-import { Batch } from '../core/batch.ts';
+import { Batch, indexOfRun } from '../core/batch.ts';
 import { Failure, isRowFailure, isTransient } from '../core/errors.ts';
 import { type Rejection, type RejectionKind, Verdict } from '../core/format.ts';
+import { RefusedRows } from '../core/merge.ts';
 import { plural } from '../core/names.ts';
 import type { Span } from '../core/part.ts';
 import type { StreamProblem, StreamRead } from '../core/source.ts';
 import type { Horizon } from '../core/stream.ts';
-import type { Commit, RejectedRecord, TargetWriter } from '../core/target.ts';
+import type { Advance, Commit, RejectedRecord, TargetWriter } from '../core/target.ts';
 import type { StagedBatch, Transform } from '../core/transform.ts';
 import { announce } from './commit-steps.ts';
 import { advancesOf, describeRejected, rejectedRecord, reportMissing } from './ranges.ts';
@@ -74,6 +75,11 @@ export class Committer {
       const isTooLarge = batch.rowCount * this.rejectedShare > MOST_REJECTS_AT_ONCE;
       cut = isTooLarge ? batch.rowCount >>> 1 : await this.attempt(batch, thorough);
     } catch (error) {
+      if (error instanceof RefusedRows) {
+        for (const [row, rejection] of error.rejections) batch.reject(row, rejection);
+        this.parts.stopping.throwIfAborted();
+        return this.settle(batch, thorough);
+      }
       if (!isTransient(error) && (await this.blameFile(batch))) return this.settle(batch, thorough);
       if (!isRowFailure(error) || batch.verdicts.every((verdict) => verdict !== Verdict.load)) throw error;
       if (!thorough) return this.settle(new Batch(batch.spans), true);
@@ -111,7 +117,9 @@ export class Committer {
   /** Commits the whole batch, or else gives the row that it must be split at. */
   private async attempt(batch: Batch, thorough: boolean): Promise<number | undefined> {
     const { transform, writer, tolerance } = this.parts;
-    const needsStaging = transform.findDamage ? batch.rowCount > 0 : batch.verdicts.includes(Verdict.load);
+    const needsStaging =
+      transform.findDamage || transform.takesTombstones ? batch.rowCount > 0 : batch.verdicts.includes(Verdict.load);
+    batch.unwanted.fill(0);
     const staged = needsStaging
       ? await transform.stage(batch, ({ connection }) => connection === writer.connectionName)
       : undefined;
@@ -127,10 +135,16 @@ export class Committer {
       const originals = rejectedRows.length > 0 ? await staged?.originals?.() : undefined;
       if (firstTooMany === 0) await this.failAt(rejectedRecord(batch, 0, originals));
 
+      const advancesNow = (): Advance[] => advancesOf(batch, (streamId) => this.horizonOf(streamId), writer.epoch);
       const commit = {
         rows: staged?.rows ?? [],
         rejected: rejectedRows.map((row) => rejectedRecord(batch, row, originals)),
-        advances: advancesOf(batch, (streamId) => this.horizonOf(streamId), writer.epoch),
+        advances: advancesNow(),
+        advancesSkipping(rows: readonly number[]): Advance[] {
+          for (const row of rows) batch.unwanted[indexOfRun(batch.firstRows, row)]++;
+          if (rows.length > 0) commit.advances = advancesNow();
+          return commit.advances;
+        },
       };
       if (commit.advances.length > 0) await this.write(commit);
       return undefined;

@@ -31,7 +31,8 @@ export async function preview(
       if (staged.missing?.length) warn(describeMissing(batch, staged.missing));
       await staged.screen(true);
       for (const row of batch.rejectedRows()) warn(`would reject ${describeRejected(rejectedRecord(batch, row))}`);
-      for (const [index, { columns, query }] of staged.rows.entries()) {
+      for (const [index, block] of staged.rows.entries()) {
+        const { columns, query } = block.shown ?? block;
         const rows = await engine.query(`SELECT * EXCLUDE (${ROW_NUMBER}) FROM (${query})`);
         results[index] = { columns, rows: results[index].rows.concat(rows) };
       }

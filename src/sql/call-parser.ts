@@ -81,6 +81,8 @@ export abstract class CallParser extends NameParser {
     const { name, at } = this.SUBRULE(this.name);
     const args: Argument[] = [];
     this.CONSUME(LeftParen);
+    const isDistinct = this.takes('DISTINCT');
+    if (/^count$/i.test(name)) this.takes('*');
     this.MANY_SEP({
       SEP: Comma,
       DEF: () => {
@@ -95,12 +97,25 @@ export abstract class CallParser extends NameParser {
         });
       },
     });
+    const orderBy = this.takes('ORDER BY') ? this.SUBRULE(this.expression) : undefined;
+    const isDescending = orderBy && !this.takes('ASC') && this.takes('DESC');
     this.CONSUME(RightParen);
+    const filter = this.comes('FILTER (') && this.takes('FILTER') ? this.SUBRULE(this.filter) : undefined;
     return this.ACTION(() => {
       if (this.isWord(1, /^over$/i))
         throw new StatementError('A pipeline works on one record at a time, so it cannot use a window.', at);
-      return namedCall(name.toLowerCase(), args, at);
+      if (!isDistinct && !orderBy && !filter) return namedCall(name.toLowerCase(), args, at);
+      const aggregation = { isDistinct, orderBy, isDescending, filter };
+      return { kind: 'call', name: name.toLowerCase(), args, aggregation, at };
     });
+  });
+
+  private readonly filter = this.RULE('filter', (): Expression => {
+    this.CONSUME(LeftParen);
+    this.takes('WHERE');
+    const test = this.SUBRULE(this.expression);
+    this.CONSUME(RightParen);
+    return test;
   });
 
   private readonly argument = this.RULE('argument', (): Argument => {

@@ -202,7 +202,7 @@ export abstract class ExpressionParser extends OperandParser {
           ALT: () => {
             this.CONSUME(Dot);
             const { name, at } = this.SUBRULE(this.label);
-            return this.ACTION(() => form(at, ['(', `).${quoteName(name)}`], operand));
+            return this.ACTION(() => ({ ...form(at, ['(', `).${quoteName(name)}`], operand), member: name }));
           },
         },
         {

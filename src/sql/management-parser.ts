@@ -9,32 +9,6 @@ import { Additive, Comma, Dot, Keyword, locationOf, Numeral, Text, Word } from '
 
 /** The statements that work on a stored pipeline. Words that are not keywords are known by their text. */
 export abstract class ManagementParser extends ExpressionParser {
-  /** Whether these words come next. */
-  protected comes(phrase: string): boolean {
-    return phrase.split(' ').every((word, index) => this.LA(index + 1).image.toUpperCase() === word);
-  }
-
-  /** Takes these words if they come next. What it guards is left out of the recorded grammar, so can have no OR, OPTION or MANY. */
-  protected takes(phrase: string): boolean {
-    if (this.RECORDING_PHASE || !this.comes(phrase)) return false;
-    for (const _ of phrase.split(' ')) this.SKIP_TOKEN();
-    return true;
-  }
-
-  /** Takes one of these phrases, which must come next. */
-  protected oneOf<Phrase extends string>(...phrases: Phrase[]): Phrase {
-    return this.ACTION(() => {
-      const found = phrases.find((phrase) => this.takes(phrase));
-      if (found) return found;
-      throw new StatementError(`Expected ${phrases.join(' or ')}.`, locationOf(this.here()));
-    });
-  }
-
-  /** The next token, or the last one where the statement ends. */
-  private here(): IToken {
-    return this.LA(this.LA(1).image ? 1 : 0);
-  }
-
   protected managementStatements(): IOrAlt<PipelineStatement>[] {
     return [
       { ALT: () => this.SUBRULE(this.start) },

@@ -56,6 +56,32 @@ export abstract class NameParser extends EmbeddedActionsParser {
     return words.test(this.LA(distance).image);
   }
 
+  /** Whether these words come next. */
+  protected comes(phrase: string): boolean {
+    return phrase.split(' ').every((word, index) => this.LA(index + 1).image.toUpperCase() === word);
+  }
+
+  /** Takes these words if they come next. What it guards is left out of the recorded grammar, so can have no OR, OPTION or MANY. */
+  protected takes(phrase: string): boolean {
+    if (this.RECORDING_PHASE || !this.comes(phrase)) return false;
+    for (const _ of phrase.split(' ')) this.SKIP_TOKEN();
+    return true;
+  }
+
+  /** Takes one of these phrases, which must come next. */
+  protected oneOf<Phrase extends string>(...phrases: Phrase[]): Phrase {
+    return this.ACTION(() => {
+      const found = phrases.find((phrase) => this.takes(phrase));
+      if (found) return found;
+      throw new StatementError(`Expected ${phrases.join(' or ')}.`, locationOf(this.here()));
+    });
+  }
+
+  /** The next token, or the last one where the statement ends. */
+  protected here(): IToken {
+    return this.LA(this.LA(1).image ? 1 : 0);
+  }
+
   protected readonly name = this.RULE('name', (): Named => {
     const token = this.CONSUME(Name);
     return { name: unquoteName(token.image), at: locationOf(token) };

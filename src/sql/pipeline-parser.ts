@@ -1,23 +1,12 @@
 import type { IToken } from 'chevrotain';
 import { StatementError } from '../core/errors.ts';
-import type { IntoBlock, Named, SelectItem } from '../core/expression.ts';
+import type { IntoBlock } from '../core/expression.ts';
 import type { Json } from '../core/json.ts';
 import { suggest } from '../core/names.ts';
-import { ManagementParser } from './management-parser.ts';
+import { IntoParser } from './into-parser.ts';
 import { isRefused, refuse, refuseOpening } from './refusals.ts';
 import type { Component, Option, PipelineMode, PipelineSpec, PipelineStatement } from './statement.ts';
-import {
-  Comma,
-  Comparison,
-  Dot,
-  Keyword,
-  LeftBracket,
-  LeftParen,
-  locationOf,
-  RightBracket,
-  RightParen,
-  Word,
-} from './tokens.ts';
+import { Comma, Comparison, Dot, Keyword, LeftBracket, locationOf, RightBracket, Word } from './tokens.ts';
 
 /** What the grammar needs to know of the options that sources and formats declare. */
 export interface OptionNames {
@@ -31,7 +20,7 @@ const SECTION_WORDS = ['EXTRACT', 'FORMAT', 'INTO', 'INSERT', 'LIMIT', 'SELECT']
 const TUNING = /^(CORES|PARTITIONS|BATCH_SIZE|RECORD_NUMBER_FORMAT)$/i;
 
 /** The statements that define a pipeline, in Penstock's own form, which is Ocient's. */
-export class PipelineParser extends ManagementParser {
+export class PipelineParser extends IntoParser {
   private readonly optionNames: OptionNames;
 
   constructor(optionNames: OptionNames) {
@@ -106,12 +95,6 @@ export class PipelineParser extends ManagementParser {
     const word = this.LA(1).image.toUpperCase();
     if (isRefused(word)) refuse(word, this.LA(1));
   }
-
-  private readonly names = this.RULE('names', (): Named[] => {
-    const names: Named[] = [];
-    this.AT_LEAST_ONE_SEP({ SEP: Comma, DEF: () => names.push(this.SUBRULE(this.name)) });
-    return names;
-  });
 
   private readonly source = this.RULE(
     'source',
@@ -201,33 +184,4 @@ export class PipelineParser extends ManagementParser {
         },
       ]),
   );
-
-  private readonly into = this.RULE('into', (): IntoBlock => {
-    this.OPTION(() => this.CONSUME(Keyword.INSERT));
-    this.CONSUME(Keyword.INTO);
-    const table: Named[] = [];
-    this.AT_LEAST_ONE_SEP({ ERR_MSG: 'a table', SEP: Dot, DEF: () => table.push(this.SUBRULE(this.name)) });
-    const columns = this.OPTION1(() => {
-      this.CONSUME(LeftParen);
-      const names = this.SUBRULE(this.names);
-      this.CONSUME(RightParen);
-      return names;
-    });
-    this.CONSUME(Keyword.SELECT);
-    const items: SelectItem[] = [];
-    this.AT_LEAST_ONE_SEP1({ ERR_MSG: 'an expression', SEP: Comma, DEF: () => items.push(this.SUBRULE(this.item)) });
-    const where = this.OPTION2(() => this.CONSUME(Keyword.WHERE) && this.SUBRULE(this.expression));
-    return { table: table.map(({ name }) => name), at: table[0].at, columns, items, where };
-  });
-
-  private readonly item = this.RULE('item', (): SelectItem => {
-    const expression = this.SUBRULE(this.expression);
-    const alias = this.OPTION(() =>
-      this.OR([
-        { ALT: () => this.CONSUME(Keyword.AS) && this.SUBRULE(this.label) },
-        { ALT: () => this.SUBRULE(this.name) },
-      ]),
-    );
-    return { expression, alias };
-  });
 }

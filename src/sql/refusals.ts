@@ -8,7 +8,7 @@ const REDEFINE = 'Change the definition with CREATE OR REPLACE PIPELINE, which k
 const ADVICE = {
   TRANSACTIONAL: "A pipeline's rows show as each batch commits. To load all or nothing, use COPY INTO.",
   MONITOR: 'Leave it out: a CONTINUOUS pipeline finds new files by itself.',
-  LOOKUP: 'Load the key, and join in a query or a view.',
+  LOOKUP: "Load its rows into a table of the warehouse, and name that in LOOKUP('table', …) or LEFT JOIN.",
   BAD_DATA_TARGET: 'Bad records are kept in sys.pipeline_errors.',
   'PIPELINE FUNCTION': 'Write the function in SQL, with CREATE MACRO.',
   'CREATE INFERRED PIPELINE': 'Create the table, and then the pipeline.',

@@ -7,6 +7,7 @@ import {
   type Registration,
   type Reposition,
   type Table,
+  type TableColumn,
   type Target,
   type TargetWriter,
   tableLabel,
@@ -81,6 +82,11 @@ export class Targets implements Target {
       if (!last) throw error;
       return last;
     }
+  }
+
+  async addColumns(table: Table, columns: readonly TableColumn[]): Promise<void> {
+    if (table.connection === undefined) return this.home.addColumns(table, columns);
+    await (await this.open(table.connection)).destination.addColumns?.(remoteName(table), columns);
   }
 
   async register(registration: Registration, replace: boolean): Promise<Pick<TargetWriter, 'pipelineId' | 'horizons'>> {

@@ -3,14 +3,13 @@ import { isRowFailure } from '../../../src/core/errors.ts';
 import { type Rejection, Verdict } from '../../../src/core/format.ts';
 import { ROW_NUMBER, type SqlEngine } from '../../../src/core/sql-engine.ts';
 import { firstFault, reasonIn } from '../convert/sql.ts';
-import { relationOf } from './explode.ts';
-import { type IntoPlan, type Output, THROWN, valueName } from './plan.ts';
+import { type Extra, type IntoPlan, MISSING, type Output, THROWN, throwsOn, valueName } from './plan.ts';
 import { SPAN, type StagedInputs, VERDICT } from './stage.ts';
 
 /** An expression that may reject a row, and the column that it is for. */
 interface Check {
   readonly output: Output;
-  readonly column?: string;
+  readonly blamed: Extra['blamed'];
   readonly relation: string;
 }
 
@@ -18,12 +17,12 @@ type Finding = [span: number, outcome: string | null, count: number, rejectedRow
 
 /** DuckDB gives the reason for a thrown error one query at a time, so only this many rows get their own. */
 const EXPLAINED_ROWS = 100;
-const MISSING = 'the value is missing, and the column is NOT NULL';
 
 /** Finds, in one pass, the rows that have a fault and the rows that no INTO block wants. */
 export async function screen(
   engine: SqlEngine,
   blocks: readonly IntoPlan[],
+  relations: readonly string[],
   staged: StagedInputs,
   batch: Batch,
   thorough: boolean,
@@ -32,7 +31,12 @@ export async function screen(
   const guarded = ({ value, canTry }: Output, sql: string): string =>
     thorough && value.mayThrow && canTry ? `TRY(${sql})` : sql;
 
-  const faultOf = (relation: string, output: Output, column?: string, isRequired = false): string | undefined => {
+  const faultOf = (
+    relation: string,
+    output: Output,
+    blamed: Check['blamed'],
+    isRequired = false,
+  ): string | undefined => {
     const { value } = output;
     const known = value.fault(staged.hasDeclined);
     const direct = value.inputs.find((input) => valueName(input) === value.sql);
@@ -40,20 +44,21 @@ export async function screen(
     const isNull = guarded(output, `${value.sql} IS NULL`);
     const fault = firstFault([
       known && guarded(output, known),
-      isNull.startsWith('TRY(') ? `CASE WHEN ${isNull} IS NULL THEN '${THROWN}' END` : undefined,
+      isNull.startsWith('TRY(') ? `CASE WHEN ${throwsOn(value.sql)} THEN '${THROWN}' END` : undefined,
       mayBeNull ? `CASE WHEN ${isNull} THEN '${MISSING}' END` : undefined,
     ]);
-    return fault && `'${checks.push({ output, column, relation }) - 1}:' || ${fault}`;
+    return fault && `'${checks.push({ output, blamed, relation }) - 1}:' || ${fault}`;
   };
 
   /** NULL for a row that loads, '' for one that none of these blocks wants, or else its fault. */
   const outcomeOf = (relation: string, own: readonly IntoPlan[]): string | undefined => {
     const wants = own.map(({ where }) => where && guarded(where, where.value.sql));
-    const faults = own.flatMap(({ where, columns }, index) => {
-      const whereFault = where && faultOf(relation, where);
-      const columnFault = firstFault(
-        columns.map((output) => faultOf(relation, output, output.column.name, !output.column.nullable)),
-      );
+    const faults = own.flatMap(({ where, columns, extras = [] }, index) => {
+      const whereFault = where && faultOf(relation, where, { clause: 'WHERE' });
+      const columnFault = firstFault([
+        ...extras.map((output) => faultOf(relation, output, output.blamed)),
+        ...columns.map((output) => faultOf(relation, output, { column: output.column.name }, !output.column.nullable)),
+      ]);
       return [whereFault, columnFault && (where ? `CASE WHEN ${wants[index]} THEN ${columnFault} END` : columnFault)];
     });
     const unwanted = wants.includes(undefined)
@@ -64,7 +69,6 @@ export async function screen(
     return outcome && `CASE WHEN ${VERDICT} = ${Verdict.load} THEN ${outcome} END`;
   };
 
-  const relations = blocks.map((block) => relationOf(block, staged));
   const outcomes = Array.from(new Set(relations), (relation) => ({
     relation,
     outcome: outcomeOf(
@@ -112,18 +116,17 @@ export async function screen(
   }
 }
 
-function rejectionOf({ column }: Check, message: string): Rejection {
-  return {
-    kind: message === MISSING ? 'constraint' : 'value',
-    column,
-    message: column === undefined ? `in WHERE: ${message}` : message,
-  };
+function rejectionOf({ blamed }: Check, message: string): Rejection {
+  const kind = message === MISSING ? 'constraint' : 'value';
+  return 'column' in blamed ? { kind, ...blamed, message } : { kind, message: `in ${blamed.clause}: ${message}` };
 }
 
 async function explain(engine: SqlEngine, { output: { value }, relation }: Check, row: number): Promise<string> {
-  const lists = value.inputs.flatMap((input) => ('exploded' in input ? [input.exploded.sql] : []));
+  const earlier = value.inputs.flatMap((input) =>
+    'exploded' in input ? [input.exploded.sql] : 'joined' in input ? input.joined.keys.map((key) => key.value.sql) : [],
+  );
   try {
-    await engine.query(`SELECT ${[...lists, value.sql]} FROM ${relation} WHERE ${ROW_NUMBER} = ${row}`);
+    await engine.query(`SELECT ${[...earlier, value.sql]} FROM ${relation} WHERE ${ROW_NUMBER} = ${row}`);
     return THROWN;
   } catch (error) {
     if (isRowFailure(error)) return reasonIn(error.message);

@@ -53,12 +53,12 @@ export class TypedSelectTransform implements Transform {
     const members = binding.columns.map(({ name, input }) => `${quoteText(name)}: ${valueName(input)}`);
     const record = members.length > 0 ? `to_json({${members}})` : `'{}'`;
     return {
-      ...selectFrom(
+      ...(await selectFrom(
         engine,
         binding.blocks.filter(({ table }) => takes(table)),
         staged,
         batch,
-      ),
+      )),
       missing: binding.missing,
       originals: async () =>
         new Map(

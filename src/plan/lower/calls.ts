@@ -46,7 +46,11 @@ function isMissing(error: unknown, name = '.*'): boolean {
 }
 
 /** Whether the name is ours to lower, and not a user's macro or an extension's function. */
-async function isOurs(scope: Scope, name: string, { isReserved, isOverload = false }: Rewrite): Promise<boolean> {
+async function isOurs(
+  scope: Scope,
+  name: string,
+  { isReserved, isOverload = false }: Partial<Rewrite>,
+): Promise<boolean> {
   if (isReserved) return true;
   return scope.engine.describe(`SELECT ${quoteName(name)}()`).then(
     () => false,
@@ -57,6 +61,8 @@ async function isOurs(scope: Scope, name: string, { isReserved, isOverload = fal
 export async function lowerCall(scope: Scope, call: Call, hint: ColumnType | undefined): Promise<Value> {
   const { name, at } = call;
   const args = call.args.map(({ value }) => value);
+  if (name === 'lookup' && (await isOurs(scope, name, {})))
+    return (await import('./lookup.ts')).lowerLookup(scope, call);
   const rewrite = REWRITES.get(name);
   if (rewrite && fits(rewrite, args) && (await isOurs(scope, name, rewrite))) {
     const value = await rewrite.lower(scope, args, call, hint);
@@ -78,7 +84,9 @@ export async function lowerCall(scope: Scope, call: Call, hint: ColumnType | und
     if (rewrite && !fits(rewrite, args) && (rewrite.isReserved || isMissing(error, name)))
       throw wrongArity(call, rewrite);
     if (!(error instanceof Failure) || !isMissing(error)) throw error;
-    const ours = [...REWRITES.keys(), 'if', 'coalesce', 'nullif', 'explode_outer'].map((each) => each.toUpperCase());
+    const ours = [...REWRITES.keys(), 'if', 'coalesce', 'nullif', 'explode_outer', 'lookup'].map((each) =>
+      each.toUpperCase(),
+    );
     throw new UnknownName(
       `There is no function ${name}.${suggest(name, [...ours, ...(await scope.engine.functionNames())])}`,
       at,

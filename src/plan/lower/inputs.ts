@@ -6,6 +6,7 @@ import {
   DECIMAL_COMMA,
   faultName,
   type Input,
+  type Join,
   type Value,
   valueName,
 } from '../../../operators/transform/select/plan.ts';
@@ -24,6 +25,7 @@ import { PenstockError } from '../../core/errors.ts';
 import { hasFastReader, type Path, selectorText } from '../../core/field.ts';
 import type { Format } from '../../core/format.ts';
 import type { JsonObject } from '../../core/json.ts';
+import type { TableColumn } from '../../core/target.ts';
 import { converted, derive } from './value.ts';
 
 type Unnumbered<Each> = Each extends Input ? Omit<Each, 'id'> : never;
@@ -31,6 +33,8 @@ type Unnumbered<Each> = Each extends Input ? Omit<Each, 'id'> : never;
 /** The columns that a pipeline's expressions may ask of the extractor. Each is made once. */
 export class Inputs {
   private readonly known = new Map<string, Input>();
+  private readonly joins = new Map<string, Join>();
+  private lastJoin = 0;
   private readonly format: Format;
   private readonly options: JsonObject;
 
@@ -49,6 +53,32 @@ export class Inputs {
       fault: (hasDeclined) => (list.mayThrow || list.fault(hasDeclined) ? faultName(input) : undefined),
       mayThrow: false,
       isUntyped: list.isUntyped,
+    };
+  }
+
+  join(wanted: Omit<Join, 'id'>): Join {
+    const key = JSON.stringify([
+      wanted.table,
+      wanted.keys.map(({ column, value }) => [column.name, value.sql]),
+      wanted.isSingle,
+    ]);
+    // Two LEFT JOINs multiply the rows even if they are alike.
+    const join = (wanted.isSingle ? this.joins.get(key) : undefined) ?? { ...wanted, id: ++this.lastJoin };
+    this.joins.set(key, join);
+    return join;
+  }
+
+  /** A column of the row that a join finds. */
+  columnOf(join: Join, { name, type }: TableColumn): Value {
+    const input = this.inputOf({ joined: join, name, type }, `join ${join.id} ${name}`);
+    const keys = join.keys.map(({ value }) => value);
+    return {
+      sql: valueName(input),
+      type,
+      inputs: [...new Set(keys.flatMap(({ inputs }) => inputs)), input],
+      fault: (hasDeclined) =>
+        join.isSingle || keys.some((key) => key.mayThrow || key.fault(hasDeclined)) ? faultName(input) : undefined,
+      mayThrow: false,
     };
   }
 

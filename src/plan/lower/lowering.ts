@@ -1,7 +1,14 @@
 import type { ConversionRules } from '../../../operators/transform/convert/convert.ts';
-import { faultName, type Value, valueName } from '../../../operators/transform/select/plan.ts';
+import { faultName, type Output, type Value, valueName } from '../../../operators/transform/select/plan.ts';
 import { BOOLEAN, type ColumnType, NULL_TYPE, readsNumbers, TEXT } from '../../core/column-type.ts';
-import { isTransient, type Location, PenstockError, StatementError, UnknownName } from '../../core/errors.ts';
+import {
+  isTransient,
+  type Location,
+  messageOf,
+  PenstockError,
+  StatementError,
+  UnknownName,
+} from '../../core/errors.ts';
 import type { Expression, ExpressionOfKind } from '../../core/expression.ts';
 import { suggest } from '../../core/names.ts';
 import type { SqlEngine } from '../../core/sql-engine.ts';
@@ -18,11 +25,17 @@ import { constant, converted, derive, forgiving, isText } from './value.ts';
 
 const KEYWORD_FUNCTIONS = ['current_date', 'current_time', 'current_timestamp', 'localtime', 'localtimestamp'];
 
+export const ONLY_IN_ROLLUP =
+  'An aggregate needs GROUP BY, and only these can be merged batch by batch: count, sum, min, max, avg, and first and last by time.';
+
+class MisplacedAggregate extends PenstockError {}
+
 /** Gives an error that has no place the place of the expression being lowered. */
 export async function located<Result>(at: Location, work: () => Promise<Result>): Promise<Result> {
   try {
     return await work();
   } catch (error) {
+    if (error instanceof MisplacedAggregate) throw new UnknownName(error.message, at);
     throw error instanceof PenstockError && !(error instanceof StatementError) && !isTransient(error)
       ? new StatementError(error.message, at)
       : error;
@@ -36,7 +49,8 @@ export class Lowering implements Scope {
   readonly rules: ConversionRules;
   readonly pipelineName: string;
   readonly metadata: Readonly<Record<string, ColumnType>>;
-  /** What bare names mean, in lower case: a lambda's parameters, and in WHERE the block's columns. */
+  readonly describeTable: Environment['describeTable'];
+  /** What names mean, in lower case: a lambda's parameters, each `alias.column` of a join, and in WHERE the block's columns. */
   private readonly names: ReadonlyMap<string, Value>;
   private readonly parameters: readonly Value[];
   /** An operand is looked at before its type is chosen, which would double the work at every level. */
@@ -52,6 +66,7 @@ export class Lowering implements Scope {
     this.rules = environment.rules;
     this.pipelineName = environment.pipelineName;
     this.metadata = environment.metadata;
+    this.describeTable = environment.describeTable;
     this.names = names;
     this.parameters = parameters;
   }
@@ -143,9 +158,10 @@ export class Lowering implements Scope {
       case 'in':
         return lowerIn(this, expression);
       case 'call':
+        if (expression.aggregation) throw new UnknownName(ONLY_IN_ROLLUP, expression.at);
         return (expression.name === 'explode_outer' ? lowerExplode : lowerCall)(this, expression, hint);
       case 'form':
-        return lowerForm(this, expression.pieces, expression.operands, undefined);
+        return this.joinedColumn(expression) ?? lowerForm(this, expression.pieces, expression.operands, undefined);
       default:
         throw new PenstockError('A lambda can only be the argument of a list function.');
     }
@@ -165,6 +181,30 @@ export class Lowering implements Scope {
     throw new UnknownName(
       `${name} means nothing here.${hint.includes('?') ? hint : ` A field is written $${/^\w+$/.test(name) ? name : `"${name}"`}, and a string is in single quotes.`}`,
       at,
+    );
+  }
+
+  private joinedColumn({ member, operands: [table], at }: ExpressionOfKind<'form'>): Value | undefined {
+    if (member === undefined || table.kind !== 'name') return undefined;
+    const alias = table.name.toLowerCase();
+    const known = this.names.get(`${alias}.${member.toLowerCase()}`);
+    const columns = [...this.names.keys()].filter((name) => name.startsWith(`${alias}.`));
+    if (known || columns.length === 0 || this.names.has(alias)) return known;
+    const written = `${table.name}.${member}`;
+    throw new UnknownName(`There is no column ${written}.${suggest(written, columns)}`, at);
+  }
+
+  async outputOf(value: Value): Promise<Output> {
+    return { value, canTry: await this.canTry(value) };
+  }
+
+  /** Lowers a test that is run more than once on a record. */
+  async lowerSteady(clause: string, test: Expression): Promise<Value> {
+    const value = await this.lowerAs(test, { type: BOOLEAN });
+    if (await this.canTry(value)) return value;
+    throw new StatementError(
+      `${clause} must give one answer for a record, so it cannot use a function such as random(). To sample, use hash($id) % 10 = 0.`,
+      test.at,
     );
   }
 
@@ -202,6 +242,10 @@ export class Lowering implements Scope {
       ...this.parameters.map(({ sql, type }) => `CAST(NULL AS ${type.sql}) AS ${sql}`),
     ];
     // Repeating it in WHERE makes DuckDB refuse aggregates, windows and UNNEST, which would change the row count.
-    return this.engine.describe(`SELECT ${sql} FROM (SELECT ${columns.join(', ')}) WHERE (${sql}) IS NULL`);
+    return this.engine
+      .describe(`SELECT ${sql} FROM (SELECT ${columns.join(', ')}) WHERE (${sql}) IS NULL`)
+      .catch((error: unknown) => {
+        throw /cannot contain aggregates/.test(messageOf(error)) ? new MisplacedAggregate(ONLY_IN_ROLLUP) : error;
+      });
   }
 }

@@ -3,6 +3,7 @@ import type { Value } from '../../../operators/transform/select/plan.ts';
 import { type ColumnType, DOUBLE, decimalType } from '../../core/column-type.ts';
 import type { Expression } from '../../core/expression.ts';
 import type { SqlEngine } from '../../core/sql-engine.ts';
+import type { Table } from '../../core/target.ts';
 import type { Inputs } from './inputs.ts';
 
 /** A type to convert to, and how. */
@@ -18,6 +19,8 @@ export interface Environment {
   readonly rules: ConversionRules;
   readonly pipelineName: string;
   readonly metadata: Readonly<Record<string, ColumnType>>;
+  /** Finds a table to look values up in, where that is allowed. */
+  readonly describeTable?: (name: readonly string[]) => Promise<Table>;
 }
 
 /** What the lowering of one kind of expression uses to lower the rest. */

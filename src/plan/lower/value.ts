@@ -1,7 +1,8 @@
 import { type ConversionRules, convert } from '../../../operators/transform/convert/convert.ts';
 import { type Conversion, firstFault, matches } from '../../../operators/transform/convert/sql.ts';
-import type { Value } from '../../../operators/transform/select/plan.ts';
+import { MISSING, type Value } from '../../../operators/transform/select/plan.ts';
 import { type ColumnType, TEXT } from '../../core/column-type.ts';
+import { quoteText } from '../../core/sql-text.ts';
 
 export function constant(sql: string, type: ColumnType): Value {
   return { sql, type, inputs: [], fault: () => undefined, mayThrow: false };
@@ -53,4 +54,24 @@ export function keepingDigits(extracted: Value, json: Value): Value {
   const isChanged = `${matches(text, String.raw`-?[\d.]{16,}(e.*)?`)} AND NOT contains(CAST(${json.sql} AS VARCHAR), ${text})`;
   const fault = `CASE WHEN ${isChanged} THEN 'a JSON function has rounded a number to ' || ${text} || '. A selector such as $a.b keeps every digit' END`;
   return derive([extracted, json], extracted.type, { value: extracted.sql, fault });
+}
+
+/** One of two values of a type, with only its own faults. Those of `test`, which is never NULL, are left to the caller. */
+export function either(test: Value, yes: Value, no: Value): Value {
+  const choose = (first = 'NULL', second = 'NULL'): string => `CASE WHEN ${test.sql} THEN ${first} ELSE ${second} END`;
+  return {
+    ...derive([test, yes, no], yes.type, { value: choose(yes.sql, no.sql) }),
+    fault(hasDeclined) {
+      const [first, second] = [yes.fault(hasDeclined), no.fault(hasDeclined)];
+      return (first ?? second) && choose(first, second);
+    },
+  };
+}
+
+/** A value whose NULL is a fault. */
+export function required(value: Value, why = MISSING): Value {
+  return derive([value], value.type, {
+    value: value.sql,
+    fault: `CASE WHEN ${value.sql} IS NULL THEN ${quoteText(why)} END`,
+  });
 }

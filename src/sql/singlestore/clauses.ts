@@ -1,5 +1,5 @@
 import { type Location, StatementError } from '../../core/errors.ts';
-import type { Expression, Named } from '../../core/expression.ts';
+import type { Expression, Named, SetClause } from '../../core/expression.ts';
 import type { RejectionKind } from '../../core/format.ts';
 import { suggest } from '../../core/names.ts';
 import type { Option } from '../statement.ts';
@@ -25,7 +25,8 @@ export interface Clauses {
   readonly csv: Option[];
   readonly avro: Option[];
   mapping?: readonly Entry[];
-  readonly assignments: { readonly column: Named; readonly expression: Expression }[];
+  assignments: readonly SetClause[];
+  updates?: readonly SetClause[];
   where?: Expression;
 }
 
@@ -51,6 +52,16 @@ const refused =
   (_cursor, _clauses, at) => {
     throw new StatementError(message, at);
   };
+
+function readAssignments(cursor: Cursor): SetClause[] {
+  const assignments: SetClause[] = [];
+  do {
+    const column = cursor.column();
+    if (!cursor.take(':=')) cursor.expect('=');
+    assignments.push({ column, expression: readExpression(cursor) });
+  } while (cursor.take(','));
+  return assignments;
+}
 
 const noEffect: Clause = () => {};
 const unusedCount: Clause = (cursor) => cursor.count();
@@ -81,9 +92,7 @@ const CLAUSES: Readonly<Record<string, Clause>> = {
   'INTO TABLE': setting('table', (cursor) => cursor.separated('.')),
   'INTO PROCEDURE': refused('INTO PROCEDURE is not supported. Load INTO TABLE, and shape the rows with SET and WHERE.'),
   'WITH TRANSFORM': refused('WITH TRANSFORM is not supported. Shape the rows with SET and WHERE.'),
-  'ON DUPLICATE KEY UPDATE': refused(
-    'ON DUPLICATE KEY UPDATE is not supported. REPLACE keeps the new row, and SKIP DUPLICATE KEY ERRORS the stored one.',
-  ),
+  'ON DUPLICATE KEY UPDATE': setting('updates', readAssignments),
   FORMAT: setting('format', (cursor) => cursor.label()),
   'SCHEMA REGISTRY': (cursor, { avro }, at) => {
     const { value } = cursor.string();
@@ -93,13 +102,7 @@ const CLAUSES: Readonly<Record<string, Clause>> = {
   'CHARACTER SET': setting('charset', (cursor) => (cursor.is(Text) ? cursor.string().value : cursor.label().name)),
   ...CSV_CLAUSES,
   '(': setting('mapping', readMapping),
-  SET: (cursor, { assignments }) => {
-    do {
-      const column = cursor.column();
-      if (!cursor.take(':=')) cursor.expect('=');
-      assignments.push({ column, expression: readExpression(cursor) });
-    } while (cursor.take(','));
-  },
+  SET: setting('assignments', readAssignments),
   WHERE: setting('where', readExpression),
 };
 

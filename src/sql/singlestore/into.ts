@@ -1,5 +1,5 @@
 import { StatementError } from '../../core/errors.ts';
-import type { Expression, IntoBlock, SelectItem } from '../../core/expression.ts';
+import type { Expression, IntoBlock, KeyedClauses, SelectItem } from '../../core/expression.ts';
 import type { Path } from '../../core/field.ts';
 import { foldName, matchName, suggest } from '../../core/names.ts';
 import type { Clauses } from './clauses.ts';
@@ -37,6 +37,22 @@ function amongColumnsOf(items: readonly SelectItem[]): (name: string) => string 
     matchName(loaded, name).length > 0 ? undefined : `No column ${name} is loaded.${suggest(name, loaded)}`;
 }
 
+/** In MySQL a later assignment sees an earlier one's result, and here the stored value, so that is refused. */
+function keyedOf({ updates, replaces }: Clauses, variables: ReadonlyMap<string, Expression>): KeyedClauses | undefined {
+  if (!updates) return undefined;
+  const { at } = updates[0].column;
+  if (replaces) throw new StatementError('ON DUPLICATE KEY UPDATE cannot go with REPLACE.', at);
+  const translated = updates.map(({ column, expression }, index) => {
+    const earlier = updates.slice(0, index).map((update) => foldName(update.column.name));
+    const checkColumn = (name: string): string | undefined =>
+      earlier.includes(foldName(name))
+        ? `${name} could mean its stored value or its new one. Assign it after the columns that read it.`
+        : undefined;
+    return { column, expression: new Translator(variables, checkColumn).value(expression) };
+  });
+  return { at, action: 'update', updates: translated };
+}
+
 /** The mapping, SET and WHERE as one SELECT, with each variable's value in its place. */
 export function intoOf(clauses: Clauses): IntoBlock {
   const { table, mapping, assignments, where, replaces, source } = clauses;
@@ -61,6 +77,7 @@ export function intoOf(clauses: Clauses): IntoBlock {
     items,
     rest: mapping ? undefined : isCsv ? { by: 'position' } : { by: 'name', ifMissing: 'fault' },
     where: where && new Translator(variables, mapping ? amongColumnsOf(items) : () => undefined).test(where),
+    keyed: keyedOf(clauses, variables),
     onDuplicate: replaces ? 'replace' : undefined,
   };
 }

@@ -94,7 +94,8 @@ export class Translator {
         return castTo(this.value(expression.operand), expression.type.sql, expression.lenient, at);
       case 'call': {
         const { name, args } = expression;
-        if (args.some((argument) => argument.name)) break;
+        if (expression.aggregation || args.some((argument) => argument.name)) break;
+        if (name === 'values') return expression;
         const translated = args.map(({ value }, index) =>
           name === 'if' && index === 0 ? this.test(value) : this.value(value),
         );

@@ -1,0 +1,81 @@
+import { Failure } from '../../src/core/errors.ts';
+import type { Rejection } from '../../src/core/format.ts';
+import { RefusedRows } from '../../src/core/merge.ts';
+import { ROW_NUMBER } from '../../src/core/sql-engine.ts';
+import { FAULT } from './fold.ts';
+import { DEPTH } from './sequence.ts';
+import { type Changes, CLEARS, EFFECT, type Effect, KEY, NET, ORDER, type Site, type Violation } from './store.ts';
+
+/** Each pass names one of a key's refused updates, so for a key with more changes, halving the batch is quicker. */
+const SHALLOW = 32;
+
+type Summary = [
+  nets: Effect[] | null,
+  clears: boolean,
+  depth: number,
+  isOneRecord: boolean,
+  faults: number,
+  count: number,
+];
+
+export interface Writing extends Pick<Changes, 'query' | 'key' | 'columns' | 'updated'> {
+  /** Each change is all that one record does, so rejecting that record changes no other key. */
+  readonly isOneForOne: boolean;
+  /** A change may stand for several records, of which it has the first and the last. */
+  readonly lastRow?: string;
+}
+
+/**
+ * Checks and writes changes, whose query also has `DEPTH` and `FAULT`, and gives their count. Where
+ * some cannot be made, it names the rows that are to blame whatever becomes of the others.
+ */
+export async function writeChanges(site: Site, writing: Writing): Promise<number> {
+  const { query, lastRow = ROW_NUMBER } = writing;
+  const [[nets, clears, depth, isOneRecord, faults, count]] = (await site.scratch.engine.query(
+    `SELECT list(DISTINCT ${NET}) FILTER (${NET} IS NOT NULL), bool_or(${CLEARS}), max(${DEPTH}),
+      min(${ROW_NUMBER}) = max(${lastRow}), count(${FAULT}), count(*) FROM (${query})`,
+  )) as Summary[];
+  if (count === 0) return 0;
+  const netEffects = [...(nets ?? []), ...(clears ? (['delete'] as const) : [])];
+  const changes = { ...writing, netEffects, depth, isOneRecord, hasFaults: faults > 0 };
+  const foreseen = await site.table.check(changes);
+  const violations = faults > 0 || foreseen.length > 0 ? foreseen : await site.table.write(changes);
+  if (faults > 0 || violations.length > 0) throw await refusal(site, { ...writing, isOneRecord }, violations);
+  return count;
+}
+
+type Suspect = [
+  order: number,
+  row: number | null,
+  key: number,
+  effect: Effect,
+  depth: number,
+  fault: [string, string] | null,
+];
+
+async function refusal(
+  { scratch }: Site,
+  { query, isOneForOne, isOneRecord, lastRow = ROW_NUMBER }: Writing & Pick<Changes, 'isOneRecord'>,
+  violations: readonly Violation[],
+): Promise<Failure> {
+  const broken = new Map(violations.map(({ order, rejection }) => [order, rejection]));
+  const suspects = (await scratch.engine.query(
+    `SELECT ${ORDER}, CASE WHEN ${ROW_NUMBER} = ${lastRow} THEN ${ROW_NUMBER} END, ${KEY}, ${EFFECT}, ${DEPTH}, ${FAULT} FROM (${query})
+     WHERE ${FAULT} IS NOT NULL OR ${ORDER} IN (SELECT unnest(CAST('[${[...broken.keys()]}]' AS BIGINT[]))) ORDER BY 1`,
+  )) as Suspect[];
+  const named = new Map<number, Rejection>();
+  /** Keys whose later states rest on a change that will not be made. */
+  const tainted = new Set<number>();
+  let message = '';
+  for (const [order, row, key, effect, depth, fault] of suspects) {
+    const rejection: Rejection = fault
+      ? { kind: 'value', column: fault[0], message: fault[1] }
+      : (broken.get(order) as Rejection);
+    const followsFromSound = isOneForOne && !tainted.has(key) && (fault !== null || depth <= SHALLOW);
+    const standsAlone = !fault && effect !== 'update' && rejection.kind !== 'duplicate';
+    if (row !== null && !named.has(row) && (isOneRecord || standsAlone || followsFromSound)) named.set(row, rejection);
+    if (!fault) tainted.add(key);
+    message ||= rejection.message;
+  }
+  return named.size > 0 ? new RefusedRows(named) : new Failure('row', message);
+}

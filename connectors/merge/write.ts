@@ -1,0 +1,38 @@
+import type { Scratch } from '../../src/core/scratch.ts';
+import { ROW_NUMBER } from '../../src/core/sql-engine.ts';
+import { type Table, type TableRows, tableLabel } from '../../src/core/target.ts';
+import { mergeKeyed, type Outcome } from './keyed.ts';
+import { rollUp } from './roll-up.ts';
+import type { MergeTable } from './store.ts';
+
+/** What a target does inside a commit's transaction. */
+export interface MergeTarget {
+  readonly scratch: Scratch;
+  append(block: TableRows): Promise<void>;
+  open(table: Table): Promise<MergeTable>;
+}
+
+/** Writes a commit's blocks in their order, and gives the rows of the batch that changed nothing. */
+export async function writeMerging(target: MergeTarget, blocks: readonly TableRows[]): Promise<number[]> {
+  const { scratch } = target;
+  const outcomes: Outcome[] = [];
+  for (const block of blocks) {
+    const { table, merge, query, records = query } = block;
+    if (merge && merge.action !== 'roll-up') {
+      const together = blocks.filter((other) => tableLabel(other.table) === tableLabel(table));
+      if (together[0] !== block) continue;
+      const site = { scratch, table: await target.open(table) };
+      outcomes.push(await mergeKeyed(site, together, together.length === blocks.length));
+    } else {
+      await (merge ? rollUp({ scratch, table: await target.open(table) }, block, merge) : target.append(block));
+      outcomes.push({ made: `SELECT ${ROW_NUMBER} FROM (${records})` });
+    }
+  }
+  const given = outcomes.flatMap(({ given }) => given ?? []);
+  if (given.length === 0) return [];
+  const made = outcomes.map(({ made }) => made);
+  const [[skipped]] = await scratch.engine.query(
+    `SELECT list(${ROW_NUMBER}) FROM ((${given.join(' UNION ALL ')}) EXCEPT (${made.join(' UNION ALL ')}))`,
+  );
+  return (skipped ?? []) as number[];
+}

@@ -1,0 +1,91 @@
+import { expect, test } from 'vitest';
+import { onBothTargets, picker } from './rig.ts';
+
+const LARGEST_INT = 2 ** 31 - 1;
+
+/** Applies records singly to rows of (k, n, u, v). It shares no code with the engine. */
+function model(records, { action, versioned, isSound = () => true, isUnique, rowsOf = (record) => [record] }) {
+  let table = { rows: [], graves: new Map() };
+  const counts = { loaded: 0, filtered: 0, rejected: [] };
+  const apply = ({ rows, graves }, { k, n, u, v, gone, mode = action }) => {
+    if (gone && k === null) throw new Error('no key');
+    const stored = k === null ? undefined : rows.find((row) => row.k === k);
+    if (versioned && k !== null && v <= Math.max(stored?.v ?? -1, graves.get(k) ?? -1)) return false;
+    if (!gone && stored && mode === 'skip') return false;
+    if (stored) rows.splice(rows.indexOf(stored), 1);
+    if (gone) return Boolean(graves.set(k, v));
+    const row =
+      stored && mode === 'update' ? { ...stored, n: stored.n + n, v: versioned ? v : stored.v } : { k, n, u, v };
+    const isTaken = isUnique && row.u !== null && rows.some((other) => other.u === row.u);
+    if (row.n > LARGEST_INT || !isSound(row) || isTaken) throw new Error('refused');
+    return Boolean(rows.push(row));
+  };
+  records.forEach((record, index) => {
+    const trial = structuredClone(table);
+    try {
+      const made = rowsOf(record).map((row) => apply(trial, row));
+      counts[made.includes(true) ? 'loaded' : 'filtered']++;
+      table = trial;
+    } catch {
+      counts.rejected.push(index);
+    }
+  });
+  return { ...counts, rows: table.rows.map(({ k, n, u, v }) => JSON.stringify([k, n, u, v])).sort() };
+}
+
+const SELECT = 'INTO {t} SELECT $k, $n, $u, $v';
+const ADD = 'ON DUPLICATE KEY UPDATE n = n + VALUES(n)';
+const PLAIN = 'k INT UNIQUE, n INT, u INT, v INT';
+const CHECKED = 'k INT UNIQUE, n INT CHECK (n BETWEEN 0 AND 9), u INT, v INT';
+const isSound = ({ n }) => n >= 0 && n <= 9;
+
+const CASES = {
+  skip: [PLAIN, `${SELECT} ON DUPLICATE KEY SKIP DELETE WHEN $gone`, { action: 'skip' }],
+  'replace, with a CHECK': [CHECKED, `${SELECT} DELETE WHEN $gone`, { action: 'replace', isSound }],
+  'update, with overflows': [PLAIN, `${SELECT} ${ADD} DELETE WHEN $gone`, { action: 'update' }],
+  'update by version, with a CHECK': [
+    CHECKED,
+    `${SELECT} ${ADD} DELETE WHEN $gone VERSION BY v`,
+    { action: 'update', versioned: true, isSound },
+  ],
+  'replace, with a second unique key': [
+    'k INT PRIMARY KEY, n INT, u INT UNIQUE, v INT',
+    `${SELECT} DELETE WHEN $gone`,
+    { action: 'replace', isUnique: true, isSound: ({ k }) => k !== null },
+  ],
+  'two blocks, one of which explodes': [
+    CHECKED,
+    `INTO {t} SELECT EXPLODE_OUTER($ks[]) AS k, $n AS n, $u AS u, $v AS v ${ADD} ${SELECT} WHERE $u = 1 DELETE WHEN $gone`,
+    {
+      isSound,
+      rowsOf: (record) => [
+        ...record.ks.map((k) => ({ ...record, k, gone: false, mode: 'update' })),
+        ...(record.u === 1 ? [{ ...record, mode: 'replace' }] : []),
+      ],
+    },
+  ],
+};
+
+onBothTargets((open) => {
+  test.each(Object.entries(CASES))(
+    '%s ends as if records came singly, at any batch size',
+    async (name, [columns, into, rules]) => {
+      const pick = picker(name.length * 7919);
+      const keys = [1, 2, 3, 4];
+      const records = Array.from({ length: 36 }, (_, index) => ({
+        k: pick([...keys, ...keys, null]),
+        ks: [pick(keys), pick(keys)],
+        n: pick([1, 1, 2, 2, 3, 0, 4, -1, -2, 1, LARGEST_INT - 2]),
+        u: pick([1, 2, 3, 4, 5, 6, null]),
+        v: (index >> 2) + pick([0, 1, 2, 3, 4]),
+        gone: pick([false, false, false, false, true]),
+      }));
+      const expected = model(records, rules);
+      const rig = await open();
+      for (const size of [7, 36]) {
+        const { rows, errors, ...counts } = await rig.load(columns, into, records, size);
+        expect({ ...counts, rows: rows.map((row) => JSON.stringify(row)).sort() }).toEqual(expected);
+      }
+    },
+  );
+});
