@@ -84,7 +84,8 @@ export class SessionNames {
     if (role === 'detach')
       throw new PenstockError(`Database ${database} is Penstock's own, and stays attached. DROP DATABASE removes one.`);
     if (role === 'use') return parts.length === 1;
-    return parts.length === 2 && (await this.resolve(parts))?.schema === DEFAULT_SCHEMA;
+    const object = role === 'column' ? parts.slice(0, -1) : parts;
+    return object.length === 2 && (await this.resolve(object))?.schema === DEFAULT_SCHEMA;
   }
 
   private async current(): Promise<Current> {

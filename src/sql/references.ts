@@ -1,5 +1,6 @@
 import { type IToken, tokenMatcher } from 'chevrotain';
-import { Dot, endOf, LeftParen, Name, RightParen, tokenize, unquoteName, Word } from './tokens.ts';
+import { standingsOf } from './scopes.ts';
+import { Dot, endOf, Name, tokenize, unquoteName, Word } from './tokens.ts';
 
 /** A dotted name in SQL for the warehouse. */
 export interface Reference {
@@ -8,13 +9,11 @@ export interface Reference {
   /** Where each part ends. */
   readonly ends: readonly number[];
   /** `object` is a table, a view or the like. `other` may be a column. */
-  readonly role: 'use' | 'detach' | 'alter' | 'indexed' | 'object' | 'other';
+  readonly role: 'use' | 'detach' | 'alter' | 'indexed' | 'column' | 'object' | 'other';
 }
 
 const BEFORE_OBJECT =
-  /^(JOIN|INTO|TABLE|VIEW|UPDATE|EXISTS|DESCRIBE|DESC|SHOW|SUMMARIZE|TRUNCATE|COPY|REFERENCES|PIVOT|UNPIVOT|SEQUENCE|MACRO|FUNCTION|TYPE|INDEX)$/;
-const ENDS_FROM = /^(SELECT|WHERE|GROUP|HAVING|QUALIFY|WINDOW|ORDER|LIMIT|SET|RETURNING|VALUES|WITH|WHEN)$/;
-const HAS_OWN_FROM = /^(EXTRACT|SUBSTRING|TRIM|OVERLAY)$/;
+  /^(INTO|TABLE|VIEW|UPDATE|EXISTS|DESCRIBE|DESC|SHOW|SUMMARIZE|TRUNCATE|COPY|REFERENCES|PIVOT|UNPIVOT|SEQUENCE|MACRO|FUNCTION|TYPE|INDEX)$/;
 /** In these a name of two parts is a schema's. */
 const ABOUT_SCHEMA = /^(CREATE SCHEMA|CREATE OR REPLACE SCHEMA|DROP SCHEMA|SHOW TABLES)\b/;
 const ROLES: readonly (readonly [RegExp, Reference['role']])[] = [
@@ -22,7 +21,7 @@ const ROLES: readonly (readonly [RegExp, Reference['role']])[] = [
   [/^(DETACH( DATABASE)?( IF EXISTS)?|ATTACH OR REPLACE .* AS)$/, 'detach'],
   [/^ALTER TABLE( IF EXISTS)?$/, 'alter'],
   [/^CREATE (OR REPLACE )?(UNIQUE )?INDEX .* ON$/, 'indexed'],
-  [/^(DELETE|MERGE) .* USING$/, 'object'],
+  [/^COMMENT ON COLUMN$/, 'column'],
 ];
 const LONGEST_OPENING = 12;
 
@@ -34,28 +33,23 @@ function isName(token: IToken | undefined): boolean {
 export function referencesIn(text: string): Reference[] {
   const tokens = tokenize(text);
   const words = tokens.map(({ image }) => image.toUpperCase());
+  const standings = standingsOf(tokens);
   const isAboutSchema = ABOUT_SCHEMA.test(words.slice(0, 4).join(' '));
-  /** For each open parenthesis, whether it is in a FROM clause, or cannot have one. */
-  const levels: ('from' | 'elsewhere' | 'call')[] = ['elsewhere'];
+  /** Where the statement at hand starts. A translated CREATE TABLE has others after it. */
+  let first = 0;
   const roleAt = (index: number): Reference['role'] => {
-    const opening = index < LONGEST_OPENING ? words.slice(0, index).join(' ') : '';
+    const opening = index - first < LONGEST_OPENING ? words.slice(first, index).join(' ') : '';
     const role = ROLES.find(([pattern]) => pattern.test(opening))?.[1];
-    const before = words[index - 1] ?? '';
-    const isListed = levels.at(-1) === 'from' && /^(FROM|,)$/.test(before) && words[index - 2] !== 'DISTINCT';
-    return role ?? (!isAboutSchema && (isListed || BEFORE_OBJECT.test(before)) ? 'object' : 'other');
+    const isObject = standings[index].isTable || BEFORE_OBJECT.test(words[index - 1] ?? '');
+    return role ?? (isObject && !isAboutSchema ? 'object' : 'other');
   };
 
   const references: Reference[] = [];
   for (let index = 0; index < tokens.length; index++) {
-    const { tokenType, startOffset: start } = tokens[index];
-    if (tokenType === LeftParen) levels.push(HAS_OWN_FROM.test(words[index - 1] ?? '') ? 'call' : 'elsewhere');
-    if (tokenType === RightParen && levels.length > 1) levels.pop();
+    if (words[index] === ';') first = index + 1;
     if (!isName(tokens[index])) continue;
     const role = roleAt(index);
-    if (levels.at(-1) !== 'call') {
-      if (words[index] === 'FROM' && words[index - 1] !== 'DISTINCT') levels[levels.length - 1] = 'from';
-      if (ENDS_FROM.test(words[index])) levels[levels.length - 1] = 'elsewhere';
-    }
+    const start = tokens[index].startOffset;
     const parts = [tokens[index]];
     for (; tokens[index + 1]?.tokenType === Dot && isName(tokens[index + 2]); index += 2) parts.push(tokens[index + 2]);
     references.push({ parts: parts.map(({ image }) => unquoteName(image)), start, ends: parts.map(endOf), role });

@@ -5,8 +5,10 @@ import { endOf, Quoted, Text, tokenize, Word } from './tokens.ts';
 const MASK = '****';
 const SECRET_NAME =
   /secret|passw|passphrase|pwd|token|cred|(access|api|account|private|master|keystore|ssl).?key(?![._]location)|user.?info|jaas|auth|sas$/i;
-/** In a condition, `token = 'x'` compares a column. */
+/** After INTO, `token = 'x'` compares or sets a column. */
 const NEVER_A_COLUMN = /secret_access_key|access_key_id|(session|security)_token/i;
+/** After INTO, any other string is a constant of an expression, and a mask would change what is loaded. */
+const TAKES_SETTINGS = /^(config|registry)$/i;
 const VARIABLE = /(\$\{[A-Za-z_]\w*\})/;
 const USER_IN_URL = /(:\/\/)(?:([^:/\s"]{0,512}):)?(\S{0,512})@/g;
 const SECRET_IN_URL = /([?&][\w.-]{0,40}(?:secret|passw|token|key|sig|cred)[\w.-]{0,40}=)([^&#\s'"]*)/gi;
@@ -72,17 +74,18 @@ function maskedString({ image }: IToken, name: string): string {
 /** A statement of any dialect without its keys, passwords and tokens, and without its comments, which may hold old ones. */
 export function maskSecrets(text: string): string {
   const tokens = tokenize(text);
-  let isInCondition = false;
+  let isPastInto = false;
   const pieces = tokens.map((token, index) => {
     const gap = index === 0 ? '' : text.slice(endOf(tokens[index - 1]), token.startOffset);
     const space = gap.trim() === '' ? gap : (/\n[ \t]*$/.exec(gap)?.[0] ?? ' ');
-    isInCondition ||= token.image.toUpperCase() === 'WHERE';
+    isPastInto ||= token.image.toUpperCase() === 'INTO';
     const isAssigned = /^(=|=>)$/.test(tokens[index - 1]?.image ?? '');
     const before = tokens[index - (isAssigned ? 2 : 1)] as IToken | undefined;
     const word = before && tokenMatcher(before, Word) ? before.image : '';
-    const name = isInCondition && isAssigned && !NEVER_A_COLUMN.test(word) ? '' : word;
-    const isString = tokenMatcher(token, Text) || token.tokenType === Quoted;
-    return space + (isString ? maskedString(token, name) : token.image);
+    const isString = tokenMatcher(token, Text) || (token.tokenType === Quoted && !isPastInto);
+    const isOption = isAssigned ? NEVER_A_COLUMN.test(word) : SECRET_NAME.test(word) || TAKES_SETTINGS.test(word);
+    const mayBeSecret = isString && (isPastInto ? isOption : word.toUpperCase() !== 'INLINE');
+    return space + (mayBeSecret ? maskedString(token, word) : token.image);
   });
   return pieces.join('');
 }

@@ -22,7 +22,7 @@ const LONGEST_OPENING = 14;
 const CREATE_PIPELINE = 'CREATE (OR REPLACE )?(AGGREGATOR )?(OR REPLACE )?PIPELINE .+ AS';
 const MYSQL_OPENING = new RegExp(`^${CREATE_PIPELINE} LOAD$`, 's');
 const BACKSLASH_OPENING = new RegExp(
-  `^(COPY INTO|LIST|CREATE (OR REPLACE )?(STAGE|FILE|PIPE)|${CREATE_PIPELINE} COPY)$`,
+  `^(COPY INTO|LIST|CREATE (OR REPLACE )?(CONNECTION|STAGE|FILE|PIPE)|${CREATE_PIPELINE} COPY)$`,
   's',
 );
 
@@ -62,7 +62,7 @@ const modes = {
       Bare,
       [
         entering('mySql', 'LOAD', MYSQL_OPENING),
-        entering('backslash', 'INTO|LIST|STAGE|FILE|PIPE|COPY', BACKSLASH_OPENING),
+        entering('backslash', 'INTO|LIST|CONNECTION|STAGE|FILE|PIPE|COPY', BACKSLASH_OPENING),
         Bare,
       ],
     ],

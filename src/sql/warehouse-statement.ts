@@ -3,6 +3,7 @@ import { type Location, StatementError } from '../core/errors.ts';
 import { maxLengthOf } from './build.ts';
 import type { ColumnLength, Creation, WarehouseStatement } from './statement.ts';
 import { STORAGE_KINDS, translateTable } from './tables/translate.ts';
+import { TokenCursor } from './token-cursor.ts';
 import {
   AtName,
   Backticked,
@@ -39,27 +40,12 @@ const EFFECTS: readonly (readonly [RegExp, WarehouseStatement['effect']])[] = [
 const CREATED_TYPES = ['TABLE', 'VIEW', 'INDEX', 'SCHEMA', 'SEQUENCE', 'TYPE', 'MACRO', 'FUNCTION'];
 
 /** Steps through the first words of a statement. DuckDB parses it; this only looks for landmarks. */
-class Reader {
-  readonly tokens: readonly IToken[];
-  index = 0;
-
-  constructor(tokens: readonly IToken[]) {
-    this.tokens = tokens;
-  }
-
+class Reader extends TokenCursor {
   get next(): IToken | undefined {
     return this.tokens[this.index];
   }
 
-  /** Takes these words if they come next. */
-  take(phrase: string): boolean {
-    const words = phrase.split(' ');
-    const isNext = words.every((word, offset) => this.tokens[this.index + offset]?.image.toUpperCase() === word);
-    if (isNext) this.index += words.length;
-    return isNext;
-  }
-
-  name(): string[] {
+  dotted(): string[] {
     const parts: string[] = [];
     do parts.push(unquoteName(this.tokens[this.index++]?.image ?? ''));
     while (this.next?.tokenType === Dot && this.index++);
@@ -67,7 +53,7 @@ class Reader {
   }
 
   column(): ColumnLength {
-    const [column] = this.name();
+    const [column] = this.dotted();
     if (!this.take('TYPE')) this.take('SET DATA TYPE');
     return { column, maxLength: maxLengthOf(this.tokens.slice(this.index, this.index + 6)) };
   }
@@ -101,7 +87,7 @@ function inspectCreate(reader: Reader, text: string): Pick<WarehouseStatement, '
   if (!type) return {};
   const ifNotExists = reader.take('IF NOT EXISTS');
   const nameToken = reader.next;
-  const name = reader.name();
+  const name = reader.dotted();
   const body = tokens.slice(reader.index);
   const nameTokens = tokens.slice(reader.index - name.length * 2 + 1, reader.index);
   const from = (token: IToken | undefined): string =>
@@ -127,7 +113,7 @@ function inspectCreate(reader: Reader, text: string): Pick<WarehouseStatement, '
 
 function inspectAlter(reader: Reader): Pick<WarehouseStatement, 'lengths'> {
   reader.take('IF EXISTS');
-  const table = reader.name();
+  const table = reader.dotted();
   const adds = reader.take('ADD');
   if (!adds && !reader.take('ALTER')) return {};
   reader.take('COLUMN');
@@ -141,7 +127,7 @@ function inspectAlter(reader: Reader): Pick<WarehouseStatement, 'lengths'> {
 function inspectComment(reader: Reader): Pick<WarehouseStatement, 'comment'> {
   const isColumn = reader.take('COLUMN');
   if (!isColumn && !reader.take('TABLE')) return {};
-  const name = reader.name();
+  const name = reader.dotted();
   const literal = reader.take('IS') && reader.index === reader.tokens.length - 1 ? reader.next : undefined;
   if (!literal) return {};
   const text = tokenMatcher(literal, Text) ? textOf(literal) : '';

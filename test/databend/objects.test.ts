@@ -92,3 +92,9 @@ test('what is not implemented, or is a mistake, is refused with its cause and no
   expect(w.logs.join()).not.toContain('hush');
   expect(await w.column('ROLLBACK; SELECT count(*) FROM t')).toEqual([0]);
 });
+
+test("a connection's strings take backslash escapes", async () => {
+  const w = await staged();
+  await w.sql(String.raw`CREATE CONNECTION c STORAGE_TYPE = 's3' REGION = 'a\'b'`);
+  expect(await w.rows('DESC CONNECTION c')).toEqual([['c', 's3', "region=a'b"]]);
+});

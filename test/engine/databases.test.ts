@@ -62,6 +62,19 @@ test('db.t is db.public.t wherever a table is meant, and nowhere else', async ()
   await expect(workspace.sql('DETACH shop')).rejects.toThrow('stays attached');
 });
 
+test("db.t is also found in a bracketed join, a comment and a vendor's CREATE TABLE", async () => {
+  const workspace = await open();
+  await workspace.sql(`CREATE DATABASE shop;
+    CREATE TABLE shop.t (v VARCHAR(2) COLLATE utf8_general_ci UNIQUE COMMENT 'old') COMMENT = 'whole';
+    COMMENT ON COLUMN shop.t.v IS 'new'; INSERT INTO shop.t VALUES ('a')`);
+  expect(await workspace.column('FROM (shop.t JOIN shop.t u USING (v))')).toEqual(['a']);
+  expect(await workspace.column('DELETE FROM shop.t USING shop.t u WHERE false; FROM shop.t')).toEqual(['a']);
+  await expect(workspace.sql("INSERT INTO shop.t VALUES ('A')")).rejects.toThrow('uplicate key');
+  expect(await workspace.column("SELECT comment FROM duckdb_columns() WHERE table_name = 't'")).toEqual([
+    expect.stringMatching(/^new/),
+  ]);
+});
+
 test("a default uses its own database's sequence", async () => {
   const workspace = await open();
   await workspace.run(`CREATE SEQUENCE ids START 100; CREATE DATABASE shop; USE shop; CREATE SEQUENCE ids;

@@ -28,13 +28,23 @@ test.each([
     "CONNECTION = (ACCESS_KEY_ID = 'k' /* 'old' */ SECURITY_TOKEN => 't')",
     "CONNECTION = (ACCESS_KEY_ID = '****' SECURITY_TOKEN => '****')",
   ],
+  [
+    `${LOAD} INTO TABLE t SET a = 'a' SCHEMA REGISTRY 'http://u:p@h' CONFIG '{"token":"t"}' CREDENTIALS "k"`,
+    `${LOAD} INTO TABLE t SET a = 'a' SCHEMA REGISTRY 'http://u:****@h' CONFIG '{"token":"****"}' CREDENTIALS "****"`,
+  ],
+  [
+    "COPY INTO t FROM 's3://b/' CONNECTION = (ACCESS_KEY_ID = 'k' SECRET_ACCESS_KEY = 's' SECURITY_TOKEN = 't')",
+    "COPY INTO t FROM 's3://b/' CONNECTION = (ACCESS_KEY_ID = '****' SECRET_ACCESS_KEY = '****' SECURITY_TOKEN = '****')",
+  ],
 ])('%s is masked', (text, masked) => expect(maskSecrets(text)).toBe(masked));
 
 test.each([
   `ACCESS_KEY_ID '' SECRET_ACCESS_KEY '${VARIABLE}' OBJECT_KEY 'a' SSL_KEY_LOCATION 'key.pem' ENDPOINT 'http://host:9000/a@b'`,
   `CONFIG '{"region": "us-west-2"}' CREDENTIALS '{"aws_secret_access_key": "${VARIABLE}"}'`,
   `CONFIG '{"sasl.jaas.config": "a.Login required username=\\"u\\" password=\\"${VARIABLE}\\";"}'`,
-  `SELECT $token = 'a' AS "token", METADATA('key') AS secret WHERE token = 'b'`,
+  `INTO t SELECT $token = 'a' AS "token", METADATA('key') AS secret WHERE token = 'b'`,
+  `SOURCE INLINE 'http://a?key=1' INTO t SELECT $o.author = 'a', $o.token "b", 'http://a?key=1'`,
+  `${LOAD} INTO TABLE t SET author = 'a'`,
 ])('%s has no secret', (text) => expect(maskSecrets(text)).toBe(text));
 
 test('an exported definition has no secret, and can be run', async () => {
