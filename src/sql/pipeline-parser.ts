@@ -16,7 +16,7 @@ export interface OptionNames {
   readonly worded: readonly string[];
 }
 
-const SECTION_WORDS = ['EXTRACT', 'FORMAT', 'INTO', 'INSERT', 'LIMIT', 'SELECT'];
+const SECTION_WORDS = ['SOURCE', 'EXTRACT', 'FORMAT', 'INTO', 'INSERT', 'LIMIT', 'SELECT'];
 const TUNING = /^(CORES|PARTITIONS|BATCH_SIZE|RECORD_NUMBER_FORMAT)$/i;
 
 /** The statements that define a pipeline, in Penstock's own form, which is Ocient's. */
@@ -59,13 +59,14 @@ export class PipelineParser extends IntoParser {
     const ifNotExists = this.takes('IF NOT EXISTS');
     const pipeline = this.SUBRULE(this.pipeline);
     this.SUBRULE(this.tuning);
+    const badData = this.SUBRULE(this.badData);
     const source = this.SUBRULE(this.source);
     return {
       kind: 'create-pipeline',
       pipeline,
       orReplace,
       ifNotExists,
-      spec: { mode, source, ...this.SUBRULE(this.rest) },
+      spec: { mode, ...badData, source, ...this.SUBRULE(this.rest) },
     };
   });
 
@@ -74,6 +75,8 @@ export class PipelineParser extends IntoParser {
     this.CONSUME(Keyword.PIPELINE);
     const pipeline = this.SUBRULE(this.pipeline);
     this.SUBRULE(this.tuning);
+    // A preview keeps no bad record, and so sends none.
+    this.SUBRULE(this.badData);
     const source = this.OPTION(() => this.SUBRULE(this.source));
     const early = this.OPTION1(() => this.SUBRULE(this.limit, { ARGS: [0] }));
     const rest = this.OPTION2({ GATE: () => source !== undefined, DEF: () => this.SUBRULE(this.rest) });
@@ -90,6 +93,13 @@ export class PipelineParser extends IntoParser {
     this.MANY({ GATE: () => this.isWord(1, TUNING), DEF: () => this.SUBRULE(this.setting) });
     this.ACTION(() => this.refuseClause());
   });
+
+  private readonly badData = this.RULE('badData', (): Pick<PipelineSpec, 'badData'> | undefined =>
+    this.OPTION({
+      GATE: () => this.isWord(1, /^BAD_DATA_TARGET$/i),
+      DEF: () => this.CONSUME(Word) && { badData: this.SUBRULE(this.component) },
+    }),
+  );
 
   private refuseClause(): void {
     const word = this.LA(1).image.toUpperCase();

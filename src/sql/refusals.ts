@@ -9,7 +9,6 @@ const ADVICE = {
   TRANSACTIONAL: "A pipeline's rows show as each batch commits. To load all or nothing, use COPY INTO.",
   MONITOR: 'Leave it out: a CONTINUOUS pipeline finds new files by itself.',
   LOOKUP: "Load its rows into a table of the warehouse, and name that in LOOKUP('table', …) or LEFT JOIN.",
-  BAD_DATA_TARGET: 'Bad records are kept in sys.pipeline_errors.',
   'PIPELINE FUNCTION': 'Write the function in SQL, with CREATE MACRO.',
   'CREATE INFERRED PIPELINE': 'Create the table, and then the pipeline.',
   'CREATE OR REPLACE DATABASE': 'Use DROP DATABASE, and then CREATE DATABASE.',
