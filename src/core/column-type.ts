@@ -29,7 +29,7 @@ export type TypeOfKind<Kind extends ColumnType['kind']> = ColumnType & { readonl
 
 export const TEXT: ColumnType = { kind: 'text', sql: 'VARCHAR' };
 export const JSON_TYPE: ColumnType = { kind: 'json', sql: 'JSON' };
-export const NULL_TYPE: ColumnType = { kind: 'null', sql: 'NULL' };
+export const NULL_TYPE: ColumnType = { kind: 'null', sql: '"NULL"' };
 export const BLOB: ColumnType = { kind: 'blob', sql: 'BLOB' };
 export const BOOLEAN: ColumnType = { kind: 'boolean', sql: 'BOOLEAN' };
 export const BYTE: ColumnType = { kind: 'integer', bits: 8, signed: false, sql: 'UTINYINT' };

@@ -16,6 +16,8 @@ export interface StagedBatch {
   readonly missing?: readonly string[];
   /** The rejected records as JSON, by row, where a format has no bytes for a single record. */
   originals?(): Promise<ReadonlyMap<number, string>>;
+  /** How long those are together. A small file may hold rows of any length. */
+  originalsLength?(): Promise<number>;
   release(): void;
 }
 

@@ -13,6 +13,7 @@ import {
 } from '../../../src/core/sql-engine.ts';
 import { hasDecimalComma } from '../../extract/delimited/conventions.ts';
 import { DECIMAL_COMMA, faultName, type Input, POSITION, STREAM, valueName } from './plan.ts';
+import { withSoundTimes } from './sound-times.ts';
 
 export const SPAN = '"#span"';
 export const VERDICT = '"#verdict"';
@@ -68,7 +69,7 @@ export async function stageInputs(
     if ('column' in input) {
       const values = fromParts((part) => part.records.fields[input.column].values);
       if (!file) columns.push({ name, storage: input.type, values });
-      items.push(`${file ? fileColumnName(input.column) : name} AS ${valueName(input)}`);
+      items.push(`${file ? withSoundTimes(fileColumnName(input.column), input.type) : name} AS ${valueName(input)}`);
     }
     if (!('field' in input)) return;
     const storage = storageOf(input.field.type);
@@ -131,5 +132,12 @@ async function stageBesideFile(
     values: (span) => [fileRows[span * 3 + 1] - batch.firstRows[span], 0],
   };
   const staged = await engine.stage([...columns, shift].map(inSpans), fileRows, file);
-  return { ...staged, relation: `(SELECT * REPLACE (${ROW_NUMBER} - shift AS ${ROW_NUMBER}) FROM ${staged.relation})` };
+  // The reader skips the rows before and after the batch, which are most of a large group that is taken in pieces.
+  const [first, end] = [fileRows[1], fileRows[fileRows.length - 2]];
+  const range =
+    end - first < fileRows[fileRows.length - 1] ? ` WHERE ${ROW_NUMBER} BETWEEN ${first} AND ${end - 1}` : '';
+  return {
+    ...staged,
+    relation: `(SELECT * REPLACE (${ROW_NUMBER} - shift AS ${ROW_NUMBER}) FROM ${staged.relation}${range})`,
+  };
 }

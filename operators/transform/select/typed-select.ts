@@ -23,6 +23,8 @@ export interface Binding {
 }
 
 const KEPT_BINDINGS = 64;
+/** The engine names the copy that it reads, which means nothing to the user. */
+const STAGED_PATH = / ["'][^"]*\.parquet["']/;
 
 /** Runs INTO blocks on files that have their own types. They are lowered anew for each schema. */
 export class TypedSelectTransform implements Transform {
@@ -52,6 +54,8 @@ export class TypedSelectTransform implements Transform {
     const staged = await this.stageFor(binding, batch);
     const members = binding.columns.map(({ name, input }) => `${quoteText(name)}: ${valueName(input)}`);
     const record = members.length > 0 ? `to_json({${members}})` : `'{}'`;
+    const ofRejected = (items: string): ReturnType<SqlEngine['query']> =>
+      engine.query(`SELECT ${items} FROM ${staged.relation} WHERE ${VERDICT} = ${Verdict.rejected}`);
     return {
       ...(await selectFrom(
         engine,
@@ -60,12 +64,8 @@ export class TypedSelectTransform implements Transform {
         batch,
       )),
       missing: binding.missing,
-      originals: async () =>
-        new Map(
-          (await engine.query(
-            `SELECT ${ROW_NUMBER}, ${record} FROM ${staged.relation} WHERE ${VERDICT} = ${Verdict.rejected}`,
-          )) as [number, string][],
-        ),
+      originals: async () => new Map((await ofRejected(`${ROW_NUMBER}, ${record}`)) as [number, string][]),
+      originalsLength: async () => Number((await ofRejected(`sum(strlen(${record}))`))[0][0]),
     };
   }
 
@@ -95,8 +95,10 @@ export class TypedSelectTransform implements Transform {
         this.sound.add(part);
       } catch (error) {
         if (isTransient(error)) throw error;
+        // The file is not to blame if the engine answers nothing any more.
+        await this.engine.query('SELECT 1');
         const problem = binding ? 'the file is damaged' : 'the file does not fit the pipeline';
-        return { part, message: `${problem}: ${messageOf(error).replace(/\.$/, '')}` };
+        return { part, message: `${problem}: ${messageOf(error).replace(STAGED_PATH, '').replace(/\.$/, '')}` };
       }
     }
     return undefined;

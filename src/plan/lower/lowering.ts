@@ -109,6 +109,7 @@ export class Lowering implements Scope {
 
   async compute(sql: string, operands: readonly Value[]): Promise<Value> {
     const [type] = await this.describe(sql, operands);
+    if (await this.isNullForMissing(sql, operands)) return { ...constant('NULL', NULL_TYPE), isUntyped: true };
     const floats = operands
       .filter((operand) => operand.type.kind === 'float')
       .map((operand) => ` AND coalesce(isfinite(${operand.sql}), true)`);
@@ -126,6 +127,15 @@ export class Lowering implements Scope {
       () => true,
       () => false,
     );
+  }
+
+  /** DuckDB would guess the type of a function of a field that a file lacks, and its guess may not fit the column. */
+  private async isNullForMissing(sql: string, operands: readonly Value[]): Promise<boolean> {
+    const isMissing = ({ type, isUntyped }: Value): boolean => type.kind === 'null' && isUntyped === true;
+    const isConstant = ({ inputs, mayThrow, fault }: Value): boolean =>
+      inputs.length === 0 && !mayThrow && !fault(() => true);
+    if (this.isInLambda || !operands.some(isMissing) || !operands.every(isConstant)) return false;
+    return (await this.engine.query(`SELECT (${sql}) IS NULL`))[0][0] === true;
   }
 
   private async lowerAnew(expression: Expression, hint: ColumnType | undefined): Promise<Value> {

@@ -1,5 +1,5 @@
-import type { ConversionRules } from '../../../operators/transform/convert/convert.ts';
-import { freshVariable } from '../../../operators/transform/convert/sql.ts';
+import { type ConversionRules, unquoted } from '../../../operators/transform/convert/convert.ts';
+import { freshVariable, shown } from '../../../operators/transform/convert/sql.ts';
 import type { Value } from '../../../operators/transform/select/plan.ts';
 import type { Binding } from '../../../operators/transform/select/typed-select.ts';
 import {
@@ -11,6 +11,7 @@ import {
   listType,
   NULL_TYPE,
   structType,
+  TEXT,
 } from '../../core/column-type.ts';
 import type { FileColumn } from '../../core/container.ts';
 import { PenstockError } from '../../core/errors.ts';
@@ -51,18 +52,17 @@ export class TypedInputs extends Inputs {
   }
 
   override untyped(path: Path): Value {
-    const value = this.select(path);
-    if (value) return value;
-    this.missing.add(selectorText(path));
-    const type = path.reduce((type, step) => (step.kind === 'each' ? listType(type) : type), NULL_TYPE);
-    return { ...constant(type === NULL_TYPE ? 'NULL' : 'CAST(NULL AS VARCHAR[])', type), isUntyped: true };
+    const value = this.selectOrNull(path);
+    return value.isUntyped ? jsonAsText(value) : value;
   }
 
   override typed(path: Path, type: ColumnType, rules: ConversionRules): Value {
-    const value = this.untyped(path);
+    const value = this.selectOrNull(path);
     if (value.inputs.length === 0) return constant(`CAST(NULL AS ${type.sql})`, type);
+    if (type.kind === 'list' && isJson(value.type)) return this.typed([...path, { kind: 'each' }], type, rules);
     try {
-      const source = type.kind === 'text' && isNested(value.type) ? converted(value, JSON_TYPE, rules) : value;
+      const whole = type.kind === 'text' && isNested(value.type) ? converted(value, JSON_TYPE, rules) : undefined;
+      const source = whole ?? (value.isUntyped && leafOf(type).kind === 'text' ? jsonAsText(value) : value);
       return converted(source, type, { ...rules, dropsMembers: true });
     } catch (error) {
       throw error instanceof PenstockError ? new PenstockError(`${selectorText(path)}: ${error.message}`) : error;
@@ -71,6 +71,15 @@ export class TypedInputs extends Inputs {
 
   override inPattern(): undefined {
     return undefined;
+  }
+
+  /** A column of nothing but NULLs may have no type, and is then like one that is missing. */
+  private selectOrNull(path: Path): Value {
+    const value = this.select(path);
+    if (value && value.type.kind !== 'null') return value;
+    if (!value) this.missing.add(selectorText(path));
+    const type = path.reduce((type, step) => (step.kind === 'each' ? listType(type) : type), NULL_TYPE);
+    return { ...constant(type === NULL_TYPE ? 'NULL' : `CAST(NULL AS ${type.sql})`, type), isUntyped: true };
   }
 
   private select(path: Path): Value | undefined {
@@ -92,6 +101,22 @@ export class TypedInputs extends Inputs {
   }
 }
 
+const isJson = (type: ColumnType): boolean => type.kind === 'json' || type.sql === 'VARIANT';
+const leafOf = (type: ColumnType): ColumnType => (type.kind === 'list' ? leafOf(type.element) : type);
+
+/** What is selected from inside JSON is text, as it is from a JSON file: a string has no quotes, and `null` is NULL. */
+function jsonAsText(value: Value): Value {
+  if (leafOf(value.type).kind !== 'json') return value;
+  const texts = (sql: string, type: ColumnType): Value => {
+    if (type.kind !== 'list') return constant(`(${unquoted(sql)})`, TEXT);
+    const item = freshVariable();
+    const inner = texts(item, type.element);
+    return constant(`list_transform(${sql}, lambda ${item}: ${inner.sql})`, listType(inner.type));
+  };
+  const { sql, type } = texts(value.sql, value.type);
+  return { ...derive([value], type, { value: sql }), isUntyped: true };
+}
+
 function memberOf<Member extends { readonly name: string }>(
   members: readonly Member[],
   step: PathStep,
@@ -107,22 +132,26 @@ function memberOf<Member extends { readonly name: string }>(
   return found[0];
 }
 
-/** Takes `steps`, which are the end of `path`, into a value. */
-function follow(value: Value, steps: Path, path: Path): Value | undefined {
+/** Takes `steps`, which are the end of `path`, into a value. `document` is the JSON that the value is a part of. */
+function follow(value: Value, steps: Path, path: Path, document?: Value): Value | undefined {
   const [step, ...rest] = steps;
   const { sql, type } = value;
-  if (step === undefined) return value;
+  if (step === undefined) return document ? { ...keepingDigits(value, document), isUntyped: true } : value;
   if (type.kind === 'null') return undefined;
   const onTo = (inner: string, innerType: ColumnType, next = rest): Value | undefined =>
     follow(derive([value], innerType, { value: inner }), next, path);
 
   if (type.sql === 'VARIANT') return onTo(`CAST(${sql} AS JSON)`, JSON_TYPE, [step, ...rest]);
   if (type.kind === 'json') {
-    if (step.kind === 'each') return onTo(`TRY_CAST(${sql} AS JSON[])`, listType(JSON_TYPE), [step, ...rest]);
+    if (step.kind === 'each') {
+      const fault = `CASE WHEN json_type(${sql}) NOT IN ('ARRAY', 'NULL') THEN ${shown(sql)} || ' is not an array' END`;
+      const items = derive([value], listType(JSON_TYPE), { value: `TRY_CAST(${sql} AS JSON[])`, fault });
+      return follow(items, steps, path, document ?? value);
+    }
     const pointer =
       step.kind === 'index' ? String(step.index - 1) : step.name.replaceAll('~', '~0').replaceAll('/', '~1');
     const member = derive([value], JSON_TYPE, { value: `json_extract(${sql}, ${quoteText(`/${pointer}`)})` }, true);
-    return follow(keepingDigits(member, value), rest, path);
+    return follow(member, rest, path, document ?? value);
   }
   if (type.kind === 'struct' && step.kind === 'name') {
     const member = memberOf(type.fields, step, path);
@@ -134,14 +163,14 @@ function follow(value: Value, steps: Path, path: Path): Value | undefined {
     return onTo(`map_entries(${sql})`, listType(entryType(type)), [step, ...rest]);
   if (type.kind === 'list' && step.kind === 'index') return onTo(`list_extract(${sql}, ${step.index})`, type.element);
   if (type.kind === 'list' && step.kind === 'each') {
-    if (rest.length === 0) return value;
+    if (rest.length === 0 && !document) return value;
     const item = freshVariable();
-    const inner = follow(constant(item, type.element), rest, path);
+    const inner = follow(constant(item, type.element), rest, path, document);
     if (!inner) return undefined;
     const each = (body: string): string => `list_transform(${sql}, lambda ${item}: ${body})`;
     const fault = inner.fault(() => false);
     const conversion = { value: each(inner.sql), fault: fault && `list_any_value(${each(fault)})` };
-    return derive([value], listType(inner.type), conversion, inner.mayThrow);
+    return { ...derive([value], listType(inner.type), conversion, inner.mayThrow), isUntyped: inner.isUntyped };
   }
   const advice = type.kind === 'list' ? ' Put [] or [1] after it.' : '';
   throw new PenstockError(
