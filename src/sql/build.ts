@@ -71,9 +71,16 @@ export function maxLengthOf(tokens: readonly IToken[]): number | undefined {
   return length === undefined ? undefined : Number(length);
 }
 
+/** In `STRUCT(a INT)`, a word that opens an item and is followed by its type. */
+function isMemberName(tokens: readonly IToken[], index: number): boolean {
+  return /^[(,]$/.test(tokens[index - 1]?.image ?? '') && /^\w/.test(tokens[index + 1]?.image ?? '');
+}
+
 export function typeName(tokens: readonly IToken[]): TypeName {
   return {
-    sql: tokens.map(({ image }) => (/^\w+$/.test(image) ? image.toUpperCase() : image)).join(' '),
+    sql: tokens
+      .map(({ image }, index) => (/^\w+$/.test(image) && !isMemberName(tokens, index) ? image.toUpperCase() : image))
+      .join(' '),
     maxLength: maxLengthOf(tokens),
   };
 }

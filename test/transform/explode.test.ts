@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { Workspace } from '../support/workspace.ts';
+import { load, Workspace } from '../support/workspace.ts';
 
 const lines = (...records) => records.map((record) => `${JSON.stringify(record)}\n`).join('');
 
@@ -111,4 +111,14 @@ test.each([
 ])('%s is refused', async (select, message) => {
   const workspace = await Workspace.open();
   await expect(workspace.load({ columns: 'n VARCHAR', format: 'json', select })).rejects.toThrow(message);
+});
+
+test("a cast keeps the case of a struct's members", async () => {
+  const { rows } = await load({
+    columns: 'v VARCHAR',
+    format: 'json',
+    select: 'to_json($x::STRUCT(aB int))',
+    content: '{"x":{"aB":1}}\n',
+  });
+  expect(rows).toEqual([['{"aB":1}']]);
 });
