@@ -59,7 +59,9 @@ export class PostgresMergeTable implements MergeTable {
   async find(keys: string, key: UniqueKey, columns: readonly string[]): Promise<string> {
     const { session, engine, scratch } = this.parts;
     // A shipment needs a column, and a rollup may have no groups.
-    const source = await this.stage(this.shipment([...key.columns, CLEARS.slice(1, -1)], KEY, `SELECT *, false AS ${CLEARS} FROM ${keys}`));
+    const source = await this.stage(
+      this.shipment([...key.columns, CLEARS.slice(1, -1)], KEY, `SELECT *, false AS ${CLEARS} FROM ${keys}`),
+    );
     await this.checkDistinct(key, source);
     const returns = columns.map((name, index) =>
       returnOf(

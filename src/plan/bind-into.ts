@@ -17,7 +17,7 @@ export async function lowerJoinsOf(
   { joins }: MatchedBlock,
   environment: Environment,
 ): Promise<Pick<IntoPlan, 'joins'> & { names: ReadonlyMap<string, Value> }> {
-  return joins ? (await import('./lower/lookup.ts')).lowerJoins(joins, environment) : { names: new Map() };
+  return joins ? (await import('./lower/joins.ts')).lowerJoins(joins, environment) : { names: new Map() };
 }
 
 /** Lowers a block's values to the types of their columns. */

@@ -14,7 +14,6 @@ import { Inputs } from './lower/inputs.ts';
 import { type Environment, inTurn } from './lower/scope.ts';
 import { TypedInputs } from './lower/typed-inputs.ts';
 import type { MatchedBlock } from './match-columns.ts';
-import type { Rollup } from './rollup/layout.ts';
 
 /** Lowers INTO blocks: now, or for each schema where a format's files have their own types. */
 export async function bindTransform(
@@ -22,7 +21,7 @@ export async function bindTransform(
   format: Format,
   options: JsonObject,
   environment: Omit<Environment, 'inputs'>,
-): Promise<Pick<Graph, 'transform' | 'metadataKeys'> & { readonly rollup?: Rollup }> {
+): Promise<Pick<Graph, 'transform' | 'metadataKeys' | 'rollup'>> {
   const { engine } = environment;
   const isTyped = format.container?.isTyped;
   const within = (inputs: Inputs): Environment => ({

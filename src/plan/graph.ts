@@ -30,4 +30,4 @@ export interface Graph {
 }
 
 /** The part of a graph that its INTO blocks decide. */
-export type Loading = Pick<Graph, 'transform' | 'metadataKeys' | 'tables' | 'columns' | 'droppedColumns'>;
+export type Loading = Pick<Graph, 'transform' | 'rollup' | 'metadataKeys' | 'tables' | 'columns' | 'droppedColumns'>;

@@ -1,4 +1,4 @@
-import { type IOrAlt, type IToken, tokenMatcher } from 'chevrotain';
+import { type IOrAlt, tokenMatcher } from 'chevrotain';
 import { StatementError } from '../core/errors.ts';
 import type { Seek } from '../core/message.ts';
 import type { FileErrors } from '../core/source.ts';

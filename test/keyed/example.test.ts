@@ -11,5 +11,9 @@ test("the example applies Debezium's events, and a repeated one does not bring a
     { id: 1, name: 'Ada L.', email: null, lsn: 150 },
     { id: 2, name: 'Bo', email: 'bo@example.com', lsn: 120 },
   ]);
-  expect(await workspace.status('customers')).toMatchObject({ records_loaded: 7, records_filtered: 3, records_failed: 0 });
+  expect(await workspace.status('customers')).toMatchObject({
+    records_loaded: 7,
+    records_filtered: 3,
+    records_failed: 0,
+  });
 });

@@ -182,9 +182,7 @@ test('what cannot be done by a key is refused at CREATE, and PREVIEW shows delet
     [KEYED, `${select} VERSION BY v ${select}`, 'must all be keyed'],
   ])
     await expect(rig.create(columns, into), into).rejects.toThrow(message);
-  await rig.workspace.sql(
-    "CREATE CONNECTION lake TYPE = 'delta' URL = 'lake'; CREATE TABLE lake.t (k INT, v INT)",
-  );
+  await rig.workspace.sql("CREATE CONNECTION lake TYPE = 'delta' URL = 'lake'; CREATE TABLE lake.t (k INT, v INT)");
   await expect(rig.create(KEYED, 'INTO lake.t SELECT $k, $v ON DUPLICATE KEY SKIP')).rejects.toThrow(
     'can only be appended to',
   );

@@ -20,11 +20,28 @@ onBothTargets((open) => {
     await rig.workspace.sql(DIM);
     await rig.create('i INT, name VARCHAR', 'INTO {t} SELECT $i, d.name LEFT JOIN dim AS d ON d.id = $id');
     expect(await rig.feed(RECORDS)).toMatchObject({ loaded: 4, rejected: [4] });
-    expect(await rig.rows(IN_ORDER)).toEqual([[0, 'two'], [0, 'deux'], [1, 'one'], [2, null], [3, null]]);
+    expect(await rig.rows(IN_ORDER)).toEqual([
+      [0, 'two'],
+      [0, 'deux'],
+      [1, 'one'],
+      [2, null],
+      [3, null],
+    ]);
 
-    const { errors, rows } = await rig.load('i INT, name VARCHAR', "INTO {t} SELECT $i, LOOKUP('dim', $id, 'id', 'name')", RECORDS);
-    expect(rows).toEqual([[1, 'one'], [2, null], [3, null]]);
-    expect(errors.map(({ message }) => message)).toEqual([expect.stringContaining('"2" matches 2 rows of public.dim'), expect.stringContaining('1.5')]);
+    const { errors, rows } = await rig.load(
+      'i INT, name VARCHAR',
+      "INTO {t} SELECT $i, LOOKUP('dim', $id, 'id', 'name')",
+      RECORDS,
+    );
+    expect(rows).toEqual([
+      [1, 'one'],
+      [2, null],
+      [3, null],
+    ]);
+    expect(errors.map(({ message }) => message)).toEqual([
+      expect.stringContaining('"2" matches 2 rows of public.dim'),
+      expect.stringContaining('1.5'),
+    ]);
   });
 });
 
@@ -38,20 +55,34 @@ test('source order is kept, through explosions and joins of joins, and WHERE see
   );
   expect(await rig.feed(records)).toMatchObject({ loaded: 6000, filtered: 3000 });
   const weights = [[], [10, 20], [null, 30]];
-  expect(await rig.rows(IN_ORDER)).toEqual(records.flatMap(({ id }, index) => weights[id].map((weight) => [index, weight])));
+  expect(await rig.rows(IN_ORDER)).toEqual(
+    records.flatMap(({ id }, index) => weights[id].map((weight) => [index, weight])),
+  );
 });
 
 test('a change between the screen and the commit shows only in the next batch', async () => {
   const rig = await withDim();
   const { commit } = DuckDbWriter.prototype;
   const spy = vi.spyOn(DuckDbWriter.prototype, 'commit').mockImplementationOnce(async function (whole) {
-    await this.hold.warehouse.query("UPDATE dim SET name = 'too long' WHERE id = 1; INSERT INTO dim VALUES (9, 'new', [])");
+    await this.hold.warehouse.query(
+      "UPDATE dim SET name = 'too long' WHERE id = 1; INSERT INTO dim VALUES (9, 'new', [])",
+    );
     return commit.call(this, whole);
   });
   onTestFinished(() => spy.mockRestore());
   const into = "INTO t SELECT $i AS i, LOOKUP('dim', $id, 'id', 'name') AS name WHERE name IS NOT NULL";
-  expect(await rig.load('i INT, name VARCHAR(3)', into, [1, 9, 1, 9].map((id) => ({ id })), 2)).toMatchObject({
-    rows: [[0, 'one'], [3, 'new']],
+  expect(
+    await rig.load(
+      'i INT, name VARCHAR(3)',
+      into,
+      [1, 9, 1, 9].map((id) => ({ id })),
+      2,
+    ),
+  ).toMatchObject({
+    rows: [
+      [0, 'one'],
+      [3, 'new'],
+    ],
     loaded: 2,
     filtered: 1,
     rejected: [2],

@@ -26,13 +26,20 @@ async function makeRecords(rig, count) {
     x: pick(['0.004', '0.004', '1.256', '-3.5', '1000.001', null]),
     y: pick([1, 2, 3, 4, 5, 6, -7, 8, 9, null, 'bad']),
   }));
-  const values = records.filter(({ y }) => y !== 'bad').map((record) => `(${Object.values(record).map((value) => (value === null ? 'NULL' : `'${value}'`))})`);
-  await rig.sql(`CREATE TABLE records (ts TIMESTAMP, k VARCHAR, x DECIMAL(8,3), y INT); INSERT INTO records VALUES ${values}`);
+  const values = records
+    .filter(({ y }) => y !== 'bad')
+    .map((record) => `(${Object.values(record).map((value) => (value === null ? 'NULL' : `'${value}'`))})`);
+  await rig.sql(
+    `CREATE TABLE records (ts TIMESTAMP, k VARCHAR, x DECIMAL(8,3), y INT); INSERT INTO records VALUES ${values}`,
+  );
   return records;
 }
 
 async function expectWhole(rig) {
-  const [stored, whole] = [await rig.rows(`${STORED} ORDER BY 1, 2`), await rig.rows(`SELECT * FROM (${WHOLE}) AS whole (a, b, c, d, e, f, g, h, i, j, k, l) ORDER BY 1, 2`)];
+  const [stored, whole] = [
+    await rig.rows(`${STORED} ORDER BY 1, 2`),
+    await rig.rows(`SELECT * FROM (${WHOLE}) AS whole (a, b, c, d, e, f, g, h, i, j, k, l) ORDER BY 1, 2`),
+  ];
   expect(whole.length).toBeGreaterThan(8);
   expect(stored).toEqual(whole);
 }
@@ -71,7 +78,9 @@ onBothTargets((open) => {
   test('the record that would overflow a sum is rejected, and a rollup may have no groups', async () => {
     const rig = await open();
     const records = [30_000, 2000, 1000, 700].map((x) => ({ x }));
-    expect(await rig.load('n INT, total SMALLINT', 'INTO {t} SELECT count(*), sum($x) GROUP BY ALL', records)).toMatchObject({
+    expect(
+      await rig.load('n INT, total SMALLINT', 'INTO {t} SELECT count(*), sum($x) GROUP BY ALL', records),
+    ).toMatchObject({
       rows: [[3, 32_700]],
       rejected: [2],
       errors: [{ column: 'total' }],
@@ -81,7 +90,9 @@ onBothTargets((open) => {
   test('columns are added only to an empty table, and two rows for a group stop the pipeline', async () => {
     const rig = await open();
     await rig.sql('CREATE TABLE t (k INT, x FLOAT8); INSERT INTO t VALUES (1, 1), (1, 2)');
-    await expect(rig.create(undefined, 'INTO {t} SELECT $k, avg($x) GROUP BY $k')).rejects.toThrow('needs to add x__sum, x__count');
+    await expect(rig.create(undefined, 'INTO {t} SELECT $k, avg($x) GROUP BY $k')).rejects.toThrow(
+      'needs to add x__sum, x__count',
+    );
     await rig.create(undefined, 'INTO {t} SELECT $k, sum($x) GROUP BY $k');
     await expect(rig.feed([{ k: 1, x: 1 }])).rejects.toThrow('several rows for one group');
   });
@@ -109,7 +120,9 @@ test('what cannot be merged, or would count a record twice, is refused', async (
 
   await rig.load(columns, into, [{ k: 1, x: 1 }]);
   const replace = (from, to) => rig.sql(`CREATE OR REPLACE ${rig.definition.replace(from, to)}`);
-  await expect(rig.sql(`ALTER PIPELINE p DROP FILE '${rig.folder}/00001.json'`)).rejects.toThrow('count that file twice');
+  await expect(rig.sql(`ALTER PIPELINE p DROP FILE '${rig.folder}/00001.json'`)).rejects.toThrow(
+    'count that file twice',
+  );
   await expect(replace('sum', 'max')).rejects.toThrow('cannot be added, changed or removed');
   await expect(replace(rig.folder, 'in')).rejects.toThrow('another source');
   await replace('PIPELINE', 'CONTINUOUS PIPELINE');
@@ -119,7 +132,10 @@ test('PREVIEW shows the groups, and adds no column', async () => {
   const workspace = await Workspace.open();
   const rows = await workspace.sql(`CREATE TABLE t (k VARCHAR, mean DOUBLE);
     PREVIEW PIPELINE p SOURCE INLINE 'b,1\na,5\nb,2' EXTRACT FORMAT csv INTO t SELECT $1, avg($2) GROUP BY ALL`);
-  expect(rows).toEqual([{ k: 'b', mean: 1.5 }, { k: 'a', mean: 5 }]);
+  expect(rows).toEqual([
+    { k: 'b', mean: 1.5 },
+    { k: 'a', mean: 5 },
+  ]);
   expect(await workspace.column('DESCRIBE t')).toEqual(['k', 'mean']);
 });
 
@@ -131,7 +147,10 @@ test('a file with its own types is rolled up, upserted and joined', async () => 
     CREATE PIPELINE p SOURCE FILESYSTEM PREFIX 'in' EXTRACT FORMAT parquet
     INTO t SELECT d.name, avg($x), sum($i) LEFT JOIN d ON d.id = $k GROUP BY ALL
     INTO u SELECT $k AS k ON DUPLICATE KEY UPDATE i = coalesce(i, 0) + $i; START PIPELINE p`);
-  expect((await workspace.sql('SELECT name, mean, total FROM t ORDER BY 1')).map(Object.values)).toEqual([['odd', '1.25', 25], [null, '1.00', 20]]);
+  expect((await workspace.sql('SELECT name, mean, total FROM t ORDER BY 1')).map(Object.values)).toEqual([
+    ['odd', '1.25', 25],
+    [null, '1.00', 20],
+  ]);
   expect(await workspace.column('SELECT i FROM u ORDER BY k')).toEqual([20, 24]);
 });
 

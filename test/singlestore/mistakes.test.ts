@@ -10,7 +10,10 @@ test.each([
   ["FS 'in/*' IGNORE INTO TABLE t", 'IGNORE, which alters'],
   ["FS 'in/*' INTO PROCEDURE load_it", 'INTO PROCEDURE is not supported'],
   ["FS 'in/*' WITH TRANSFORM ('a', '', '') INTO TABLE t", 'WITH TRANSFORM is not supported'],
-  [into('(@a) SET a = @a ON DUPLICATE KEY UPDATE a = VALUES(a), b = a'), 'a could mean its stored value or its new one'],
+  [
+    into('(@a) SET a = @a ON DUPLICATE KEY UPDATE a = VALUES(a), b = a'),
+    'a could mean its stored value or its new one',
+  ],
   [into('STOP_ON_ERROR OFF'), 'STOP_ON_ERROR OFF'],
   ["GCS 'bucket' INTO TABLE t", 'S3, KAFKA or FS'],
   ["KAFKA 'host:9092' INTO TABLE t", 'brokers and a topic'],

@@ -1,21 +1,17 @@
 import type { Join, Value } from '../../../operators/transform/select/plan.ts';
 import { TEXT } from '../../core/column-type.ts';
 import { isTransient, type Location, messageOf, UnknownName } from '../../core/errors.ts';
-import {
-  conjunctsOf,
-  type Expression,
-  type ExpressionOfKind,
-  finding,
-  type JoinClause,
-  type Named,
-} from '../../core/expression.ts';
-import { foldName, matchName, suggest } from '../../core/names.ts';
+import type { Expression, ExpressionOfKind, Named } from '../../core/expression.ts';
+import { matchName, suggest } from '../../core/names.ts';
 import { type Table, type TableColumn, tableLabel } from '../../core/target.ts';
 import { textArgument } from '../functions/rewrite.ts';
-import { Lowering } from './lowering.ts';
-import { type Environment, inTurn, type Scope } from './scope.ts';
+import type { Environment, Scope } from './scope.ts';
 
-async function tableNamed({ describeTable }: Environment, name: readonly string[], at: Location): Promise<Table> {
+export async function tableNamed(
+  { describeTable }: Environment,
+  name: readonly string[],
+  at: Location,
+): Promise<Table> {
   if (!describeTable) throw new UnknownName('Only a pipeline can use LOOKUP.', at);
   const table = await describeTable(name).catch((error: unknown) => {
     throw isTransient(error) ? error : new UnknownName(messageOf(error).replace(' to load.', ' to look in.'), at);
@@ -24,20 +20,24 @@ async function tableNamed({ describeTable }: Environment, name: readonly string[
   throw new UnknownName(`Only tables of the warehouse can be looked in, and ${tableLabel(table)} is not one.`, at);
 }
 
-function columnNamed(table: Table, { name, at }: Named): TableColumn {
+export function columnNamed(table: Table, { name, at }: Named): TableColumn {
   const names = table.columns.map((column) => column.name);
   const column = table.columns[matchName(names, name)[0]];
   if (!column) throw new UnknownName(`${tableLabel(table)} has no column ${name}.${suggest(name, names)}`, at);
   return column;
 }
 
-async function keyOf(scope: Scope, column: TableColumn, sought: Expression): Promise<Join['keys'][number]> {
+export async function keyOf(scope: Scope, column: TableColumn, sought: Expression): Promise<Join['keys'][number]> {
   // Text that is too long for the column only matches nothing.
   const value = await scope.lowerAs(sought, {
     type: column.type.kind === 'text' ? TEXT : column.type,
     rules: { exact: true },
   });
-  if (await new Lowering(scope).canTry(value)) return { column, value };
+  const isSteady = await scope.compute(`TRY(${value.sql})`, [value]).then(
+    () => true,
+    () => false,
+  );
+  if (isSteady) return { column, value };
   throw new UnknownName(
     'A key must be the same whenever it is computed, so it cannot use a function such as random().',
     sought.at,
@@ -56,37 +56,4 @@ export async function lowerLookup(scope: Scope, { args, at }: ExpressionOfKind<'
     columnNamed(table, { name: textArgument(name, "LOOKUP's column"), at: name.at });
   const keys = [await keyOf(scope, columnIn(matched), sought)];
   return scope.inputs.columnOf(scope.inputs.join({ table, keys, isSingle: true }), columnIn(wanted));
-}
-
-/** Gives the joins, and what each `alias.column` means. */
-export async function lowerJoins(
-  clauses: readonly JoinClause[],
-  environment: Environment,
-): Promise<{ joins: Join[]; names: Map<string, Value> }> {
-  const names = new Map<string, Value>();
-  const joins = await inTurn(clauses, async ({ table: name, alias, on }, index) => {
-    if (clauses.slice(0, index).some((earlier) => foldName(earlier.alias.name) === foldName(alias.name)))
-      throw new UnknownName(`Two joins are called ${alias.name}. Name one with AS.`, alias.at);
-    const table = await tableNamed(environment, name, alias.at);
-    const isAlias = (each: Expression): boolean => each.kind === 'name' && foldName(each.name) === foldName(alias.name);
-    const lowering = new Lowering(environment, new Map(names));
-    const keys = await inTurn(conjunctsOf(on), (test) => {
-      const sides = test.kind === 'binary' && test.operator === '=' ? [test.left, test.right] : [];
-      for (const [own, other] of [sides, sides.toReversed()]) {
-        if (
-          own?.kind === 'form' &&
-          own.member !== undefined &&
-          isAlias(own.operands[0]) &&
-          finding(other, isAlias).length === 0
-        )
-          return keyOf(lowering, columnNamed(table, { name: own.member, at: own.at }), other);
-      }
-      throw new UnknownName(`ON takes tests of the form ${alias.name}.column = value, with AND between them.`, test.at);
-    });
-    const join = environment.inputs.join({ table, keys, isSingle: false });
-    for (const column of table.columns)
-      names.set(`${alias.name}.${column.name}`.toLowerCase(), environment.inputs.columnOf(join, column));
-    return join;
-  });
-  return { joins, names };
 }
