@@ -28,7 +28,7 @@ describe.each(fullClusters())('into %s', (_, open) => {
       ["'0a000000-0000-0000-0000-00000000000b'::UUID", '"0a000000-0000-0000-0000-00000000000b"'],
       ['$doc::JSON', '{"a":1.000000000000000000001}'],
       [
-        '$nest::STRUCT("it\'s" INT[][], "m" MAP(INT, DATE), "s" STRUCT(x INT))',
+        '$nest::STRUCT("it\'s" INT[][], m MAP(INT, DATE), s STRUCT(x INT))',
         '{"it\'s":[[1,null],[],null],"m":{"1":"2024-01-02"},"s":null}',
       ],
     ];
@@ -154,6 +154,7 @@ describe.each(fullClusters())('into %s', (_, open) => {
       [`INTO k."${topic}x" SELECT $n`, `no topic ${topic}x. Did you mean ${topic}?`],
       ['INTO k.a.b SELECT $n', 'k."a.b"'],
       [`INTO k."${workspace.own.state}" SELECT $n`, 'takes no rows'],
+      ['$n ON DUPLICATE KEY UPDATE n = 1', 'can only be appended to'],
       ['$n, $n AS _value', 'n cannot be given with it'],
     ])
       await expect(workspace.send(topic, numbers(1), blocks)).rejects.toThrow(message);

@@ -67,7 +67,7 @@ export class RowPoster {
   }
 
   private async read(rows: TableRows, take: (chunk: MessageChunk) => unknown): Promise<void> {
-    if (rows.onDuplicate)
+    if (rows.onDuplicate || rows.merge)
       throw new Failure(
         'fatal',
         `Topic ${rows.table.name} has no duplicate keys to handle. For a compacted topic, give _key.`,
