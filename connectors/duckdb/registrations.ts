@@ -1,9 +1,10 @@
 import { Failure } from '../../src/core/errors.ts';
+import { pipelineLabel } from '../../src/core/pipeline-label.ts';
 import type { Horizon } from '../../src/core/stream.ts';
 import { type PipelineName, type Registration, type Table, tableLabel } from '../../src/core/target.ts';
 import type { Connection } from './connection.ts';
 import { markIn } from './marks.ts';
-import { ownIn, pipelineLabel } from './schema.ts';
+import { ownIn } from './schema.ts';
 import { markOf, type StoredTable } from './tables.ts';
 
 // What one database knows of the pipelines that load its tables. The caller holds the transaction.

@@ -1,21 +1,15 @@
 import { PenstockError } from '../../src/core/errors.ts';
+import { DEFAULT_DATABASE } from '../../src/core/pipeline-label.ts';
 import { quoteName, quoteText } from '../../src/core/sql-text.ts';
-import type { PipelineName } from '../../src/core/target.ts';
 import type { Connection } from './connection.ts';
 
-/** The default database. */
-export const DATABASE = 'warehouse';
+export const DATABASE = DEFAULT_DATABASE;
 export const DEFAULT_SCHEMA = 'public';
 export const OWN_SCHEMA = '_penstock';
 
 /** Where Penstock keeps its own tables. Each database has them, since a transaction writes to one file. */
 export function ownIn(database: string): string {
   return `${quoteName(database)}.${OWN_SCHEMA}`;
-}
-
-/** A pipeline's name in messages. A statement that they offer must not reach its namesake in the default database. */
-export function pipelineLabel({ database, name }: PipelineName): string {
-  return database === DATABASE ? name : `${database}.${name}`;
 }
 
 /** What brings a database from each version to the next, from version 1. */

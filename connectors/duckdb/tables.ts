@@ -66,12 +66,13 @@ async function keysOf(connection: Connection, table: TableName, columns: readonl
 
 /** A default looks for its sequence beside its table, and a query in the current schema. */
 async function portable(connection: Connection, { database, schema }: TableName, sql: string): Promise<string> {
-  const call = /(?<=^(?:[^']|'[^']*')*\bnextval\()'(?:(\w+)\.)?(\w+)'/.exec(sql);
+  const call = /(?<=^(?:[^']|'[^']*')*\bnextval\()'(?:(\w+)\.)?(\w+|"(?:[^"']|''|"")+")'/.exec(sql);
   if (!call) return sql;
+  const sequence = call[2].replace(/^"|"$/g, '').replace(/(["'])\1/g, '$1');
   const [found] = await connection.rows<[string, string]>(
     `SELECT schema_name, sequence_name FROM duckdb_sequences() WHERE database_name = $1 AND lower(sequence_name) = lower($2)
      ORDER BY lower(schema_name) <> lower($3), schema_name <> '${DEFAULT_SCHEMA}'`,
-    [database, call[2], call[1] ?? schema],
+    [database, sequence, call[1] ?? schema],
   );
   if (!found) return sql;
   const name = quoteText([database, ...found].map(quoteName).join('.'));

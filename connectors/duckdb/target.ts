@@ -1,4 +1,5 @@
 import { Failure } from '../../src/core/errors.ts';
+import { pipelineLabel } from '../../src/core/pipeline-label.ts';
 import type { Horizon } from '../../src/core/stream.ts';
 import {
   type HomeTarget,
@@ -19,7 +20,7 @@ import { horizonsOf, idOf, lostTable, markKey, type Registered, register, rename
 import { rejectLog } from './reject-log.ts';
 import { rejectOutbox } from './reject-outbox.ts';
 import { reposition } from './reposition.ts';
-import { DATABASE, ownIn, pipelineLabel } from './schema.ts';
+import { DATABASE, ownIn } from './schema.ts';
 import { describeTable, findTable } from './tables.ts';
 import type { Warehouse } from './warehouse.ts';
 import { DuckDbWriter } from './writer.ts';
@@ -34,7 +35,7 @@ export class DuckDbTarget implements HomeTarget {
 
   /** `database` has the tables whose names do not say otherwise. */
   constructor(warehouse: Warehouse, database = DATABASE) {
-    this.warehouse = warehouse;
+    this.warehouse = warehouse.within(database);
     this.database = database;
   }
 

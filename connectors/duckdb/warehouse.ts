@@ -3,6 +3,7 @@ import { DuckDBInstance } from '@duckdb/node-api';
 import type { ColumnType } from '../../src/core/column-type.ts';
 import type { Json } from '../../src/core/json.ts';
 import type { SqlEngine, Staged } from '../../src/core/sql-engine.ts';
+import { quoteName } from '../../src/core/sql-text.ts';
 import { Connection } from './connection.ts';
 import { Databases, removeIfUnfinished } from './databases.ts';
 import { toFailure } from './failures.ts';
@@ -22,7 +23,9 @@ export class Warehouse implements SqlEngine {
   readonly staging: Staging;
   readonly functions: Functions;
   readonly databases: Databases;
-  private readonly idle: Connection[] = [];
+  /** Where its connections look for a bare name. */
+  private readonly database: string = DATABASE;
+  private readonly idle = new Map<string, Connection[]>();
   private readonly underWay = new Set<Promise<unknown>>();
 
   private constructor(instance: DuckDBInstance, own: Connection, dataDirectory: string) {
@@ -62,22 +65,34 @@ export class Warehouse implements SqlEngine {
     if (threads) await this.own.run(`SET GLOBAL threads = ${threads}`);
   }
 
+  /** The same warehouse, in which a macro, type or table with a bare name is one of this database. */
+  within(database: string): Warehouse {
+    return Object.create(this, { database: { value: database } });
+  }
+
+  /** A pipeline may outlast its database's file, and must still be dropped. */
+  private get current(): string {
+    return this.databases.find(this.database) ?? DATABASE;
+  }
+
   /** A connection for the caller to keep, and to close. */
   async connect(): Promise<Connection> {
     const connection = new Connection(await this.instance.connect());
     await connection.run(
-      `SET errors_as_json = true; SET SESSION TimeZone = 'UTC'; SET schema = '${DATABASE}.${DEFAULT_SCHEMA}'`,
+      `SET errors_as_json = true; SET SESSION TimeZone = 'UTC'; USE ${quoteName(this.current)}.${DEFAULT_SCHEMA}`,
     );
     return connection;
   }
 
   borrow<Result>(work: (connection: Connection) => Promise<Result>): Promise<Result> {
     const result = (async () => {
-      const connection = this.idle.pop() ?? (await this.connect());
+      const idle = this.idle.get(this.current) ?? [];
+      this.idle.set(this.current, idle);
+      const connection = idle.pop() ?? (await this.connect());
       try {
         return await work(connection);
       } finally {
-        if (this.idle.length < IDLE_CONNECTIONS) this.idle.push(connection);
+        if (idle.length < IDLE_CONNECTIONS) idle.push(connection);
         else connection.close();
       }
     })();
@@ -121,7 +136,7 @@ export class Warehouse implements SqlEngine {
 
   async close(): Promise<void> {
     await Promise.all([...this.underWay, this.staging.idle]);
-    for (const connection of [...this.idle, this.own]) connection.close();
+    for (const connection of [...this.idle.values(), this.own].flat()) connection.close();
     this.instance.closeSync();
   }
 }

@@ -63,7 +63,7 @@ export const kafkaOptions = {
       enum: ['read_committed', 'read_uncommitted'],
     },
     group_id: text(
-      "The consumer group that offsets are copied to. Unless stated, `penstock-` and the pipeline's name.",
+      "The consumer group that offsets are copied to. Unless stated, `penstock-` and the pipeline's name, which outside the default database is `database.name`.",
     ),
     write_offsets: {
       description: 'Copy offsets to the consumer group, for lag monitors. They are never read back.',

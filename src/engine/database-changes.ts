@@ -3,6 +3,7 @@ import type { Warehouse } from '../../connectors/duckdb/warehouse.ts';
 import { StatementError } from '../core/errors.ts';
 import type { Named } from '../core/expression.ts';
 import { suggest } from '../core/names.ts';
+import { fullPipelineName } from '../core/pipeline-label.ts';
 import { announce } from '../runtime/commit-steps.ts';
 import type { Catalog } from '../state/catalog.ts';
 import type { Pipelines } from './pipelines.ts';
@@ -56,7 +57,7 @@ export class DatabaseChanges {
         throw new StatementError(`${DATABASE} is the default database, and cannot be dropped.`, named.at);
       const loader = this.pipelines.all().find(({ loads }) => loads === database);
       if (loader) {
-        const name = `${loader.database}.${loader.name}`;
+        const name = fullPipelineName(loader);
         throw new StatementError(
           `Pipeline ${name} loads database ${database}. Run DROP PIPELINE ${name} first.`,
           named.at,

@@ -1,17 +1,18 @@
-import type { DestinationContext } from '../core/destination.ts';
 import { Failure, isTransient, PenstockError } from '../core/errors.ts';
+import { DEFAULT_DATABASE } from '../core/pipeline-label.ts';
 import { destinations } from '../registry.ts';
 import type { Creation } from '../sql/statement.ts';
 import type { Store } from '../state/store.ts';
 import type { OpenConnection } from '../targets/targets.ts';
 import { Connections, destinationOptions } from './connections.ts';
+import type { PlannerParts } from './planner.ts';
 
 const CREATED = 'remote-definition/';
 
 /** The destinations that connections lead to. Each is made on first use. */
 export class Destinations {
   private readonly store: Store;
-  private readonly context: Pick<DestinationContext, 'engine' | 'dataDirectory'>;
+  private readonly context: { readonly engine: PlannerParts['engine']; readonly dataDirectory: string };
   /** By the whole definition, since a running pipeline keeps the one that it started with. */
   private readonly made = new Map<string, Promise<OpenConnection>>();
 
@@ -20,19 +21,19 @@ export class Destinations {
     this.context = context;
   }
 
-  /** Gives undefined for a name that is no connection to a destination. */
-  async connect(wanted: string): Promise<OpenConnection | undefined> {
+  /** Gives undefined for a name that is no connection to a destination. `database` has the macros that its rows may need. */
+  async connect(wanted: string, database = DEFAULT_DATABASE): Promise<OpenConnection | undefined> {
     const found = await new Connections(this.store).find(wanted);
     const definition = destinations.find(({ name }) => name === found?.type);
     if (!found || !definition) return undefined;
     const { options, directory = '.' } = found;
     const name = found.name.toLowerCase();
     const bound = destinationOptions(definition, options);
-    const key = JSON.stringify([name, definition.name, bound, directory]);
+    const key = JSON.stringify([name, definition.name, bound, directory, database]);
     const open =
       this.made.get(key) ??
       definition
-        .create(bound, { ...this.context, connection: name, directory })
+        .create(bound, { ...this.context, engine: this.context.engine.within(database), connection: name, directory })
         .then((destination) => ({ name, definition, destination }));
     this.made.set(key, open);
     open.catch(() => this.made.delete(key));

@@ -116,7 +116,11 @@ export class Engine {
   targetOf(database: string): Targets {
     const target =
       this.targets.get(database) ??
-      new Targets(new DuckDbTarget(this.warehouse, database), (name) => this.destinations.connect(name), this.store);
+      new Targets(
+        new DuckDbTarget(this.warehouse, database),
+        (name) => this.destinations.connect(name, database),
+        this.store,
+      );
     this.targets.set(database, target);
     return target;
   }

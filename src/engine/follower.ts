@@ -1,7 +1,7 @@
 import { firstValueFrom, fromEvent, race, Subscription } from 'rxjs';
-import { pipelineLabel } from '../../connectors/duckdb/schema.ts';
 import { PenstockError } from '../core/errors.ts';
 import { grouped, plural } from '../core/names.ts';
+import { pipelineLabel } from '../core/pipeline-label.ts';
 import type { PipelineName } from '../core/target.ts';
 import type { RunEnd } from '../runtime/pipeline-run.ts';
 import { pipelineKey } from '../state/catalog.ts';

@@ -78,11 +78,17 @@ async function executeOnOne(
       const graph = await (spec
         ? planner.plan({ name: pipeline.name, spec, directory: script.directory }, pipeline.database)
         : planner.planStored(pipelines.get(pipeline)));
-      return showRows(graph, limit, undefined, context);
+      return showRows(graph, pipeline, limit, undefined, context);
     }
     case 'test-pipeline': {
       const graph = await planner.planStored(pipelines.get(pipeline));
-      return showRows(graph, statement.limit ?? TEST_RECORDS, await pipelines.position(pipeline, graph), context);
+      return showRows(
+        graph,
+        pipeline,
+        statement.limit ?? TEST_RECORDS,
+        await pipelines.position(pipeline, graph),
+        context,
+      );
     }
     case 'start-pipeline': {
       const options = { errorLimit: statement.errorLimit, fileErrors: statement.fileErrors };
@@ -112,10 +118,12 @@ async function executeOnOne(
 
 async function showRows(
   graph: Graph,
+  { database }: Mentioned,
   limit: number,
   after: ReadonlyMap<string, Checkpoint> | undefined,
   { engine, show, warn }: Context,
 ): Promise<void> {
-  for (const { columns, rows } of await preview(graph, limit, engine.warehouse, engine.resources, warn, after))
+  const warehouse = engine.warehouse.within(database);
+  for (const { columns, rows } of await preview(graph, limit, warehouse, engine.resources, warn, after))
     await show({ columns, chunks: [rows] });
 }

@@ -1,11 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import { resolve } from 'node:path';
 import { Subject } from 'rxjs';
-import { pipelineLabel } from '../../connectors/duckdb/schema.ts';
 import { type Location, PenstockError, StatementError } from '../core/errors.ts';
 import type { Named } from '../core/expression.ts';
 import type { Seek } from '../core/message.ts';
 import { suggest } from '../core/names.ts';
+import { fullPipelineName, pipelineLabel } from '../core/pipeline-label.ts';
 import type { Checkpoint } from '../core/stream.ts';
 import { type PipelineName, tableLabel } from '../core/target.ts';
 import type { Graph } from '../plan/graph.ts';
@@ -85,7 +85,7 @@ export class Pipelines {
     const hint = renamed
       ? ` It was renamed to ${renamed.name}.`
       : elsewhere
-        ? ` Did you mean ${elsewhere.database}.${elsewhere.name}?`
+        ? ` Did you mean ${fullPipelineName(elsewhere)}?`
         : suggest(name, known);
     throw new StatementError(`There is no pipeline ${name}.${hint}`, at);
   }

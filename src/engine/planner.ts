@@ -1,5 +1,5 @@
-import { pipelineLabel } from '../../connectors/duckdb/schema.ts';
 import { PenstockError, StatementError } from '../core/errors.ts';
+import { pipelineLabel } from '../core/pipeline-label.ts';
 import type { SqlEngine } from '../core/sql-engine.ts';
 import { bindBadData } from '../plan/bind-bad-data.ts';
 import type { Graph } from '../plan/graph.ts';
@@ -11,7 +11,7 @@ import type { Targets } from '../targets/targets.ts';
 
 export interface PlannerParts {
   readonly parser: ScriptParser;
-  readonly engine: SqlEngine;
+  readonly engine: { within(database: string): SqlEngine };
   /** The target of a database's pipelines. */
   targetOf(database: string): Targets;
 }
@@ -29,11 +29,12 @@ export class Planner {
   }
 
   async plan(definition: Definition, database: string): Promise<Graph> {
-    const { engine } = this.parts;
+    const engine = this.parts.engine.within(database);
     const { spec, directory } = definition;
     const targets = this.parts.targetOf(database);
     const badData = spec.badData && (await bindBadData(spec.badData, directory, engine));
-    return plan(definition, engine, badData ? targets.withBadData(badData) : targets);
+    const graph = await plan(definition, engine, badData ? targets.withBadData(badData) : targets);
+    return { ...graph, name: pipelineLabel({ database, name: definition.name }) };
   }
 
   /** Also gives its tables the columns that its rollups need. */

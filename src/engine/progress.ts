@@ -1,5 +1,5 @@
-import { pipelineLabel } from '../../connectors/duckdb/schema.ts';
 import { loadedSize } from '../core/files.ts';
+import { pipelineLabel } from '../core/pipeline-label.ts';
 import { addCounts, type Checkpoint, NO_RECORDS } from '../core/stream.ts';
 import type { CatalogEntry } from '../state/catalog.ts';
 import type { Checkpoints } from '../state/checkpoints.ts';

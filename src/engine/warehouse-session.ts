@@ -215,7 +215,9 @@ export class WarehouseSession {
     if (table && columns && repeatable && (!orReplace || (await isLoaded(connection, table)))) {
       if (
         isRecorded ||
-        (await this.warehouse.borrow((other) => isSameTable(other, table, columns, lengths?.columns ?? [])))
+        (await this.warehouse
+          .within(table.database)
+          .borrow((other) => isSameTable(other, table, columns, lengths?.columns ?? [])))
       )
         return;
     }

@@ -7,6 +7,7 @@ import type { Rollup } from './rollup/layout.ts';
 
 /** A pipeline, bound and ready to run. */
 export interface Graph {
+  /** For a stored pipeline, as a statement would name it. */
   readonly name: string;
   readonly continuous: boolean;
   readonly errors?: ErrorPolicy;

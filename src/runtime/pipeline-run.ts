@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { delay, fromEvent, Subscription } from 'rxjs';
 import { Failure, messageOf } from '../core/errors.ts';
 import { plural } from '../core/names.ts';
+import { outwardName } from '../core/pipeline-label.ts';
 import type { Acknowledger, FileErrors } from '../core/source.ts';
 import { lowestHorizons } from '../core/stream.ts';
 import type { Commit, PipelineName, TargetWriter } from '../core/target.ts';
@@ -113,7 +114,11 @@ export class PipelineRun {
     try {
       const checkpoints = await this.settings.checkpointsOf(writers[0].pipelineId);
       await checkpoints.reconcile(lowestHorizons(writers.map(({ horizons }) => horizons)));
-      const acknowledger = graph.source.acknowledger?.({ pipelineName: name, ledger: checkpoints, warn });
+      const acknowledger = graph.source.acknowledger?.({
+        pipelineName: outwardName(this.settings),
+        ledger: checkpoints,
+        warn,
+      });
       try {
         return await this.pump(graph, writers, checkpoints, acknowledger);
       } finally {
@@ -133,7 +138,7 @@ export class PipelineRun {
     checkpoints: Checkpoints,
     acknowledger: Acknowledger | undefined,
   ): Promise<boolean> {
-    const { name, resources, untilIdle, warn, count } = this.settings;
+    const { resources, untilIdle, warn, count } = this.settings;
     const { signal } = this.stopping;
     const account = resources.openAccount();
     const finite = untilIdle || !graph.continuous;
@@ -141,7 +146,7 @@ export class PipelineRun {
     const batcher = new Batcher(account, { groupRows: writers[0].groupRows, paceMs, finite });
     const emptyFields = new EmptyFields(graph);
     const fanOut = new FanOut({
-      pipeline: name,
+      pipeline: graph.name,
       transform: graph.transform,
       writers,
       checkpoints,

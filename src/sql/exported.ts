@@ -1,8 +1,7 @@
-import { tokenMatcher } from 'chevrotain';
-import { quoteName } from '../core/sql-text.ts';
+import { writeName } from '../core/sql-text.ts';
 import { maskSecrets } from './secrets.ts';
 import type { StatementOfKind } from './statement.ts';
-import { Dot, endOf, Name, tokenize, unquoteName } from './tokens.ts';
+import { Dot, endOf, tokenize, unquoteName } from './tokens.ts';
 
 /** A stored definition as it is shown: under the name that the pipeline has now, and without its secrets. */
 export function exported({ text, pipeline }: StatementOfKind<'create-pipeline'>, name: string): string {
@@ -10,7 +9,6 @@ export function exported({ text, pipeline }: StatementOfKind<'create-pipeline'>,
   const { line, column } = pipeline.at;
   const first = tokens.findIndex(({ startLine, startColumn }) => startLine === line && startColumn === column);
   const written = tokens[tokens[first + 1].tokenType === Dot ? first + 2 : first];
-  const isBare = /^[A-Za-z_]\w*$/.test(name) && tokenMatcher(tokenize(name)[0], Name);
-  const current = unquoteName(written.image) === name ? written.image : isBare ? name : quoteName(name);
+  const current = unquoteName(written.image) === name ? written.image : writeName(name);
   return `${maskSecrets(text.slice(0, written.startOffset) + current + text.slice(endOf(written)))};`;
 }

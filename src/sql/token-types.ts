@@ -1,5 +1,6 @@
 import { createToken, type IToken, Lexer, type TokenType } from 'chevrotain';
 import { type Location, StatementError } from '../core/errors.ts';
+import { RESERVED } from '../core/sql-text.ts';
 
 const token = (name: string, label: string, pattern: RegExp, categories: TokenType[] = []): TokenType =>
   createToken({ name, label, pattern, categories, line_breaks: true });
@@ -100,8 +101,6 @@ export const Blank = createToken({
   line_breaks: true,
 });
 
-const RESERVED =
-  'AND AS BETWEEN CASE CAST COLLATE DISTINCT ELSE END FALSE FOR FROM GLOB ILIKE IN INSERT INTO IS LAMBDA LIKE LIMIT NOT NULL OR SELECT SIMILAR THEN TO TRUE TRY_CAST WHEN WHERE' as const;
 const UNRESERVED =
   'ALTER ARRAY AT BATCH CONTINUOUS CREATE DROP ERROR ESCAPE EXISTS EXTRACT FORMAT IF INTERVAL OFFSETS PIPELINE PIPELINES PIPELINE_STATUS PREVIEW REPLACE SET SHOW SOURCE START STOP TIME ZONE' as const;
 

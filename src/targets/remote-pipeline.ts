@@ -1,5 +1,6 @@
 import type { Destination, DestinationHold, PipelineRecord, RemoteName } from '../core/destination.ts';
 import { Failure } from '../core/errors.ts';
+import { pipelineLabel } from '../core/pipeline-label.ts';
 import { type Horizon, NO_RECORDS } from '../core/stream.ts';
 import { type PipelineName, type Registration, type Reposition, type Table, tableLabel } from '../core/target.ts';
 
@@ -100,7 +101,7 @@ export class RemotePipeline {
     if (lost && [...hold.horizons.values()].some(({ loaded }) => loaded > 0)) {
       throw new Failure(
         'fatal',
-        `Table ${this.connection}.${lost} was dropped or replaced, and the rows that were loaded went with it. To load afresh, run DROP PIPELINE ${name} and create it again.`,
+        `Table ${this.connection}.${lost} was dropped or replaced, and the rows that were loaded went with it. To load afresh, run DROP PIPELINE ${pipelineLabel(this.pipeline)} and create it again.`,
       );
     }
     const isSame =

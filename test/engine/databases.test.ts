@@ -127,3 +127,30 @@ test('AUTO_INCREMENT counts in a table of any database and schema', async () => 
   for (const table of ['t', 'raw.t', 'shop.t', 'shop.raw.t'])
     expect(await workspace.column(`INSERT INTO ${table} DEFAULT VALUES; FROM ${table}`)).toEqual([1, 2]);
 });
+
+test("a load uses its own database's macros and types", async () => {
+  const workspace = await open();
+  const macro = (factor) =>
+    `CREATE TABLE factor AS SELECT ${factor} AS n; CREATE MACRO scaled(x) AS x * (FROM factor);`;
+  const select = 'scaled($1::number)';
+  await workspace.run(`${macro(100)} CREATE DATABASE shop; USE shop; ${macro(2)} CREATE TYPE number AS INT;
+    CREATE TABLE t (v INT); CREATE TABLE copied (v INT); ${define('p', 't', select)}
+    COPY INTO copied FROM (SELECT ${select} FROM 'fs://in/') FILE_FORMAT = (TYPE = CSV); USE warehouse`);
+  for (const shown of ['TEST PIPELINE shop.p', 'START PIPELINE shop.p; FROM shop.t', 'FROM shop.copied'])
+    expect(await workspace.column(shown)).toEqual([2, 4]);
+});
+
+test('REPLACE counts with the AUTO_INCREMENT of a table in another database', async () => {
+  const workspace = await open();
+  await workspace.sql(`CREATE DATABASE shop; CREATE TABLE shop.t (id INT AUTO_INCREMENT, v INT UNIQUE);
+    CREATE PIPELINE p AS LOAD DATA FS 'in/' REPLACE INTO TABLE shop.t (v); START PIPELINE p FOREGROUND`);
+  expect(await workspace.column('SELECT id FROM shop.t')).toEqual([1, 2]);
+});
+
+test.each(['"end"', 'shop."a b"'])('the statement that a failure of %s offers can be run', async (name) => {
+  const workspace = await open();
+  await workspace.run(`CREATE DATABASE shop; CREATE TABLE shop.t (v INT CHECK (v > 1));
+    ${define(name, 'shop.t')} START PIPELINE ${name}`);
+  const [advice] = /START PIPELINE .* -1/.exec(workspace.logs.at(-1));
+  expect(await workspace.column(`${advice}; FROM shop.t`)).toEqual([2]);
+});

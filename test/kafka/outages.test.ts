@@ -92,6 +92,16 @@ test('a short run waits a moment for a coordinator that is not yet chosen', asyn
   expect(kafka.groupOffset('penstock-p', topic)).toBe(2);
 });
 
+test('pipelines of one name in two databases have a group each', async () => {
+  const { kafka, topic, p } = await setUp();
+  kafka.produce(topic, numbered(0, 2));
+  await p.sql('ALTER PIPELINE p RENAME TO "p-1"; START PIPELINE "p-1" FOREGROUND');
+  kafka.produce(topic, numbered(2, 3));
+  await p.sql(`CREATE DATABASE shop; USE shop; ${definition(kafka, `TOPIC '${topic}'`)}
+    ALTER PIPELINE p RENAME TO "p-1"; START PIPELINE "p-1" FOREGROUND`);
+  expect(['penstock-p-1', 'penstock-shop."p-1"'].map((group) => kafka.groupOffset(group, topic))).toEqual([2, 3]);
+});
+
 test('a server that is not Kafka is named, and its answer is not taken for a length', async () => {
   const server = createServer();
   await once(server.listen(0, '127.0.0.1'), 'listening');

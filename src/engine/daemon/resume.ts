@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { pipelineLabel } from '../../../connectors/duckdb/schema.ts';
 import { isTransient, messageOf } from '../../core/errors.ts';
+import { pipelineLabel } from '../../core/pipeline-label.ts';
 import type { PipelineName } from '../../core/target.ts';
 import type { Pipelines } from '../pipelines.ts';
 import type { Sink } from '../protocol.ts';

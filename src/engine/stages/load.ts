@@ -4,6 +4,7 @@ import { isRowFailure, PenstockError } from '../../core/errors.ts';
 import type { Graph } from '../../plan/graph.ts';
 import type { StageContext } from './execute.ts';
 import { GROUP_ROWS, type Outcome, readOnce } from './read-once.ts';
+import { warehouseOf } from './stage-files.ts';
 
 export type LoadedFile = CopyRecord['files'][number] & Pick<Outcome, 'firstRejected'>;
 
@@ -17,7 +18,7 @@ export interface Load {
 /** Loads files and records them, in one transaction. */
 export async function loadAtOnce(load: Load, context: StageContext, isCareful = false): Promise<LoadedFile[]> {
   const { copyId, graph, files, target } = load;
-  const { warehouse } = context.engine;
+  const warehouse = await warehouseOf(context);
   warehouse.staging.expect(GROUP_ROWS * 2);
   const transaction = new CopyTransaction(warehouse, await warehouse.connect(), target, isCareful);
   const interrupt = (): void => transaction.interrupt();

@@ -1,9 +1,9 @@
 import { type CopiedFile, CopyLedger } from '../../../connectors/duckdb/copy-ledger.ts';
 import type { CopyTarget } from '../../../connectors/duckdb/copy-transaction.ts';
-import { pipelineLabel } from '../../../connectors/duckdb/schema.ts';
 import { PenstockError } from '../../core/errors.ts';
 import type { FileVersion } from '../../core/files.ts';
 import { plural } from '../../core/names.ts';
+import { pipelineLabel } from '../../core/pipeline-label.ts';
 import { type Table, tableLabel } from '../../core/target.ts';
 import type { StageContext } from './execute.ts';
 import type { StageFiles } from './stage-files.ts';

@@ -1,3 +1,4 @@
+import type { Warehouse } from '../../../connectors/duckdb/warehouse.ts';
 import { type ColumnType, JSON_TYPE, type StructField, TEXT } from '../../core/column-type.ts';
 import type { Expression } from '../../core/expression.ts';
 import type { FileAccess, FileVersion } from '../../core/files.ts';
@@ -73,11 +74,20 @@ export function wholeRecord({ at }: Located, type: ColumnType, name = 'record'):
   return { name, type, expression: { kind: 'selector', path: [], at } };
 }
 
+/** A statement's macros and types are those of its session's database. */
+export async function warehouseOf({ engine, warehouse }: StageContext): Promise<Warehouse> {
+  return engine.warehouse.within(await warehouse.currentDatabase());
+}
+
 /** Plans a statement's spec for a table that is already described. */
-export function planFor(table: Table, spec: PipelineSpec, { engine, script }: StageContext): Promise<Graph> {
+export async function planFor(table: Table, spec: PipelineSpec, context: StageContext): Promise<Graph> {
   const target = { describeTable: async () => table } as Partial<Target> as Target;
-  const definition = { name: table.name, spec: { ...spec, mode: 'batch' as const }, directory: script.directory };
-  return plan(definition, engine.warehouse, target);
+  const definition = {
+    name: table.name,
+    spec: { ...spec, mode: 'batch' as const },
+    directory: context.script.directory,
+  };
+  return plan(definition, await warehouseOf(context), target);
 }
 
 /** With `width`, a delimited record must have that many fields. */
