@@ -13,6 +13,10 @@ export interface Case {
   readonly pipeline: string;
   /** A query for the rows that it should load. Unless there is a `peer`, a one-shot load of this is the peer. */
   duckdb(folder: string): string;
+  /** Its table need not be in the order of that query. */
+  readonly isUnordered?: boolean;
+  /** A program that loads through the library, in place of the command. */
+  readonly program?: string;
   readonly peer?: { readonly name: string; command(folder: string): string[] };
   /** What it needs that is not installed, if anything. */
   lacks?(): string | undefined;
@@ -52,4 +56,11 @@ export const ORDERS: Case = {
       subtotal: 'DOUBLE', tax: 'DOUBLE', total: 'DOUBLE', discount: 'DOUBLE', created_at: 'TIMESTAMP', quantity: 'INT'})`,
 };
 
-export const CASES = [WEATHER, ORDERS];
+const MAPPED: Case = {
+  ...ORDERS,
+  name: 'orders-json-map',
+  program: 'library-map.mjs',
+  duckdb: (folder) => `SELECT * REPLACE (subtotal + tax AS total) ${ORDERS.duckdb(folder)}`,
+};
+
+export const CASES = [WEATHER, ORDERS, MAPPED];

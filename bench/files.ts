@@ -26,7 +26,13 @@ export async function compareFiles(job: Case, rows: number, runs: number): Promi
       script,
       `${table}\nCREATE PIPELINE p SOURCE FILESYSTEM PREFIX ${quoteText(input)} ${job.pipeline};\nSTART PIPELINE p;`,
     );
-    ours.push(measure([here('../dist/penstock.cjs'), 'run', script, '--data', work]));
+    ours.push(
+      measure(
+        job.program
+          ? [here(job.program), work, input, job.columns]
+          : [here('../dist/penstock.cjs'), 'run', script, '--data', work],
+      ),
+    );
     theirs.push(job.peer ? measureProgram(job.peer.command(input)) : measure(oneShot));
   }
   if (job.peer) measure(oneShot);
@@ -34,7 +40,7 @@ export async function compareFiles(job: Case, rows: number, runs: number): Promi
     job.name,
     join(work, 'warehouse.duckdb'),
     'FROM peer.main.t',
-    true,
+    !job.isUnordered,
     `ATTACH ${quoteText(peerDatabase)} AS peer;`,
   );
   return comparison(job.peer ? `${job.name} (${job.peer.name})` : job.name, rows, ours, theirs);

@@ -3,12 +3,7 @@ import { type Case, ORDERS } from './cases.ts';
 const ALL = '$id, $user_id, $product_id, $subtotal, $tax, $total, $discount, $created_at, $quantity';
 
 /** The orders, merged. Each peer gets the same rows in one statement over the whole input, into an empty table. */
-const merged = (
-  name: string,
-  columns: string,
-  into: string,
-  query: (orders: string) => string,
-): Case & { readonly isUnordered: true } => ({
+const merged = (name: string, columns: string, into: string, query: (orders: string) => string): Case => ({
   ...ORDERS,
   name,
   columns,

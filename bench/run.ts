@@ -5,6 +5,7 @@ import { benchDelta } from './delta.ts';
 import { compareFiles } from './files.ts';
 import { FORMAT_CASES } from './format-cases.ts';
 import { benchKafka } from './kafka.ts';
+import { KEYED_CASES } from './keyed.ts';
 import { benchPostgres } from './postgres.ts';
 import { benchS3 } from './s3.ts';
 import { heading } from './table.ts';
@@ -19,7 +20,7 @@ const isWanted = (name: string): boolean => only.length === 0 || only.includes(n
 console.log(
   `${availableParallelism()} cores, ${cpus()[0]?.model} (${process.arch}), Node ${process.versions.node}. Medians of ${runs} runs; the loaded rows are checked.\n`,
 );
-const jobs = [...CASES, ...FORMAT_CASES].filter(({ name }) => isWanted(name));
+const jobs = [...CASES, ...FORMAT_CASES, ...KEYED_CASES].filter(({ name }) => isWanted(name));
 if (jobs.length > 0 || isWanted('delta')) console.log(heading('Rows', 'One-shot DuckDB, or the peer named'));
 for (const job of jobs) console.log(await compareFiles(job, Math.ceil(job.rows * scale), runs));
 if (isWanted('delta')) console.log(await benchDelta(runs, scale));
