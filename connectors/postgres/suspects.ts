@@ -13,13 +13,15 @@ export interface Suspects {
 }
 
 /** A constraint or an index, with names and expressions in SQL. */
-interface Rule {
+export interface Rule {
   readonly kind: 'check' | 'key' | 'reference' | 'label' | 'other';
   /** The expression of a check, or the columns of a key, a reference or an enum. */
   readonly parts: readonly string[];
   /** What a reference or an enum must be among. */
   readonly among: string;
+  /** The table of a reference, and its columns there. */
   readonly referenced: number;
+  readonly keys: readonly string[];
   /** A key on a column that is left to a sequence is never taken. */
   readonly isSerial: boolean;
 }
@@ -29,22 +31,27 @@ const namesIn = (table: string, numbers: string): string => `ARRAY(SELECT quote_
 
 /** `$1` is the table, and `$2` the columns that are given. */
 const RULES = `WITH tree AS (SELECT relid::oid FROM pg_partition_tree($1::oid) UNION SELECT $1::oid)
-  SELECT 'check' AS kind, ARRAY[pg_get_expr(conbin, conrelid)] AS parts, '' AS among, 0::oid AS referenced, false AS "isSerial"
+  SELECT 'check' AS kind, ARRAY[pg_get_expr(conbin, conrelid)] AS parts, '' AS among, 0::oid AS referenced, '{}'::text[] AS keys, false AS "isSerial"
     FROM pg_constraint WHERE conrelid = $1 AND contype = 'c'
   UNION ALL SELECT CASE WHEN conrelid = $1 THEN 'reference' ELSE 'other' END, ${namesIn('conrelid', 'conkey')},
-      format('SELECT %s FROM %s', array_to_string(${namesIn('confrelid', 'confkey')}, ', '), confrelid::regclass), confrelid, false
+      format('SELECT %s FROM %s', array_to_string(${namesIn('confrelid', 'confkey')}, ', '), confrelid::regclass), confrelid,
+      ${namesIn('confrelid', 'confkey')}, false
     FROM pg_constraint WHERE conrelid IN (TABLE tree) AND contype = 'f' AND conparentid = 0
   UNION ALL SELECT CASE WHEN indrelid = $1 AND indisunique AND indpred IS NULL AND indexprs IS NULL THEN 'key' ELSE 'other' END,
-      ${namesIn('indrelid', '(indkey::int2[])[:indnkeyatts - 1]')}, '', 0,
+      ${namesIn('indrelid', '(indkey::int2[])[:indnkeyatts - 1]')}, '', 0, '{}',
       indisunique AND EXISTS (SELECT FROM pg_attribute WHERE attrelid = indrelid AND attnum = ANY((indkey::int2[])[:indnkeyatts - 1])
         AND attname <> ALL($2) AND pg_get_serial_sequence(indrelid::regclass::text, attname) IS NOT NULL)
     FROM pg_index WHERE indrelid IN (TABLE tree) AND (indisunique OR indisexclusion) AND indexrelid NOT IN (SELECT inhrelid FROM pg_inherits)
-  UNION ALL SELECT 'label', ARRAY[quote_ident(attname)], 'SELECT enumlabel::text FROM pg_enum WHERE enumtypid = ' || atttypid, 0, false
+  UNION ALL SELECT 'label', ARRAY[quote_ident(attname)], 'SELECT enumlabel::text FROM pg_enum WHERE enumtypid = ' || atttypid, 0, '{}', false
     FROM pg_attribute JOIN pg_type t ON t.oid = atttypid AND typtype = 'e' WHERE attrelid = $1 AND attname = ANY($2)
-  UNION ALL SELECT 'other', '{}', '', 0, false FROM pg_trigger WHERE tgrelid IN (TABLE tree) AND NOT tgisinternal AND tgtype & 4 <> 0`;
+  UNION ALL SELECT 'other', '{}', '', 0, '{}', false FROM pg_trigger WHERE tgrelid IN (TABLE tree) AND NOT tgisinternal AND tgtype & 4 <> 0`;
+
+export function rulesOf(session: Session, { shipment: { table, columns } }: Candidate): Promise<Rule[]> {
+  return session.query<Rule>(RULES, [table.oid, columns.map(({ name }) => name)]);
+}
 
 /** A query for the numbers of the rows that break a rule. */
-function breakers({ kind, parts, among }: Rule, { shipment, staged }: Candidate): string | undefined {
+export function breakers({ kind, parts, among }: Rule, { shipment, staged }: Candidate): string | undefined {
   const given = parts.map((part) => `staged.${part}`);
   const isWhole = `(${given}) IS NOT NULL`;
   const isAmong = (query: string): string =>
@@ -69,17 +76,15 @@ function breakers({ kind, parts, among }: Rule, { shipment, staged }: Candidate)
   }
 }
 
-/** Undefined for a query that fails: its rule is on a column that is not given, or on a table that may not be read. */
-async function attempt(session: Session, query: string): Promise<number[] | undefined> {
+/** Rows of numbers. None for a query that fails: its rule is on a column that is not given, or on a table that may not be read. */
+export async function attempt(session: Session, query: string): Promise<number[][]> {
   try {
-    const rows = await session.query<{ number: string }>(
-      `SAVEPOINT guess; SELECT ${ROW_NUMBER} AS number FROM (${query}) AS found`,
-    );
-    return rows.map(({ number }) => Number(number));
+    const rows = await session.query<object>(`SAVEPOINT guess; ${query}`);
+    return rows.map((row) => Object.values(row).map(Number));
   } catch (error) {
     if (!(error instanceof Failure) || error.kind !== 'fatal') throw error;
     await session.query('ROLLBACK TO guess');
-    return undefined;
+    return [];
   }
 }
 
@@ -89,13 +94,12 @@ export async function findSuspects(session: Session, candidates: readonly Candid
   const rows = new Set<number>();
   let [keys, areEntangled] = [0, false];
   for (const candidate of candidates) {
-    const { table, columns } = candidate.shipment;
-    for (const rule of await session.query<Rule>(RULES, [table.oid, columns.map(({ name }) => name)])) {
+    for (const rule of await rulesOf(session, candidate)) {
       if (rule.isSerial) continue;
       // A row that loses one key does not take another.
       areEntangled ||= rule.kind === 'other' || loaded.includes(rule.referenced) || (rule.kind === 'key' && ++keys > 1);
       const query = loaded.includes(rule.referenced) ? undefined : breakers(rule, candidate);
-      for (const row of (query && (await attempt(session, query))) || []) rows.add(row);
+      for (const [row] of query ? await attempt(session, query) : []) rows.add(row);
     }
   }
   return { rows: [...rows].sort((left, right) => left - right), areEntangled };

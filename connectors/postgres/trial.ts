@@ -1,4 +1,5 @@
 import { escapeLiteral } from 'pg';
+import { isRowFailure } from '../../src/core/errors.ts';
 import type { Rejection } from '../../src/core/format.ts';
 import { ROW_NUMBER } from '../../src/core/sql-engine.ts';
 import { quoteName } from '../../src/core/sql-text.ts';
@@ -13,6 +14,10 @@ export interface Candidate {
 
 /** The first and the last number of some rows. */
 export type Range = readonly [number, number];
+
+export interface Refused extends Rejection {
+  readonly state: string;
+}
 
 interface Refusal {
   readonly number: string;
@@ -34,17 +39,18 @@ function culpritSearch({ shipment, staged }: Candidate): string[] {
     );
 }
 
+/** The statements that insert some rows, and check every constraint after the last. */
+function insertions(candidates: readonly Candidate[], where: string): string {
+  const inserts = candidates.map(({ shipment, staged }) => `${shipment.insertion(staged, where)};`).join('\n');
+  // One of a record's rows may need another, in a later table.
+  return candidates.length > 1 ? `SET CONSTRAINTS ALL DEFERRED; ${inserts} SET CONSTRAINTS ALL IMMEDIATE;` : inserts;
+}
+
 /**
  * Inserts the rows of each range in order, a group at a time, and halves a group that fails. Groups grow
  * while they succeed, so the statements are a few for each bad row, and none is a round trip.
  */
 function trialBody(candidates: readonly Candidate[]): string {
-  const inserts = candidates.map(
-    ({ shipment, staged }) => `${shipment.insertion(staged, `${ROW_NUMBER} BETWEEN "#from" AND "#to"`)};`,
-  );
-  // One of a record's rows may need another, in a later table.
-  if (inserts.length > 1) inserts.unshift('SET CONSTRAINTS ALL DEFERRED;');
-  if (inserts.length > 1) inserts.push('SET CONSTRAINTS ALL IMMEDIATE;');
   return `DECLARE "#from" bigint; "#to" bigint; "#last" bigint; "#size" bigint := 64; "#doubted" bigint := -1;
       "#schema" text; "#table" text; "#constraint" text;
     BEGIN
@@ -52,7 +58,7 @@ function trialBody(candidates: readonly Candidate[]): string {
         WHILE "#from" <= "#last" LOOP
           "#to" := CASE WHEN "#doubted" >= "#from" THEN ("#from" + "#doubted") / 2 ELSE least("#from" + "#size" - 1, "#last") END;
           BEGIN
-            ${inserts.join('\n')}
+            ${insertions(candidates, `${ROW_NUMBER} BETWEEN "#from" AND "#to"`)}
             IF "#doubted" < "#from" AND "#to" - "#from" + 1 = "#size" THEN "#size" := "#size" * 2; END IF;
             "#from" := "#to" + 1;
           EXCEPTION WHEN OTHERS OR assert_failure THEN
@@ -85,17 +91,34 @@ const CONSTRAINED = `SELECT string_agg(attname, ', ' ORDER BY place) FROM pg_cla
     (SELECT indkey::int2[] FROM pg_index JOIN pg_class i ON i.oid = indexrelid WHERE indrelid = t.oid AND i.relname = "#where"[3])
   )) WITH ORDINALITY AS key (number, place) JOIN pg_attribute ON attnum = number WHERE attrelid = t.oid`;
 
-/** Has the server try staged rows, and gives those that it refuses. The caller rolls the transaction back. */
-export async function tryRows(
-  session: Session,
-  candidates: readonly Candidate[],
-  ranges: readonly Range[],
-): Promise<Map<number, Rejection>> {
+/** Comes before any rows are tried. The caller rolls the transaction back. */
+export async function prepareTrial(session: Session, candidates: readonly Candidate[]): Promise<void> {
   await session.query(`${candidates.map(({ staged }) => `CREATE INDEX ON ${staged.table} (${ROW_NUMBER});`).join(' ')}
     SET LOCAL plan_cache_mode = force_generic_plan; SET LOCAL jit = off; SET CONSTRAINTS ALL IMMEDIATE;
     CREATE FUNCTION pg_temp.penstock_trial(bigint[], bigint[])
     RETURNS TABLE ("#number" bigint, "#state" text, "#message" text, "#detail" text, "#culprit" text, "#where" text[])
     LANGUAGE plpgsql AS ${escapeLiteral(trialBody(candidates))}`);
+}
+
+/** Says whether the server takes these rows together, or all where none are named. If so they stay. */
+export async function tryTogether(
+  session: Session,
+  candidates: readonly Candidate[],
+  rows?: readonly number[],
+): Promise<boolean> {
+  const where = rows ? `${ROW_NUMBER} IN (SELECT unnest('{${rows}}'::bigint[]))` : 'true';
+  try {
+    await session.write(`SAVEPOINT together; ${insertions(candidates, where)}`);
+    return true;
+  } catch (error) {
+    if (!isRowFailure(error)) throw error;
+    await session.query('ROLLBACK TO together');
+    return false;
+  }
+}
+
+/** Has the server try staged rows, and gives those that it refuses. The others stay. */
+export async function tryRows(session: Session, ranges: readonly Range[]): Promise<Map<number, Refused>> {
   const refusals = await session.query<Refusal>(
     `WITH refused AS MATERIALIZED (SELECT * FROM pg_temp.penstock_trial($1, $2)),
        named AS MATERIALIZED (SELECT "#where", (${CONSTRAINED}) AS columns FROM refused GROUP BY 1)
@@ -106,7 +129,7 @@ export async function tryRows(
   return new Map(
     refusals.map(({ number, state, message, detail, culprit }) => [
       Number(number),
-      { kind: rejectionKindOf(state), column: culprit ?? undefined, message: withDetail(message, detail) },
+      { state, kind: rejectionKindOf(state), column: culprit ?? undefined, message: withDetail(message, detail) },
     ]),
   );
 }

@@ -43,6 +43,22 @@ const CASES = {
       [4, 'b', /foreign key/],
     ],
   ],
+  'references to later rows, in a chain and in a circle, one of them twice': [
+    'CREATE TABLE t (a int PRIMARY KEY, b int REFERENCES t INITIALLY DEFERRED)',
+    '1,2 2,3 2,3 4,5 5,99 6,7 8,6 9,1 7,6 3,',
+    [1, 2, 3, 6, 7, 8, 9],
+    [
+      [3, 'a', /duplicate key/],
+      [4, 'b', /foreign key/],
+      [5, 'b', /foreign key/],
+    ],
+  ],
+  'a bad value among rows that a deferred trigger takes only together': [
+    `CREATE TABLE t (a int, b int); ${trigger('ASSERT (SELECT sum(b) FROM t) = 0', 'AFTER INSERT', 'INITIALLY DEFERRED')}`,
+    `1,5 ${'x,0 '.repeat(64)}2,-5`,
+    [1, 2],
+    Array.from({ length: 64 }, (_, index) => [index + 2, 'a', /not a number/]),
+  ],
   'an exclusion': [
     'CREATE TABLE t (a int, b int, EXCLUDE (b WITH =) DEFERRABLE INITIALLY DEFERRED)',
     '1,1 2,1 3,2',
