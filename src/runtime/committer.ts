@@ -32,6 +32,7 @@ export interface CommitterParts {
 
 /** A rejected record takes far more memory than its credits paid for. */
 const MOST_REJECTS_AT_ONCE = 20_000;
+const MOST_REJECTED_BYTES = 32 * 1024 * 1024;
 
 /** Sorts what a target said of a single row. */
 function kindOfRefusal(message: string): RejectionKind {
@@ -132,6 +133,8 @@ export class Committer {
         tolerance.limit - tolerance.used
       ];
       if (firstTooMany) return firstTooMany;
+      if (rejectedRows.length > 1 && ((await staged?.originalsLength?.()) ?? 0) > MOST_REJECTED_BYTES)
+        return rejectedRows[rejectedRows.length >>> 1];
       const originals = rejectedRows.length > 0 ? await staged?.originals?.() : undefined;
       if (firstTooMany === 0) await this.failAt(rejectedRecord(batch, 0, originals));
 
