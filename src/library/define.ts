@@ -1,3 +1,4 @@
+import { hash } from 'node:crypto';
 import { DATABASE } from '../../connectors/duckdb/schema.ts';
 import { PenstockError } from '../core/errors.ts';
 import { quoteName, quoteText } from '../core/sql-text.ts';
@@ -16,6 +17,19 @@ const distinct = (texts: readonly string[]): string[] => [...new Set(texts)].sor
 const nameOf = ({ connection, database, schema, name }: Table): string =>
   [connection ?? database, schema, name].filter(Boolean).map(quoteName).join('.');
 
+/** The engine refuses any change to a rollup, or to what it reads. This stands for both, as far as they are text. */
+function rollupDigest(branches: Written['branches'], reads: readonly string[]): string {
+  const written = branches
+    .flatMap(({ ways }) => ways)
+    .filter((way) => way.some((stage) => stage.kind === 'into' && /\bGROUP\s+BY\b/i.test(stage.options.clauses ?? '')))
+    .flat()
+    .flatMap((stage): unknown[] => {
+      if (stage.kind === 'into') return [stage.table, stage.options.columns, stage.options.clauses];
+      return stage.kind === 'select' ? [stage.columns] : stage.kind === 'where' ? [stage.condition] : [];
+    });
+  return hash('sha256', JSON.stringify([reads, written]));
+}
+
 /** What the catalog keeps of a graph that is made in code: all that its stored position depends on. */
 function definitionOf(name: string, { graph, sources }: Program, { branches }: Written): string {
   const reads = Array.from(sources, ([key, fingerprint]) => quoteText(`${key}=${fingerprint}`.replace(/^=/, '')));
@@ -24,6 +38,7 @@ function definitionOf(name: string, { graph, sources }: Program, { branches }: W
     `SOURCE PROGRAM READS [${reads.join(', ')}]`,
     `EXTRACT FORMAT ${quoteText(distinct(branches.map(({ extract }) => extract.format.name)).join('+'))}`,
     ...distinct(graph.tables.map(nameOf)).map((table) => `INTO ${table} SELECT NULL`),
+    ...(graph.rollup ? [`GROUP BY '${rollupDigest(branches, reads)}'`] : []),
   ].join('\n');
 }
 

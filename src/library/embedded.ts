@@ -24,12 +24,16 @@ import type { Statements } from './statements.ts';
 
 const PREVIEW_RECORDS = 10;
 
+const either = (own: AbortController, { signal }: Abortable = {}): AbortSignal =>
+  signal ? AbortSignal.any([signal, own.signal]) : own.signal;
+
 /** The engine, as a program that holds a data directory uses it. */
 export class Embedded implements Penstock {
   readonly log$: Observable<Log>;
   private readonly held: Attachment & { readonly engine: Engine };
   private readonly statements: Statements;
   private readonly closing = new AbortController();
+  private readonly stopped = new AbortController();
   private closed: Promise<void> | undefined;
 
   constructor(held: Embedded['held'], statements: Statements) {
@@ -39,7 +43,7 @@ export class Embedded implements Penstock {
   }
 
   async sql<Result>(text: string, parameters: readonly Parameter[] = [], options?: Abortable): Promise<Result[]> {
-    return (await this.statements.run(this.held, text, parameters, this.signalWith(options))) as Result[];
+    return (await this.statements.run(this.held, text, parameters, either(this.stopped, options))) as Result[];
   }
 
   async pipeline(name: string, outputs: Output | readonly Output[], options: PipelineOptions = {}): Promise<Pipeline> {
@@ -51,7 +55,7 @@ export class Embedded implements Penstock {
   }
 
   async preview<Row>(rows: Rows<Row>, options: { readonly limit?: number } & Abortable = {}): Promise<Preview<Row>> {
-    const signal = this.signalWith(options);
+    const signal = either(this.closing, options);
     const limit = checkCount('limit', options.limit ?? PREVIEW_RECORDS);
     const preview: Preview<Row> = { rows: [], rejected: [] };
     const read = this.read(rows, { finite: true, limit }, signal, (reason) => preview.rejected.push(reason));
@@ -73,17 +77,17 @@ export class Embedded implements Penstock {
 
   close(): Promise<void> {
     this.closed ??= (async () => {
-      this.closing.abort(new PenstockError('The data directory is closed.'));
+      const reason = new PenstockError('The data directory is closed.');
+      this.closing.abort(reason);
+      // A function may be running a query, and its failure would reject the record.
+      await this.held.engine.stopAll();
+      this.stopped.abort(reason);
       await this.statements.idle;
       await this.held.interrupt();
       await this.held.close();
       this.statements.logs.complete();
     })();
     return this.closed;
-  }
-
-  private signalWith({ signal }: Abortable = {}): AbortSignal {
-    return signal ? AbortSignal.any([signal, this.closing.signal]) : this.closing.signal;
   }
 
   private warn(message: string): void {

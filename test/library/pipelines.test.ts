@@ -44,6 +44,17 @@ test('a pipeline is resumed by its name, is listed, and is not started without i
   expect(await column('FROM t')).toEqual([2, 4, 3]);
 });
 
+test('closing rejects no record whose function is running a query', async () => {
+  const { db } = await openScratch();
+  await db.sql('CREATE TABLE t (n INT)');
+  let calls = 0;
+  const rows = numbers(100_000).map(async ({ n }) => ++calls && (await db.sql('SELECT $1::INT AS n', [n]))[0]);
+  const run = (await db.pipeline('p', rows.into('t'))).run();
+  await expect.poll(() => calls).toBeGreaterThan(20);
+  await db.close();
+  expect(await run).toMatchObject({ state: 'STOPPED', rejected: 0 });
+});
+
 test('code takes over the position of a pipeline in SQL', async () => {
   const { db, folder, column } = await openScratch();
   folder.write('in/a.json', lines([1]));

@@ -79,7 +79,7 @@ export function runsOf(batch: Batch, derivedOf: (span: number) => DerivedSpan): 
 const origins = new WeakMap<readonly number[], { readonly batch: Batch; readonly runs: readonly Run[] }>();
 
 /** The transform must be bound to an engine that `derivingEngine` gave. */
-export function stageDerived(
+export async function stageDerived(
   transform: Transform,
   batch: Batch,
   runs: readonly Run[],
@@ -87,7 +87,8 @@ export function stageDerived(
 ): Promise<StagedBatch> {
   const rows = Object.assign(new Batch(runs), { reject: batch.reject.bind(batch) });
   origins.set(rows.firstRows, { batch, runs });
-  return transform.stage(rows, takes);
+  const staged = await transform.stage(rows, takes);
+  return { ...staged, rows: staged.rows.map((each) => ({ ...each, multiplies: true })) };
 }
 
 export function derivingEngine(engine: SqlEngine): SqlEngine {

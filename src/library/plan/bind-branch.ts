@@ -8,6 +8,7 @@ import type { SqlEngine } from '../../core/sql-engine.ts';
 import type { Target } from '../../core/target.ts';
 import type { Graph, Loading } from '../../plan/graph.ts';
 import { bindBlocks, plan } from '../../plan/plan.ts';
+import { checkRollupSource } from '../../plan/rollup/guards.ts';
 import type { Component, PipelineMode } from '../../sql/statement.ts';
 import { NOWHERE, readingBlock, tableBlock, withReaders } from './blocks.ts';
 import type { Branch, Exit, SqlStage, Stage } from './nodes.ts';
@@ -42,8 +43,8 @@ export interface Reader {
 /** All the SQL on one set of rows. The blocks for tables come first, and then one for each reader. */
 export interface Segment extends Loading {
   readonly readers: readonly Reader[];
-  /** For each table's block, whether it leaves out some rows. */
-  readonly filters: readonly boolean[];
+  /** Those for tables, as they were written. */
+  readonly blocks: readonly IntoBlock[];
 }
 
 export interface BoundBranch {
@@ -65,7 +66,7 @@ export async function bindBranch({ key, extract, ways }: Branch, binder: Binder)
   const { name, mode, directory, engine } = binder;
   const { source, format } = extract;
   const segments: Segment[] = [];
-  const { into, target, calls, readers, filters } = await bindExits(ways, binder, segments, true);
+  const { into, target, calls, readers, blocks } = await bindExits(ways, binder, segments, true);
   if (calls.length > 0) throw new PenstockError('Records become rows with select(), which must come first.');
   const spec = {
     mode,
@@ -73,30 +74,33 @@ export async function bindBranch({ key, extract, ways }: Branch, binder: Binder)
     source: componentOf(source.definition.name, source.options),
     format: componentOf(format.name, format.options),
   };
+  checkRollupSource({ ...spec, into: segments.flatMap((segment) => segment.blocks) });
   const graph = await plan(
     { name, directory, spec, source: source.definition, format: format.definition },
     engine,
     target,
   );
-  const root = { ...graph, target: binder.target, readers, filters };
+  const root = { ...graph, target: binder.target, readers, blocks };
   return { key, root, segments: [root, ...segments] };
 }
 
 async function bindCall(step: Step, ways: readonly Stage[][], binder: Binder, segments: Segment[]): Promise<Call> {
-  const { into, target, calls, readers, filters } = await bindExits(ways, binder, segments, false);
+  const { into, target, calls, readers, blocks } = await bindExits(ways, binder, segments, false);
   if (into.length === 0) return { step, calls };
   const environment = {
     engine: derivingEngine(binder.engine),
     rules: { pointIsDecimal: true },
     pipelineName: binder.name,
     metadata: {},
+    // A join would lose the order of a record's rows.
+    describeTable: () => Promise.reject(new PenstockError('A lookup must come before the first function.')),
   };
   const loading = await bindBlocks(into, { format: objectFormat, formatOptions: {}, target }, environment);
   // Where rows only go whole into tables, a key that none of them has would be lost in silence.
   const takesAllKeys = ways.every((way) =>
     way.every((stage) => stage.kind === 'where' || (stage.kind === 'into' && !stage.options.columns)),
   );
-  const sql = { ...loading, readers, filters, writer: new RowWriter(loading.transform.fields, takesAllKeys) };
+  const sql = { ...loading, readers, blocks, writer: new RowWriter(loading.transform.fields, takesAllKeys) };
   segments.push(sql);
   return { step, calls, sql };
 }
@@ -132,6 +136,5 @@ async function bindExits(ways: readonly Stage[][], binder: Binder, segments: Seg
     binder.target,
     readers.map(({ tag }) => tag),
   );
-  const filters = tables.map(({ where }) => where !== undefined);
-  return { into: [...tables, ...readings], target, calls, readers, filters };
+  return { into: [...tables, ...readings], target, calls, readers, blocks: tables };
 }

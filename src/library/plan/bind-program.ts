@@ -1,6 +1,6 @@
 import { PenstockError } from '../../core/errors.ts';
 import type { Source } from '../../core/source.ts';
-import type { PipelineName } from '../../core/target.ts';
+import { type PipelineName, tableLabel } from '../../core/target.ts';
 import type { Engine } from '../../engine/engine.ts';
 import type { Graph } from '../../plan/graph.ts';
 import { inTurn } from '../../plan/lower/scope.ts';
@@ -47,13 +47,35 @@ export async function bindProgram(engine: Engine, written: Written): Promise<Pro
 function composed(branches: readonly BoundBranch[], { engine }: Pick<Binder, 'engine'>): ComposedGraph {
   const [{ key, root }] = branches;
   const segments = branches.flatMap((branch) => branch.segments);
+  const rollups = segments.flatMap(({ rollup }) => rollup ?? []);
+  branches.forEach(checkMerges);
   return {
     ...root,
+    rollup: rollups.length > 0 ? { additions: rollups.flatMap(({ additions }) => additions) } : undefined,
     source: key === '' ? root.source : mergedSource(branches),
     hasPartitions: branches.every((branch) => branch.root.hasPartitions),
     transform: new ProgramTransform(engine, branches),
-    tables: segments.flatMap(({ tables, filters }) => tables.slice(0, filters.length)),
-    columns: segments.flatMap(({ columns, filters }) => columns.slice(0, filters.length)),
+    tables: segments.flatMap(({ tables, blocks }) => tables.slice(0, blocks.length)),
+    columns: segments.flatMap(({ columns, blocks }) => columns.slice(0, blocks.length)),
     flow: (resources, account, settings) => mergedFlow(branches, { engine, resources, account, settings }),
   };
+}
+
+/** Blocks that change a table's rows are checked against each other only where they are bound together. */
+function checkMerges({ segments }: BoundBranch): void {
+  const loaded = segments.map(({ tables, blocks }) => tables.slice(0, blocks.length).map(tableLabel));
+  segments.forEach(({ blocks }, segment) => {
+    blocks.forEach(({ keyed, groupBy, where }, index) => {
+      const label = loaded[segment][index];
+      if ((keyed || groupBy) && loaded.filter((labels) => labels.includes(label)).length > 1)
+        throw new PenstockError(
+          `All the rows that change ${label} must come from the same function, or all from none.`,
+        );
+      // Its query does not say which records it took, so they could not be counted.
+      if (groupBy && where)
+        throw new PenstockError(
+          `In a graph with a function or a merge, choose the rows to roll up into ${label} with filter(), and not where().`,
+        );
+    });
+  });
 }

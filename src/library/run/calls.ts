@@ -24,7 +24,7 @@ export async function runCall({ step, calls, sql }: Call, given: Rows, context: 
   const rows = await callStep(step, input, batch, signal);
   signal.throwIfAborted();
   const derived = sql ? derive(sql.writer, rows, batch) : [];
-  if (sql && sql.filters.length > 0) window.derived.set(sql, derived);
+  if (sql && sql.blocks.length > 0) window.derived.set(sql, derived);
   if (sql && sql.readers.length > 0 && derived.length > 0) {
     const runs = runsOf(batch, (span) => ({ derived, offset: batch.firstRows[span] - batch.spans[span].from }));
     const stage: Stager = (records, takes) => stageDerived(sql.transform, records, runs, takes);

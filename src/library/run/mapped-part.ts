@@ -51,7 +51,7 @@ export class MappedPart implements Part {
     this.mapped = mapped;
     this.read = mapped.read;
     this.records = mapped.records;
-    this.encoded = branch.root.filters.length > 0 ? part.encoded : undefined;
+    this.encoded = branch.root.blocks.length > 0 ? part.encoded : undefined;
     this.schema = from < to ? `${branch.key} ${part.schema}` : undefined;
     this.isLast = to === part.records.count;
     this.weight = sizeOf(buffers) + (this.isLast ? part.weight : 0);

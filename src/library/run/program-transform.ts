@@ -34,10 +34,12 @@ function originsOf({ spans }: Batch): Span[] {
 export class ProgramTransform implements Transform {
   readonly fields = [];
   readonly findDamage: Transform['findDamage'];
+  readonly takesTombstones: boolean;
   private readonly engine: SqlEngine;
 
   constructor(engine: SqlEngine, branches: readonly BoundBranch[]) {
     this.engine = engine;
+    this.takesTombstones = branches.some(({ root }) => root.transform.takesTombstones);
     this.findDamage = branches.some(({ root }) => root.transform.findDamage) ? findDamage : undefined;
   }
 
@@ -52,31 +54,29 @@ export class ProgramTransform implements Transform {
     const release = (): void => all.forEach(({ staged }) => void staged.release());
     try {
       for (const segment of segments) {
-        const filters = segment.filters.filter((_, index) => loads(segment.tables[index]));
+        const blocks = segment.blocks.filter((_, index) => loads(segment.tables[index]));
+        if (blocks.length === 0) continue;
         const staged =
-          filters.length === 0
-            ? undefined
-            : segment === root
-              ? { staged: await root.transform.stage(records, loads), mark: (wanted: Uint8Array) => wanted.fill(1) }
-              : await stageSegment(segment, batch, loads);
-        if (staged) all.push(filters.includes(false) ? staged : { staged: staged.staged });
+          segment === root
+            ? { staged: await root.transform.stage(records, loads), mark: (wanted: Uint8Array) => wanted.fill(1) }
+            : await stageSegment(segment, batch, loads);
+        const takesAll = blocks.some(({ where }) => !where) && !segment.transform.takesTombstones;
+        if (staged) all.push(takesAll ? staged : { staged: staged.staged });
       }
     } catch (error) {
       release();
       throw error;
     }
-    const originals = async (): Promise<ReadonlyMap<number, string>> => {
+    const ofRecords = async <Result>(ask: (staged: StagedBatch) => Promise<Result> | undefined): Promise<Result> => {
       const staged = await root.transform.stage(records, () => false);
-      try {
-        return (await staged.originals?.()) ?? new Map();
-      } finally {
-        staged.release();
-      }
+      return (ask(staged) as Promise<Result>).finally(() => staged.release());
     };
+    const isTyped = root.format.container?.isTyped;
     return {
       rows: all.flatMap(({ staged }) => staged.rows),
       missing: root.readers.length === 0 ? all[0]?.staged.missing : undefined,
-      originals: root.transform.findDamage && originals,
+      originals: isTyped ? () => ofRecords((staged) => staged.originals?.()) : undefined,
+      originalsLength: isTyped ? () => ofRecords((staged) => staged.originalsLength?.()) : undefined,
       release,
       screen: async (thorough) => {
         for (const { staged } of all) await staged.screen(thorough);
