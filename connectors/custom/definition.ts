@@ -1,17 +1,20 @@
 import type { Destination, DestinationDefinition } from '../../src/core/destination.ts';
 import { PenstockError } from '../../src/core/errors.ts';
 import type { CreateUnpacker } from '../../src/core/message.ts';
-import type { SqlEngine } from '../../src/core/sql-engine.ts';
 
-/** By engine, and then by a connection's name in lower case. */
-const attached = new WeakMap<SqlEngine, Map<string, Destination>>();
+/** By data directory, and then by a connection's name in lower case. */
+const attached = new Map<string, Map<string, Destination>>();
 
 /** Says whether the connection had none. */
-export function attachDestination(connection: string, engine: SqlEngine, destination: Destination): boolean {
-  const own = attached.get(engine) ?? new Map<string, Destination>();
+export function attachDestination(dataDirectory: string, connection: string, destination: Destination): boolean {
+  const own = attached.get(dataDirectory) ?? new Map<string, Destination>();
   if (own.has(connection.toLowerCase())) return false;
-  attached.set(engine, own.set(connection.toLowerCase(), destination));
+  attached.set(dataDirectory, own.set(connection.toLowerCase(), destination));
   return true;
+}
+
+export function detachDestinations(dataDirectory: string): void {
+  attached.delete(dataDirectory);
 }
 
 /** A connection to a target that is a program's own code. */
@@ -19,8 +22,8 @@ export const program: DestinationDefinition = {
   name: 'program',
   options: { type: 'object', additionalProperties: false, properties: {} },
   shown: [],
-  async create(_, { connection, engine }) {
-    const destination = attached.get(engine)?.get(connection);
+  async create(_, { connection, dataDirectory }) {
+    const destination = attached.get(dataDirectory)?.get(connection);
     if (destination) return destination;
     throw new PenstockError(
       `Connection ${connection} leads to a program's code, which this process does not have. Use it from that program, or give it up with DROP CONNECTION ${connection}.`,

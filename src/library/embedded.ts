@@ -1,5 +1,5 @@
 import { concatMap, defer, fromEvent, lastValueFrom, type Observable, switchMap, takeUntil, tap } from 'rxjs';
-import { attachDestination } from '../../connectors/custom/definition.ts';
+import { attachDestination, detachDestinations } from '../../connectors/custom/definition.ts';
 import { DATABASE } from '../../connectors/duckdb/schema.ts';
 import { Batch } from '../core/batch.ts';
 import { PenstockError } from '../core/errors.ts';
@@ -69,9 +69,9 @@ export class Embedded implements Penstock {
   }
 
   async connect<Tables extends TableTypes>(name: string, target: Target<Tables>): Promise<void> {
-    const { warehouse } = this.held.engine;
+    const { warehouse, resources } = this.held.engine;
     await this.sql(`CREATE CONNECTION ${quoteName(name)} TYPE = 'program'`);
-    if (!attachDestination(name, warehouse, new OwnDestination(name, target, warehouse)))
+    if (!attachDestination(resources.dataDirectory, name, new OwnDestination(name, target, warehouse)))
       throw new PenstockError(`Connection ${name} has a target already.`);
   }
 
@@ -84,6 +84,7 @@ export class Embedded implements Penstock {
       this.stopped.abort(reason);
       await this.statements.idle;
       await this.held.interrupt();
+      detachDestinations(this.held.engine.resources.dataDirectory);
       await this.held.close();
       this.statements.logs.complete();
     })();
