@@ -8,7 +8,6 @@ import { optionLabel } from './option-names.ts';
 
 // The schemas are ours and are checked by a test, so loading the meta-schema would only slow the start.
 const ajv = new Ajv({
-  useDefaults: true,
   meta: false,
   validateSchema: false,
   strict: false,
@@ -52,8 +51,18 @@ export function bindOptions(component: Component, schema: OptionsSchema): JsonOb
     else options[name] = property.type === 'array' ? [given] : property.enum ? given.toLowerCase() : given;
   }
 
-  const validate = ajv.compile(schema);
-  if (validate(options)) return options;
+  // Compiling the rules of every option would take longer than all the rest of a plan.
+  const given = {
+    ...schema,
+    properties: Object.fromEntries(Object.keys(options).map((name) => [name, schema.properties[name]])),
+  };
+  const validate = ajv.compile(given);
+  ajv.removeSchema(given);
+  if (validate(options as unknown)) {
+    for (const [name, { default: fallback }] of Object.entries(schema.properties))
+      if (fallback !== undefined) options[name] ??= structuredClone(fallback);
+    return options;
+  }
   const [error] = validate.errors as ErrorObject[];
   if (error.keyword === 'required')
     throw new StatementError(`${subject} needs ${optionLabel(error.params.missingProperty)}.`, component.at);

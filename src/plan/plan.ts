@@ -31,7 +31,7 @@ export interface Definition {
   readonly format?: Format;
 }
 
-/** Each format's schema with the options that all formats share. ajv keeps what it compiled by identity. */
+/** Each format's schema with the options that all formats share. */
 export const extractSchemas = new Map<Format, OptionsSchema>(
   formats.map((format) => [
     format,

@@ -2,6 +2,7 @@ import { EmbeddedActionsParser, EOF, type IToken, NotAllInputParsedException, to
 import { StatementError } from '../core/errors.ts';
 import type { Expression, Named, TypeName } from '../core/expression.ts';
 import { typeName } from './build.ts';
+import { LazyLookahead } from './lazy-lookahead.ts';
 import { syntaxErrors } from './syntax-errors.ts';
 import {
   Comma,
@@ -25,7 +26,12 @@ const TYPE_WORDS = /^(PRECISION|VARYING|WITH|WITHOUT|TIME|ZONE)$/i;
 /** What every grammar is built on: names, strings and types. */
 export abstract class NameParser extends EmbeddedActionsParser {
   constructor() {
-    super(vocabulary, { maxLookahead: 1, skipValidations: true, errorMessageProvider: syntaxErrors });
+    super(vocabulary, {
+      maxLookahead: 1,
+      lookaheadStrategy: new LazyLookahead(),
+      skipValidations: true,
+      errorMessageProvider: syntaxErrors,
+    });
   }
 
   /** Reads all of `tokens` with a rule, and throws the first mistake. */
