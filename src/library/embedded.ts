@@ -69,9 +69,9 @@ export class Embedded implements Penstock {
   }
 
   async connect<Tables extends TableTypes>(name: string, target: Target<Tables>): Promise<void> {
-    const { warehouse, resources } = this.held.engine;
+    const { resources } = this.held.engine;
     await this.sql(`CREATE CONNECTION ${quoteName(name)} TYPE = 'program'`);
-    if (!attachDestination(resources.dataDirectory, name, new OwnDestination(name, target, warehouse)))
+    if (!attachDestination(resources.dataDirectory, name, (engine) => new OwnDestination(name, target, engine)))
       throw new PenstockError(`Connection ${name} has a target already.`);
   }
 

@@ -34,7 +34,13 @@ export async function bindProgram(engine: Engine, written: Written): Promise<Pro
     endingOf(componentOf(source.definition.name, source.options), source.definition),
   );
   const mode = written.mode ?? (ends ? 'batch' : 'continuous');
-  const binder = { ...written, mode, texts, engine: engine.warehouse, target: engine.targetOf(written.database) };
+  const binder = {
+    ...written,
+    mode,
+    texts,
+    engine: engine.warehouse.within(written.database),
+    target: engine.targetOf(written.database),
+  };
   const bound = await inTurn(branches, (branch) => bindBranch(branch, binder)).catch((error: unknown) => {
     throw texts.explain(error);
   });
