@@ -12,6 +12,7 @@ import { markOf } from './tables.ts';
 
 /** A table of the warehouse, on a connection whose transaction is open. */
 export class DuckDbMergeTable implements MergeTable {
+  readonly takesAnyRow: boolean;
   readonly checked: readonly string[];
   private readonly connection: Connection;
   private readonly table: Table;
@@ -21,6 +22,7 @@ export class DuckDbMergeTable implements MergeTable {
     this.connection = connection;
     this.table = table;
     this.constraints = constraints;
+    this.takesAnyRow = constraints.length === 1;
     this.checked = constraints.flatMap(({ columns }) => columns);
   }
 
@@ -36,7 +38,11 @@ export class DuckDbMergeTable implements MergeTable {
   async write(changes: Changes): Promise<Violation[]> {
     const source = `(${changes.query})`;
     const target = { ...this.table, name: qualified(this.table) };
-    for (const statement of netStatements(changes, target, source, [await this.match(changes.key, source)]))
+    const match = await this.match(changes.key, source);
+    // DuckDB updates rows a hundred times faster in the order that they are stored in.
+    const arranged = (rows: string): string =>
+      `(SELECT given.* FROM ${target.name} AS stored JOIN ${rows} AS given ON ${match} ORDER BY stored.rowid)`;
+    for (const statement of netStatements(changes, target, source, [match], arranged))
       await this.connection.run(statement);
     return [];
   }

@@ -1,11 +1,11 @@
-import { DELETES, type Merge } from '../../src/core/merge.ts';
+import { DELETES, type Merge, type UniqueKey } from '../../src/core/merge.ts';
 import { ROW_NUMBER } from '../../src/core/sql-engine.ts';
 import type { TableRows } from '../../src/core/target.ts';
 import { writeChanges } from './changes.ts';
 import { FAULT, foldOf } from './fold.ts';
 import { Graves } from './graves.ts';
 import { EXISTS, isComparable, storedRows } from './keys.ts';
-import { BLOCK, sequenceOf } from './sequence.ts';
+import { BLOCK, DEPTH, sequenceOf } from './sequence.ts';
 import { listOf } from './statements.ts';
 import { KEY, ORDER, type Site } from './store.ts';
 
@@ -16,6 +16,8 @@ export interface Outcome {
   readonly given?: string;
 }
 
+const LAST = '"#last order"';
+
 /** Computed once, since a value may come from a volatile function. */
 function inSourceOrder(blocks: readonly TableRows[]): string {
   const queries = blocks.map(
@@ -25,6 +27,16 @@ function inSourceOrder(blocks: readonly TableRows[]): string {
   if (queries.length === 1) return queries[0];
   const placed = queries.map((query) => `SELECT *, row_number() OVER () AS "#place" FROM (${query})`);
   return `FROM (${placed.join(' UNION ALL BY NAME ')}) ORDER BY ${ROW_NUMBER}, ${BLOCK}, "#place"`;
+}
+
+/** The rows with their `ORDER`, `KEY` and `DEPTH`. `repeats` says which to keep of those that share a key, if any do. */
+function withKeys(given: string, keys: string, key: UniqueKey, repeats: 'none' | 'last' | 'all'): string {
+  if (repeats === 'none') return `SELECT *, rowid AS ${ORDER}, rowid AS ${KEY}, 1 AS ${DEPTH} FROM ${given}`;
+  const equals = key.matchesNulls ? 'IS NOT DISTINCT FROM' : '=';
+  const equalities = listOf(key.columns).map((name) => `own.${name} ${equals} keys.${name}`);
+  return `SELECT own.*, own.rowid AS ${ORDER}, coalesce(${KEY}, own.rowid) AS ${KEY}, coalesce(${DEPTH}, 1) AS ${DEPTH}
+    FROM ${given} AS own LEFT JOIN (FROM ${keys} WHERE ${DEPTH} > 1) AS keys ON ${equalities.join(' AND ')}
+    ${repeats === 'last' ? `WHERE coalesce(${LAST} = own.rowid, true)` : ''}`;
 }
 
 /** Writes one table's blocks as if their rows came one at a time. `isAlone` says that the commit has no other blocks. */
@@ -48,21 +60,20 @@ export async function mergeKeyed(site: Site, blocks: readonly TableRows[], isAlo
   const given = await scratch.keep(inSourceOrder(blocks));
   const names = listOf(key.columns);
   const keys = await scratch.keep(
-    `SELECT min(rowid) AS ${KEY}, count(*) AS "#count", ${names} FROM ${given} WHERE ${isComparable(key)} GROUP BY ${names}`,
+    `SELECT min(rowid) AS ${KEY}, max(rowid) AS ${LAST}, count(*) AS ${DEPTH}, ${names} FROM ${given} WHERE ${isComparable(key)} GROUP BY ${names}`,
   );
   const [[repeats, count]] = (await scratch.engine.query(
-    `SELECT (SELECT coalesce(max("#count") > 1, false) FROM ${keys}), count(*) FROM ${given}`,
+    `SELECT (SELECT coalesce(max(${DEPTH}) > 1, false) FROM ${keys}), count(*) FROM ${given}`,
   )) as [boolean, number][];
-  const equal = key.matchesNulls ? 'IS NOT DISTINCT FROM' : '=';
-  const keyed = repeats
-    ? `SELECT own.*, own.rowid AS ${ORDER}, coalesce(${KEY}, own.rowid) AS ${KEY} FROM ${given} AS own
-       LEFT JOIN (FROM ${keys} WHERE "#count" > 1) AS keys ON ${names.map((name) => `own.${name} ${equal} keys.${name}`).join(' AND ')}`
-    : `SELECT *, rowid AS ${ORDER}, rowid AS ${KEY} FROM ${given}`;
+  // Where nothing can refuse a row or count it as skipped, those that are replaced leave no trace.
+  const onlyLast =
+    table.takesAnyRow && !version && merges.every(({ action, deletes }) => action === 'replace' && !deletes);
+  const keyed = withKeys(given, keys, key, repeats ? (onlyLast ? 'last' : 'all') : 'none');
   const graves = version === undefined ? undefined : await Graves.open(site, key, version);
   const rows = `SELECT * REPLACE (${EXISTS} IS NOT NULL AS ${EXISTS}) FROM (${keyed})
     LEFT JOIN (${await storedRows(site, keys, key, held)}) USING (${KEY})
     ${graves ? `LEFT JOIN (${await graves.find(keys)}) USING (${KEY})` : ''}`;
-  const sequence = await scratch.keep(sequenceOf(rows, merges, repeats));
+  const sequence = await scratch.keep(sequenceOf(rows, merges, repeats && !onlyLast));
   const folded = columns.filter((name) => !key.columns.includes(name) || held.includes(name));
   const query =
     updated.length > 0
@@ -74,6 +85,6 @@ export async function mergeKeyed(site: Site, blocks: readonly TableRows[], isAlo
   if (merges.some(({ deletes }) => deletes)) await graves?.dig(sequence);
   return {
     made: `SELECT ${ROW_NUMBER} FROM ${sequence}`,
-    given: made < count ? `SELECT ${ROW_NUMBER} FROM ${given}` : undefined,
+    given: made < count && !onlyLast ? `SELECT ${ROW_NUMBER} FROM ${given}` : undefined,
   };
 }

@@ -9,7 +9,7 @@ export const BLOCK = '"#block"';
 export const GRAVE = '"#grave"';
 /** The `ORDER` of the key's change before this one. */
 export const PREVIOUS = '"#previous"';
-/** How many changes the key has. */
+/** How many rows of the batch have the key. */
 export const DEPTH = '"#depth"';
 
 const IN_ORDER = `PARTITION BY ${KEY} ORDER BY ${ORDER}`;
@@ -17,7 +17,7 @@ const EARLIER = `${IN_ORDER} ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING`;
 
 /**
  * Decides what each row does, as if those before it had been written. It adds `PREVIOUS`,
- * `DEPTH`, `EFFECT`, `NET` and `CLEARS` to the rows that do anything. None of that needs a row's
+ * `EFFECT`, `NET` and `CLEARS` to the rows that do anything. None of that needs a row's
  * values but its version: a row counts if its version is above all before it, and its key is taken
  * if the last row that counted was no delete.
  */
@@ -31,22 +31,24 @@ export function sequenceOf(rows: string, merges: readonly Merge[], repeats: bool
     ? `SELECT * FROM (SELECT *, coalesce(${own} > ${newest}, true) AS "#counts" FROM (${rows})) WHERE "#counts"`
     : rows;
   const isTaken = `coalesce(${over(`lag(NOT ${DELETES})`, IN_ORDER, 'NULL')}, ${EXISTS})`;
-  const actions = merges.map(({ action }, index) => `WHEN ${BLOCK} = ${index} THEN '${action}'`);
-  const effects = `SELECT *, CASE WHEN ${DELETES} THEN 'delete' WHEN NOT ${isTaken} THEN 'insert' ${actions.join(' ')} END AS ${EFFECT} FROM (${counted})`;
-  const has = (effect: string): string => {
-    const test = `${EFFECT} = '${effect}'`;
-    return over(`bool_or(${test})`, `${IN_ORDER} ROWS UNBOUNDED PRECEDING`, test);
-  };
-  const next = over(`lead(${ORDER})`, IN_ORDER, 'NULL');
-  const wholeKey = `${IN_ORDER} ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING`;
-  const hadDelete = merges.some(({ deletes }) => deletes) ? has('delete') : 'false';
-  const replacing = merges.filter(({ action }) => action === 'replace').length;
-  const updating = merges.filter(({ action }) => action === 'update').length;
-  const hadReplace = replacing > 0 && updating > 0 ? has('replace') : String(replacing > 0);
-  return `SELECT * EXCLUDE ("#last", "#cleared", "#replaced"),
+  const isIn = (wanted: Merge['action']): string =>
+    `(${merges.flatMap(({ action }, index) => (action === wanted ? `${BLOCK} = ${index}` : [])).join(' OR ') || 'false'})`;
+  const made = merges.some(({ action }) => action === 'skip')
+    ? `FROM (SELECT *, ${isIn('skip')} AND NOT ${DELETES} AND ${isTaken} AS "#skips" FROM (${counted})) WHERE NOT "#skips"`
+    : counted;
+  const soFar = (test: string): string => over(`bool_or(${test})`, `${IN_ORDER} ROWS UNBOUNDED PRECEDING`, test);
+  const hadDelete = merges.some(({ deletes }) => deletes) ? soFar(DELETES) : 'false';
+  const hadReplace = merges.length > 1 ? soFar(isIn('replace')) : isIn('replace');
+  const windows = [
+    `${over(`lag(${ORDER})`, IN_ORDER, 'CAST(NULL AS BIGINT)')} AS ${PREVIOUS}`,
+    `${over(`lead(${ORDER})`, IN_ORDER, 'NULL')} IS NULL AS "#last"`,
+    `${merges.some(({ deletes }) => deletes) ? isTaken : `(${PREVIOUS} IS NOT NULL OR ${EXISTS})`} AS "#taken"`,
+    `${hadDelete} AS "#cleared"`,
+    `${hadReplace} AS "#replaced"`,
+  ];
+  return `SELECT * EXCLUDE ("#last", "#taken", "#cleared", "#replaced"),
+      CASE WHEN ${DELETES} THEN 'delete' WHEN NOT "#taken" THEN 'insert' WHEN ${isIn('replace')} THEN 'replace' ELSE 'update' END AS ${EFFECT},
       CASE WHEN NOT "#last" OR ${DELETES} THEN NULL WHEN "#cleared" OR NOT ${EXISTS} THEN 'insert' WHEN "#replaced" THEN 'replace' ELSE 'update' END AS ${NET},
       "#last" AND "#cleared" AND ${EXISTS} AS ${CLEARS}
-    FROM (SELECT *, ${over(`lag(${ORDER})`, IN_ORDER, 'CAST(NULL AS BIGINT)')} AS ${PREVIOUS}, ${over('count(*)', wholeKey, '1')} AS ${DEPTH},
-        ${next} IS NULL AS "#last", ${hadDelete} AS "#cleared", ${hadReplace} AS "#replaced"
-      FROM (${effects}) WHERE ${EFFECT} <> 'skip')`;
+    FROM (SELECT *, ${windows} FROM (${made}))`;
 }

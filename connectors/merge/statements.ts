@@ -33,14 +33,30 @@ export function statementFor(
   return `UPDATE ${target.name} AS stored SET ${assignments} FROM ${source} AS given WHERE ${match}`;
 }
 
-/** The statements that write a batch's net changes. A stored row that has a given key meets one of `matches`. */
-export function netStatements(changes: Changes, target: Written, source: string, matches: readonly string[]): string[] {
+/**
+ * The statements that write a batch's net changes. A stored row that has a given key meets one of `matches`.
+ * `arranged` sorts the changes that update.
+ */
+export function netStatements(
+  changes: Changes,
+  target: Written,
+  source: string,
+  matches: readonly string[],
+  arranged = (rows: string): string => rows,
+): string[] {
   return (['delete', 'replace', 'update', 'insert'] as const)
     .filter((effect) => changes.netEffects.includes(effect))
     .flatMap((effect) => {
       const rows = `(SELECT * FROM ${source} AS changes WHERE ${effect === 'delete' ? CLEARS : `${NET} = '${effect}'`})`;
       return (effect === 'insert' ? [''] : matches).flatMap(
-        (match) => statementFor(effect, changes, target, rows, match) ?? [],
+        (match) =>
+          statementFor(
+            effect,
+            changes,
+            target,
+            effect === 'insert' || effect === 'delete' ? rows : arranged(rows),
+            match,
+          ) ?? [],
       );
     });
 }

@@ -27,7 +27,7 @@ export interface Changes {
   readonly updated: readonly string[];
   /** The values that `NET` has, and `delete` if `CLEARS` is ever true. */
   readonly netEffects: readonly Effect[];
-  /** The most changes that one key has. */
+  /** No key has more changes than this. */
   readonly depth: number;
   readonly isOneRecord: boolean;
   /** Some cannot be computed, and so none will be written. */
@@ -42,6 +42,8 @@ export interface Violation {
 
 /** A table in a commit's open transaction. No other merge changes it meanwhile. */
 export interface MergeTable {
+  /** It has no constraint but one key and NOT NULL, and can store any value. */
+  readonly takesAnyRow?: boolean;
   /** Columns that `check` needs of a row that is updated. */
   readonly checked?: readonly string[];
   /**

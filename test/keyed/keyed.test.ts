@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { fullClusters } from '../support/kafka.ts';
+import { withPostgres } from '../support/postgres.ts';
 import { Workspace } from '../support/workspace.ts';
 import { onBothTargets, Rig } from './rig.ts';
 
@@ -174,6 +175,7 @@ test('what cannot be done by a key is refused at CREATE, and PREVIEW shows delet
     ['k INT UNIQUE, v INT', 'INTO t SELECT $v AS v ON DUPLICATE KEY SKIP', 'must give a key of public.t: (k)'],
     [KEYED, `${select} ON DUPLICATE KEY UPDATE k = k + 1`, 'part of the key'],
     [KEYED, `${select} ON DUPLICATE KEY UPDATE w = 1`, 'has no column w'],
+    ['k INT UNIQUE, rowid INT', `${select} ON DUPLICATE KEY SKIP`, 'called rowid'],
     [KEYED, `${select} ON DUPLICATE KEY MERGE`, 'Expected SKIP or REPLACE or UPDATE'],
     [KEYED, `${select} ON DUPLICATE KEY SKIP VERSION BY v`, 'SKIP keeps the stored row'],
     [KEYED, `${select} DELETE ON TOMBSTONE`, 'Only messages can be tombstones'],
@@ -195,4 +197,25 @@ test('what cannot be done by a key is refused at CREATE, and PREVIEW shows delet
     { k: 1, v: 'a', is_delete: false },
     { k: 1, v: null, is_delete: true },
   ]);
+});
+
+withPostgres('what only PostgreSQL has', (pg) => {
+  test('triggers, NUL, NULLS NOT DISTINCT and keys that it rounds do not depend on batches', async () => {
+    const { workspace, database } = await pg.open();
+    const rig = new Rig(workspace, database);
+    const replace = 'INTO {t} SELECT $k, $v ON DUPLICATE KEY REPLACE';
+    const records = pairs([null, 'a'], [1, 'b'], [1, 'x\0'], [1, 'bad'], [null, 'c'], [1, 'd']);
+    await rig.create('k INT UNIQUE NULLS NOT DISTINCT, v TEXT', replace);
+    await rig.sql(`CREATE FUNCTION refuse() RETURNS trigger AS $$ BEGIN RAISE 'not that'; END $$ LANGUAGE plpgsql;
+      CREATE TRIGGER refuse BEFORE INSERT OR UPDATE ON t FOR EACH ROW WHEN (NEW.v = 'bad') EXECUTE FUNCTION refuse()`);
+    expect(await rig.feed(records)).toMatchObject({ loaded: 4, rejected: [2, 3] });
+    expect(await rig.rows()).toEqual([
+      [1, 'd'],
+      [null, 'c'],
+    ]);
+
+    await rig.create('k TIME(0), v NUMERIC', 'INTO {t} SELECT $k, sum($v) GROUP BY 1');
+    await rig.feed(pairs(['10:00:00.1', '9.5'], ['10:00:00.2', '0.25'], ['10:00:00.1', 1]));
+    expect(await rig.rows('SELECT k, v::float8 FROM t')).toEqual([['10:00:00', 10.75]]);
+  });
 });

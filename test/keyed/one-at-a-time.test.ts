@@ -41,6 +41,11 @@ const isSound = ({ n }) => n >= 0 && n <= 9;
 
 const CASES = {
   skip: [PLAIN, `${SELECT} ON DUPLICATE KEY SKIP DELETE WHEN $gone`, { action: 'skip' }],
+  replace: [
+    PLAIN,
+    `${SELECT} ON DUPLICATE KEY REPLACE`,
+    { action: 'replace', rowsOf: (record) => [{ ...record, gone: false }] },
+  ],
   'replace, with a CHECK': [CHECKED, `${SELECT} DELETE WHEN $gone`, { action: 'replace', isSound }],
   'update, with overflows': [PLAIN, `${SELECT} ${ADD} DELETE WHEN $gone`, { action: 'update' }],
   'update by version, with a CHECK': [

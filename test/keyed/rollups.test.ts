@@ -87,6 +87,26 @@ onBothTargets((open) => {
     });
   });
 
+  test('two pipelines that roll up into one table at once lose nothing', async () => {
+    const rig = await open();
+    await rig.sql('CREATE TABLE t (k INT, n INT)');
+    rig.workspace.writeOld('in/a.csv', '1\n2\n1\n');
+    const names = ['a', 'b', 'c'];
+    await rig.workspace.sql(
+      names
+        .map(
+          (name) =>
+            `CREATE PIPELINE ${name} SOURCE FILESYSTEM PREFIX 'in' EXTRACT FORMAT csv INTO ${rig.t} SELECT $1, count(*) GROUP BY 1;`,
+        )
+        .join(''),
+    );
+    await rig.workspace.run('START ALL PIPELINES', { sequential: false });
+    expect(await rig.rows()).toEqual([
+      [1, 6],
+      [2, 3],
+    ]);
+  });
+
   test('columns are added only to an empty table, and two rows for a group stop the pipeline', async () => {
     const rig = await open();
     await rig.sql('CREATE TABLE t (k INT, x FLOAT8); INSERT INTO t VALUES (1, 1), (1, 2)');
