@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { json, kafka } from '../../src/index.ts';
 import { FakeKafka } from '../support/kafka-fake.ts';
+import { withPostgres } from '../support/postgres.ts';
 import { numbers, openScratch, range } from './support.ts';
 
 test("a function's rows are keyed and rolled up, in order", async () => {
@@ -64,4 +65,21 @@ test('a topic is looked up, deletes by its tombstones, and goes through a functi
   ];
   expect((await db.preview(records(out).select({ id: '$id::BIGINT', name: '$name' }))).rows).toEqual(expected);
   expect(await column("SELECT id FROM 'lake/named/*.parquet'")).toEqual(expected.map(({ id }) => id));
+});
+
+withPostgres('PostgreSQL', (pg) => {
+  test("takes a function's rows, and refuses a record whole without another call", async () => {
+    const { db, load } = await openScratch();
+    const database = await pg.database();
+    await database.sql('CREATE TABLE t (id serial, k INT PRIMARY KEY, v numeric CHECK (v <> 31.5))');
+    await db.sql(`CREATE CONNECTION pg TYPE = 'postgres' URL = '${database.url}'`);
+    let calls = 0;
+    const rows = numbers(4).flatMap(({ n }) => ++calls && [0, 1].map((k) => ({ k: k * n, v: `${n}${k}.5` })));
+    await expect(load(rows.into('pg.public.t'))).rejects.toThrow('List the columns to load');
+    const { counts, errors } = await load(
+      rows.into('pg.public.t', { columns: ['k', 'v'], clauses: 'ON DUPLICATE KEY UPDATE v = v + VALUES(v)' }),
+    );
+    expect([counts, Object.keys(errors), calls]).toEqual([[3, 0, 1], ['3'], 4]);
+    expect(await database.column('SELECT v FROM t ORDER BY k')).toEqual(['71.5', '11.5', '21.5', '41.5']);
+  });
 });
