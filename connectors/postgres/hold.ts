@@ -2,8 +2,8 @@ import type { Amendment, DestinationHold, PipelineRecord } from '../../src/core/
 import { Failure, isRowFailure, isTransient } from '../../src/core/errors.ts';
 import type { Rejection } from '../../src/core/format.ts';
 import type { SqlEngine } from '../../src/core/sql-engine.ts';
-import type { Horizon } from '../../src/core/stream.ts';
-import { type Commit, type Table, type TableRows, tableLabel } from '../../src/core/target.ts';
+import { type Horizon, NO_RECORDS, recordCount } from '../../src/core/stream.ts';
+import { type Advance, type Commit, type Table, type TableRows, tableLabel } from '../../src/core/target.ts';
 import { sqlStateOf } from './failures.ts';
 import { Ledger } from './ledger.ts';
 import { ensureSchema } from './own-schema.ts';
@@ -18,6 +18,10 @@ const PATIENCE_MS = 2000;
 
 function altered(table: Pick<Table, 'schema' | 'name'>): Failure {
   return new Failure('altered', `${tableLabel(table)} has changed`);
+}
+
+function recordsIn(advances: readonly Advance[]): number {
+  return advances.reduce((sum, { from, to }) => sum + recordCount(to) - recordCount(from ?? NO_RECORDS), 0);
 }
 
 export class PostgresHold implements DestinationHold {
@@ -79,7 +83,7 @@ export class PostgresHold implements DestinationHold {
       await session.transaction(async () => {
         await ledger.lockAs(this.own);
         await ledger.advance(advances);
-        const skipped = await this.writeRows(rows);
+        const skipped = await this.writeRows(rows, recordsIn(advances));
         if (skipped.length > 0) await ledger.recount(advancesSkipping?.(skipped) ?? []);
         await ledger.reject((this.own as PipelineRecord).id, rejected);
         // Writing has locked the tables, so they stay as they are now.
@@ -138,10 +142,10 @@ export class PostgresHold implements DestinationHold {
   }
 
   /** Gives the rows that changed nothing. */
-  private async writeRows(rows: readonly TableRows[]): Promise<number[]> {
+  private async writeRows(rows: readonly TableRows[], records: number): Promise<number[]> {
     if (rows.some(({ merge }) => merge))
       return (await import('./merge.ts')).mergeRows(this.session, this.engine, rows, (table) => this.tableOf(table));
-    for (const shipment of await this.shipmentsOf(rows)) await shipment.append();
+    for (const shipment of await this.shipmentsOf(rows)) await shipment.append(records);
     return [];
   }
 

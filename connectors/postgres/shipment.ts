@@ -4,12 +4,17 @@ import type { Rejection } from '../../src/core/format.ts';
 import { ROW_NUMBER, type SqlEngine } from '../../src/core/sql-engine.ts';
 import { quoteName } from '../../src/core/sql-text.ts';
 import type { TableRows } from '../../src/core/target.ts';
+import type { Vector } from '../../src/core/vector.ts';
 import { COPY_HEADER, COPY_TRAILER, type Encoder, encodeRows } from './binary/encoder.ts';
 import { fixedEncoder } from './binary/fixed.ts';
+import { readAhead } from './read-ahead.ts';
 import type { Session } from './session.ts';
 import type { ServerColumn, ServerTable } from './tables.ts';
 
 const HAS_NUL = 'the text has a NUL character, which PostgreSQL cannot store';
+/** The server idles while a batch's query runs, so a large batch sends a share of its rows first. */
+const LARGE_BATCH_RECORDS = 65_536;
+const HEAD_SHARE = 1 / 5;
 
 /** A shipment's rows in a temporary table, which is emptied when the transaction ends. */
 export interface StagedRows {
@@ -45,12 +50,12 @@ export class Shipment {
     return this.columns.map(({ name }) => quoteName(name)).join(', ');
   }
 
-  /** Adds the rows to the table: by COPY, or else through a temporary table. */
-  async append(): Promise<void> {
+  /** Adds the rows to the table: by COPY, or else through a temporary table. `records` is the batch's size. */
+  async append(records = 0): Promise<void> {
     const encoders = this.columns.flatMap(({ carrier }) => carrier.encoder ?? []);
     if (encoders.length < this.columns.length || this.table.hasRowSecurity)
       await this.session.write(this.insertion(await this.stage()));
-    else await this.copy(`${this.table.sql} (${this.names})`, this.values(), encoders);
+    else await this.copy(`${this.table.sql} (${this.names})`, this.values(), encoders, records);
   }
 
   /** `slot` tells apart the shipments that one transaction has staged at once. */
@@ -105,16 +110,24 @@ export class Shipment {
   }
 
   /** The next chunk is encoded while the server reads the last from the socket. */
-  private async copy(target: string, values: readonly string[], encoders: readonly Encoder[]): Promise<number> {
+  private async copy(
+    target: string,
+    values: readonly string[],
+    encoders: readonly Encoder[],
+    records = 0,
+  ): Promise<number> {
     const query = `SELECT ${values.map((value, index) => `${value} AS v${index}`)} FROM ${this.rows}`;
     let sent = 0;
     await this.session.copy(`COPY ${target} FROM STDIN (FORMAT binary)`, async (send) => {
-      await this.engine.readVectors(query, (vectors, count) => {
+      const take = (vectors: readonly Vector[], count: number): Promise<unknown> => {
         const bytes = encodeRows(encoders, vectors, count);
         const isFirst = sent === 0;
         sent += count;
         return send(isFirst ? Buffer.concat([COPY_HEADER, bytes]) : bytes);
-      });
+      };
+      const isHead = `${ROW_NUMBER} < ${Math.floor(records * HEAD_SHARE)}`;
+      if (records < LARGE_BATCH_RECORDS) await this.engine.readVectors(query, take);
+      else await readAhead(this.engine, `${query} WHERE ${isHead}`, `${query} WHERE NOT ${isHead}`, take);
       await send(sent === 0 ? Buffer.concat([COPY_HEADER, COPY_TRAILER]) : COPY_TRAILER);
     });
     return sent;

@@ -170,7 +170,9 @@ withPostgres('types', (pg) => {
 
   test('infinite dates and times stay so, and a value that fails late in a batch cuts nothing short', async () => {
     const rig = await pg.open();
-    await rig.database.sql('CREATE TABLE t (d date, at timestamptz(3)); CREATE TABLE u (s text)');
+    await rig.database.sql(
+      'CREATE TABLE t (d date, at timestamptz(3)); CREATE TABLE u (s text, n int, arrival serial)',
+    );
     await rig.workspace.sql(`COPY (SELECT CAST(v AS DATE) AS d, CAST(v AS TIMESTAMPTZ) AS at FROM unnest(['infinity', '-infinity']) AS t (v))
       TO '${rig.workspace.path('ends.parquet')}'`);
     await rig.load(readFileSync(rig.workspace.path('ends.parquet')), 'INTO pg.t SELECT $d, $at', 'parquet');
@@ -178,8 +180,13 @@ withPostgres('types', (pg) => {
       '(infinity,infinity)',
       '(-infinity,-infinity)',
     ]);
-    const content = `${'YQ==\n'.repeat(20_000)}!\nYQ==\n`;
-    expect(await rig.load(content, 'INTO pg.u SELECT decode(from_base64($1))')).toMatchObject([{ line: 20_001 }]);
-    expect(await rig.database.column(`SELECT count(*)::int FROM u WHERE s = 'a'`)).toEqual([20_001]);
+    // Enough for the batch to be read in two pieces, with the bad value in the second.
+    const content = Array.from({ length: 70_000 }, (_, n) => `${n === 60_000 ? '!' : 'YQ=='},${n}\n`).join('');
+    expect(await rig.load(content, 'INTO pg.u SELECT decode(from_base64($1)) AS s, $2 AS n')).toMatchObject([
+      { line: 60_001 },
+    ]);
+    expect(await rig.database.column(`SELECT n FROM u WHERE s = 'a' ORDER BY arrival`)).toEqual(
+      [...Array(70_000).keys()].toSpliced(60_000, 1),
+    );
   });
 });
