@@ -72,7 +72,9 @@ async function refusal(
       ? { kind: 'value', column: fault[0], message: fault[1] }
       : (broken.get(order) as Rejection);
     const followsFromSound = isOneForOne && !tainted.has(key) && (fault !== null || depth <= SHALLOW);
-    const standsAlone = !fault && effect !== 'update' && rejection.kind !== 'duplicate';
+    // An insert that follows a delete becomes an update or a skip if that delete's record is rejected.
+    const isWhole = effect === 'replace' || (effect !== 'update' && depth === 1);
+    const standsAlone = !fault && isWhole && rejection.kind !== 'duplicate';
     if (row !== null && !named.has(row) && (isOneRecord || standsAlone || followsFromSound)) named.set(row, rejection);
     if (!fault) tainted.add(key);
     message ||= rejection.message;

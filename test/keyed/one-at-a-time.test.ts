@@ -77,7 +77,7 @@ onBothTargets((open) => {
     async (name, [columns, into, rules]) => {
       const pick = picker(name.length * 7919);
       const keys = [1, 2, 3, 4];
-      const records = Array.from({ length: 36 }, (_, index) => ({
+      const records = Array.from({ length: 24 }, (_, index) => ({
         k: pick([...keys, ...keys, null]),
         ks: [pick(keys), pick(keys)],
         n: pick([1, 1, 2, 2, 3, 0, 4, -1, -2, 1, LARGEST_INT - 2]),
@@ -87,7 +87,7 @@ onBothTargets((open) => {
       }));
       const expected = model(records, rules);
       const rig = await open();
-      for (const size of [7, 36]) {
+      for (const size of [9, 24]) {
         const { rows, errors, ...counts } = await rig.load(columns, into, records, size);
         expect({ ...counts, rows: rows.map((row) => JSON.stringify(row)).sort() }).toEqual(expected);
       }

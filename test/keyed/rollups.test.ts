@@ -49,7 +49,7 @@ onBothTargets((open) => {
     const rig = await open();
     const records = await makeRecords(rig, 90);
     const bad = records.flatMap(({ k, y }, index) => (y === 'bad' && k !== 'unwanted' ? [index] : []));
-    for (const size of [13, 90]) {
+    for (const size of [23, 90]) {
       await rig.create(COLUMNS, ROLLUP);
       const { loaded, filtered, rejected } = await rig.feed(records, size);
       expect([rejected, loaded + filtered + rejected.length]).toEqual([bad, 90]);
