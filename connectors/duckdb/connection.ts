@@ -9,8 +9,11 @@ import {
   StatementType,
 } from '@duckdb/node-api';
 import type { ColumnType } from '../../src/core/column-type.ts';
+import { PenstockError } from '../../src/core/errors.ts';
 import type { Json } from '../../src/core/json.ts';
 import { toFailure } from './failures.ts';
+import { unrounded } from './parameters.ts';
+import { rowBatches } from './row-batches.ts';
 import { toColumnType } from './types.ts';
 import { toJson } from './values.ts';
 
@@ -93,13 +96,15 @@ export class Connection {
 
   /** Unless it `streams`, the rows are complete before the first is given, so a failure gives none. */
   async query(sql: string, parameters?: Parameters, streams = false): Promise<QueryResult> {
-    const result = await this.raw[streams ? 'stream' : 'run'](sql, parameters && [...parameters]).catch(rethrow);
+    const values = parameters && (await unrounded(parameters, async () => (await this.shapeOf(sql)).parameters));
+    const result = await this.raw[streams ? 'stream' : 'run'](sql, values).catch(rethrow);
     const hasRows = result.returnType === ResultReturnType.QUERY_RESULT;
     async function* chunks(): AsyncIterable<Json[][]> {
       try {
-        if (hasRows) yield* result.yieldConvertedRows(toJson);
+        if (hasRows && streams) for await (const chunk of result) yield* rowBatches(chunk);
+        else if (hasRows) yield* result.yieldConvertedRows(toJson);
       } catch (error) {
-        rethrow(error);
+        throw error instanceof PenstockError ? error : toFailure(error);
       } finally {
         result.closeSync();
       }

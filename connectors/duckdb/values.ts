@@ -2,12 +2,15 @@ import {
   DuckDBBlobValue,
   DuckDBDateValue,
   DuckDBGeometryValue,
+  DuckDBTimestampMillisecondsValue,
+  DuckDBTimestampSecondsValue,
   DuckDBTimestampTZValue,
   DuckDBTypeId,
   type DuckDBValueConverter,
   type Json,
   JsonDuckDBValueConverter,
 } from '@duckdb/node-api';
+import { blobText } from '../../src/core/blob-text.ts';
 import { toWkt } from './functions/wkt.ts';
 
 // The library would otherwise show instants in the host's time zone.
@@ -17,20 +20,19 @@ DuckDBTimestampTZValue.timezoneOffsetInMinutes = 0;
 export const toJson: DuckDBValueConverter<Json> = (value, type, converter) => {
   if (typeof value === 'bigint') return Number.isSafeInteger(Number(value)) ? Number(value) : String(value);
   if (value instanceof DuckDBGeometryValue) return toWkt(value.bytes);
+  // The library leaves a backslash bare, which gives two blobs the same text.
   if (value instanceof DuckDBBlobValue) return blobText(value.bytes);
-  if (value instanceof DuckDBDateValue && !value.isFinite) return value.days > 0 ? 'infinity' : '-infinity';
+  if (value instanceof DuckDBDateValue && !value.isFinite) return infinity(value.days);
+  if (value instanceof DuckDBTimestampSecondsValue && !value.isFinite) return infinity(value.seconds);
+  if (value instanceof DuckDBTimestampMillisecondsValue && !value.isFinite) return infinity(value.millis);
   if (type.typeId === DuckDBTypeId.INTERVAL && value !== null) return String(value);
   if (type.typeId === DuckDBTypeId.FLOAT && typeof value === 'number' && Number.isFinite(value))
     return shortestFloat(value);
   return JsonDuckDBValueConverter(value, type, converter);
 };
 
-/** As DuckDB writes it. The library leaves a backslash bare, which gives two blobs the same text. */
-function blobText(bytes: Uint8Array): string {
-  const escaped = (character: string): string => `\\x${Buffer.from(character, 'latin1').toString('hex').toUpperCase()}`;
-  return Buffer.from(bytes)
-    .toString('latin1')
-    .replace(/[^ -~]|["'\\]/g, escaped);
+function infinity(sign: number | bigint): string {
+  return sign > 0 ? 'infinity' : '-infinity';
 }
 
 /** 0.1 as a FLOAT is shown as 0.1, and not with the digits of its widening to a double. */

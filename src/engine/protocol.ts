@@ -2,7 +2,8 @@ import type { Location } from '../core/errors.ts';
 import type { Json } from '../core/json.ts';
 import type { Counts } from '../core/stream.ts';
 
-export type Parameter = string | number | boolean | null;
+/** A `bigint` is for a session in this process, since JSON has none. */
+export type Parameter = string | number | bigint | boolean | null;
 
 /** Statements to run, in order, up to the first that fails. */
 export interface Script {

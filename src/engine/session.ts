@@ -95,6 +95,10 @@ export class Session implements Client {
     });
   }
 
+  abortTransaction(): Promise<void> {
+    return this.inTurn(() => this.warehouse.abortTransaction());
+  }
+
   wait(): Promise<boolean> {
     return this.engine.whileBusy(() => this.follower.wait());
   }

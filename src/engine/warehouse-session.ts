@@ -112,6 +112,13 @@ export class WarehouseSession {
     return this.connection.query(sql);
   }
 
+  /** Leaves an open transaction fit only to be rolled back, as a failure inside DuckDB does. */
+  async abortTransaction(): Promise<void> {
+    if (this.transaction !== 'open') return;
+    this.transaction = 'aborted';
+    await this.connection.run(`SELECT system.main.error('')`).catch(() => {});
+  }
+
   cancel(): void {
     this.connection.raw.interrupt();
   }

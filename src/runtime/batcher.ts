@@ -40,6 +40,7 @@ export class Batcher {
     this.finite = finite;
     this.account = account;
     this.groupRows = groupRows;
+    account.meter.caughtUp.set(false);
     account.onStarved = () => this.wake.raise();
   }
 
@@ -65,6 +66,7 @@ export class Batcher {
   /** No more parts will come. Those in hand are still given. */
   end(): void {
     this.isEnded = true;
+    this.account.meter.caughtUp.set(true);
     this.wake.raise();
   }
 

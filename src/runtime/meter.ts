@@ -28,7 +28,7 @@ export class Meter {
   recordsCommitted = 0;
   /** The bytes of the budget that it holds now. */
   credits = 0;
-  /** The source has given all that it has. */
+  /** The source has given all that it has, or is not being read. */
   readonly caughtUp = new Stopwatch();
   /** The source waits for credits. */
   readonly sourceBlocked = new Stopwatch();
@@ -40,9 +40,14 @@ export class Meter {
   readonly loading = new Stopwatch();
   onCommit: (ms: number) => void = () => {};
 
-  /** The run has ended, or is about to start over. */
+  constructor() {
+    this.rest();
+  }
+
+  /** The run has not begun to read, has ended, or is about to start over. */
   rest(): void {
     this.credits = 0;
-    for (const stopwatch of [this.caughtUp, this.sourceBlocked, this.starved, this.loading]) stopwatch.set(false);
+    this.caughtUp.set(true);
+    for (const stopwatch of [this.sourceBlocked, this.starved, this.loading]) stopwatch.set(false);
   }
 }

@@ -1,4 +1,5 @@
-import { execFileSync, spawnSync } from 'node:child_process';
+import { spawn, spawnSync } from 'node:child_process';
+import { once } from 'node:events';
 import { statSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { ProgressLines } from '../../src/cli/progress.ts';
@@ -168,16 +169,24 @@ test('progress has rows, rate, files, rejects and the time left', () => {
   ]);
 });
 
-test('run shows it on a terminal', (context) => {
+test('run shows it on a terminal', async (context) => {
   context.skip(spawnSync('script', ['--version']).status !== 0, "util-linux's script is not installed");
   const folder = new Folder();
-  folder.write('load.sql', scriptOf('BATCH'));
-  // The unfinished last record keeps the run up for its settle time.
-  folder.write('in/a.csv', '1\n2');
-  const shown = execFileSync('script', ['-qec', '"$NODE" "$PENSTOCK" run load.sql', '/dev/null'], {
+  folder.write('load.sql', scriptOf('CONTINUOUS'));
+  folder.writeOld('in/a.csv', '1\n');
+  const terminal = spawn('script', ['-qec', 'exec "$NODE" "$PENSTOCK" run load.sql', '/dev/null'], {
     cwd: folder.root,
     env: { ...process.env, NODE: process.execPath, PENSTOCK },
-    encoding: 'utf8',
   });
-  expect(shown).toMatch(/p {2}1 rows {2}[\d,]+\/s {2}0\/1 files {2}0 rejected/);
+  const ended = once(terminal, 'close');
+  let shown = '';
+  terminal.stdout.on('data', (text) => {
+    shown += text;
+  });
+  try {
+    await expect.poll(() => shown).toMatch(/p {2}1 rows {2}[\d,]+\/s {2}1\/1 files {2}0 rejected {2}caught up/);
+  } finally {
+    terminal.stdin.write('\x03');
+  }
+  expect(await ended).toEqual([0, null]);
 });

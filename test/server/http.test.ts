@@ -76,7 +76,9 @@ test('a pipeline is previewed, created, watched, stopped and dropped', async () 
 
 test('SQL is exact, bounded or streamed, and is cancelled when its client goes', async () => {
   const folder = new Folder();
-  const { call, sql, url, token } = await serve(folder, ['--max-queries', '1']);
+  const { call, sql, url, token } = await serve(folder, ['--max-queries', '1'], {
+    nodeArgs: ['--max-old-space-size=100'],
+  });
   const exact = 'SELECT 9007199254740993 AS a, 12345678901234567.891 AS b, $1 AS c';
   expect((await call('POST /v1/sql', { sql: exact, parameters: ["'"] })).body.results).toEqual([
     {
@@ -95,6 +97,15 @@ test('SQL is exact, bounded or streamed, and is cancelled when its client goes',
     [2, false],
   ]);
   await expect(sql(`SELECT repeat('x', 40000) FROM range(1000)`)).rejects.toThrow('over 32 MB');
+  // One chunk of these is more than the heap holds.
+  const wide = `SELECT i, IF(i = 1, NULL, {a: [repeat('x', 1000000)]}) FROM range(150) t(i)`;
+  const [{ rows }] = (await call('POST /v1/sql', { sql: wide, max_rows: 6 })).body.results;
+  expect(rows.map(([i, value]) => `${i} ${value?.a[0].length}`)).toEqual(
+    [0, 1, 2, 3, 4, 5].map((i) => `${i} ${i === 1 ? undefined : 1e6}`),
+  );
+  await expect(sql('SELECT list(i) FROM range(3000000) t(i)')).rejects.toThrow('over 64 MiB');
+  expect((await call('POST /v1/sql', { sql: 'SELECT 1', max_rows: null })).status).toBe(400);
+  expect((await call('GET /v1/%zz')).body.error.message).toContain('not a valid');
   expect((await call('POST /v1/sql', { sql: 'SELECT 1;\nFROM nowhere' })).body.error).toMatchObject({
     line: 2,
     column: 6,

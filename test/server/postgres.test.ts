@@ -109,6 +109,19 @@ test('the pg driver gets exact types, parameters, transactions, cursors and canc
   await client.query('BEGIN; DELETE FROM t; ROLLBACK');
   expect(await daemon.sql('SELECT count(*) FROM t')).toEqual([[2]]);
 
+  // An error that DuckDB never saw dooms a transaction too.
+  for (const mistake of ['CREATE PIPELINE', 'START PIPELINE p']) {
+    await expect(client.query(`BEGIN; DELETE FROM t`).then(() => client.query(mistake))).rejects.toThrow();
+    await expect(client.query('COMMIT')).rejects.toThrow('rolled back');
+    await client.query('ROLLBACK');
+  }
+  expect((await client.query('WITH x AS (SELECT 1) UPDATE t SET name = name')).rowCount).toBe(2);
+  const text = 'SELECT 2 = $1, 1.01 > $2, 0 < $3, 2 = $4, $5 || 1, $6::TIMESTAMP_S::TIMESTAMP_MS';
+  const values = [2.4, 1.005, 1e-7, '2.0', '1.50', '-infinity'];
+  expect((await client.query({ text, values, rowMode: 'array' })).rows).toEqual([
+    [false, true, true, true, '1.501', Number.NEGATIVE_INFINITY],
+  ]);
+
   const failed = client.query(ENDLESS).catch((error) => error);
   const cancelling = setInterval(() => {
     const other = new Client({ host: '127.0.0.1', port: daemon.pgPort });

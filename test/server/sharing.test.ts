@@ -1,6 +1,7 @@
 import { setImmediate } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { Overview } from '../../src/engine/daemon/overview.ts';
+import { bottleneckOf, stagesOf } from '../../src/engine/daemon/stages.ts';
 import { Account, Budget } from '../../src/runtime/credits.ts';
 import { Workspace } from '../support/workspace.ts';
 
@@ -25,6 +26,17 @@ test('blocked runs leave the others their part of the budget, and together keep 
   expect(shares).toEqual([16, 16, 16, 16]);
   for (const account of accounts.slice(1)) account.close();
   expect(await fill(accounts[0])).toBe(64);
+});
+
+test.each([
+  ['a slow source, and slow commits that keep up', { loading: 0.9, recordsCommitted: 0.9 }, 'source'],
+  ['a slow source, and a commit that hangs', { loading: 1, recordsCommitted: 0 }, 'load'],
+  ['a slow target', { loading: 1, recordsCommitted: 1, starved: 0.9 }, 'load'],
+  ['slow extraction', { sourceBlocked: 0.9, extracting: 1, loading: 0.8, recordsCommitted: 1 }, 'extract'],
+  ['no backlog', { caughtUp: 0.9, loading: 0.1, recordsCommitted: 1 }, null],
+])('the bottleneck with %s', (_, rates, expected) => {
+  const stages = stagesOf('S3', 'CSV', (figure) => ({ recordsExtracted: 1, ...rates })[figure] ?? 0);
+  expect(bottleneckOf(stages)).toBe(expected);
 });
 
 test('a pipeline whose commit hangs shows the backpressure, and neither it nor its STOP holds up another', async () => {

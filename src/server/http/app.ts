@@ -3,7 +3,15 @@ import type { AddressInfo } from 'node:net';
 import { dirname, join } from 'node:path';
 import serveStatic from '@fastify/static';
 import swagger from '@fastify/swagger';
-import { type FastifyBaseLogger, type FastifyError, type FastifyInstance, fastify, LogController } from 'fastify';
+import { Ajv } from 'ajv';
+import {
+  type FastifyBaseLogger,
+  type FastifyError,
+  type FastifyInstance,
+  type FastifyReply,
+  fastify,
+  LogController,
+} from 'fastify';
 import manifest from '../../../package.json' with { type: 'json' };
 import { PenstockError, StatementError } from '../../core/errors.ts';
 import { NoSuchPipeline, Overview } from '../../engine/daemon/overview.ts';
@@ -26,6 +34,14 @@ function statusOf(error: FastifyError): number {
   return error.statusCode ?? (error instanceof PenstockError ? 400 : 500);
 }
 
+function refuse(reply: FastifyReply, error: FastifyError): FastifyReply {
+  const status = statusOf(error);
+  const at = error instanceof HttpError || error instanceof StatementError ? error.at : undefined;
+  const message = status === 500 ? 'An internal error. See the log.' : error.message;
+  const unknown = error.validation?.[0].params.additionalProperty;
+  return reply.code(status).send({ error: { message: unknown ? `There is no field ${unknown}.` : message, ...at } });
+}
+
 async function serveConsole(app: FastifyInstance): Promise<void> {
   const built = dirname(createRequire(import.meta.url).resolve('#extract-worker'));
   app.addHook('onRoute', (route) => {
@@ -45,8 +61,13 @@ export async function listenHttp(service: Service): Promise<Listener> {
     requestTimeout: REQUEST_TIMEOUT_MS,
     forceCloseConnections: true,
     routerOptions: { maxParamLength: 2000 },
-    ajv: { customOptions: { removeAdditional: false, allowUnionTypes: true } },
+    frameworkErrors: (error, _, reply) => refuse(reply as FastifyReply, error),
   });
+  // Only an address is all text. Coerced, a null in a body would be taken for 0.
+  const [exact, coercing] = [false, true].map(
+    (coerceTypes) => new Ajv({ coerceTypes, useDefaults: true, allowUnionTypes: true }),
+  );
+  app.setValidatorCompiler(({ schema, httpPart }) => (httpPart === 'body' ? exact : coercing).compile(schema));
   app.removeContentTypeParser('text/plain');
   app.addHook('onRequest', gateOf(service));
   app.addHook('preValidation', async (request) => {
@@ -61,12 +82,8 @@ export async function listenHttp(service: Service): Promise<Listener> {
     throw new HttpError(404, 'There is no such route. See /v1/openapi.json.');
   });
   app.setErrorHandler((error: FastifyError, _, reply) => {
-    const status = statusOf(error);
-    if (status === 500) log.error(error.stack);
-    const at = error instanceof HttpError || error instanceof StatementError ? error.at : undefined;
-    const message = status === 500 ? 'An internal error. See the log.' : error.message;
-    const unknown = error.validation?.[0].params.additionalProperty;
-    return reply.code(status).send({ error: { message: unknown ? `There is no field ${unknown}.` : message, ...at } });
+    if (statusOf(error) === 500) log.error(error.stack);
+    return refuse(reply, error);
   });
   await app.register(swagger, {
     openapi: {

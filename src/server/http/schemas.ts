@@ -52,6 +52,11 @@ export const FAILURES = {
   '4xx': record({ error: fields({ message: TEXT, line: COUNT, column: COUNT }, 'message') }),
 } as const;
 
+/** The responses of a route that answers with something other than JSON. */
+export function giving(mediaType: string): object {
+  return { 200: { description: 'Done.', content: { [mediaType]: { schema: TEXT } } }, ...FAILURES };
+}
+
 export const RESULTS = record({
   results: listOf(
     record({

@@ -5,9 +5,23 @@ import type { Output } from '../../engine/protocol.ts';
 import { send } from '../wire.ts';
 import { collect } from './collect.ts';
 import type { Conversations, Turn } from './conversations.ts';
-import { type Api, COUNT, FAILURES, FLAG, fields, listOf, NOTHING, READS, RESULTS, record, TEXT } from './schemas.ts';
+import {
+  type Api,
+  COUNT,
+  FAILURES,
+  FLAG,
+  fields,
+  giving,
+  listOf,
+  NOTHING,
+  READS,
+  RESULTS,
+  record,
+  TEXT,
+} from './schemas.ts';
 
 const DEFAULT_ROWS = 1000;
+const LINES = 'application/x-ndjson';
 
 const REQUEST = fields(
   {
@@ -52,12 +66,15 @@ export function addSqlRoutes(api: Api, conversations: Conversations): void {
   const description = 'One JSON object a line, whose `kind` is columns, rows, end, log or, last of all, result.';
   api.post(
     '/v1/sql/stream',
-    { config: READS, schema: { summary: 'Run SQL, and stream its results', description, body: REQUEST } },
+    {
+      config: READS,
+      schema: { summary: 'Run SQL, and stream its results', description, body: REQUEST, response: giving(LINES) },
+    },
     async ({ body }, reply) => {
       const lines = new PassThrough();
       let isBegun = false;
       const write = (line: StreamLine): Promise<void> => {
-        if (!isBegun) reply.type('application/x-ndjson').send(lines);
+        if (!isBegun) reply.type(LINES).send(lines);
         isBegun = true;
         return send<StreamLine>(lines, line);
       };

@@ -2,7 +2,7 @@ import manifest from '../../../package.json' with { type: 'json' };
 import type { Overview } from '../../engine/daemon/overview.ts';
 import type { Service } from '../service.ts';
 import { Metrics } from './metrics.ts';
-import { type Api, FLAG, fields, READS, record, SERVER, TIME, TOTALS } from './schemas.ts';
+import { type Api, FLAG, fields, giving, READS, record, SERVER, TIME, TOTALS } from './schemas.ts';
 
 const OPEN = { needs: 'nothing' } as const;
 const STATE = record({ ok: FLAG });
@@ -27,8 +27,10 @@ export function addStatusRoutes(api: Api, service: Service, overview: Overview):
     async (_, reply) => reply.code(service.isReady ? 200 : 503).send({ ok: service.isReady }),
   );
 
-  api.get('/metrics', { config: READS, schema: { summary: 'Metrics, for Prometheus' } }, async (_, reply) =>
-    reply.type(metrics.contentType).send(await metrics.text()),
+  api.get(
+    '/metrics',
+    { config: READS, schema: { summary: 'Metrics, for Prometheus', response: giving('text/plain') } },
+    async (_, reply) => reply.type(metrics.contentType).send(await metrics.text()),
   );
 
   api.get(

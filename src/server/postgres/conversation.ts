@@ -87,6 +87,11 @@ export class Conversation {
       this.outbox.add(errorOf(error, this.text));
       this.isSkipping = true;
     }
+    // A client counts on any error to doom its transaction, and DuckDB has not seen those that are ours.
+    if (this.isSkipping && this.session.transaction === 'open' && !this.closed) {
+      await this.portal?.abandon();
+      await this.session.abortTransaction();
+    }
     if (code === Request.Sync || code === Request.Query) {
       this.isSkipping = false;
       if (!this.session.transaction) {

@@ -12,6 +12,10 @@ import { backendKey, errorOf, PgError, strings } from './messages.ts';
 import { Outbox } from './outbox.ts';
 
 const MOST_CONNECTIONS = 200;
+/** The rest are logging in, being refused, or cancelling a statement. */
+const MOST_SOCKETS = 2 * MOST_CONNECTIONS;
+/** A client whose machine has gone must not keep its transaction for hours. */
+const SOCKET_OPTIONS = { noDelay: true, keepAlive: true, keepAliveInitialDelay: 60_000 };
 const LOGIN_MS = 30_000;
 const LOGIN_BYTES = 10_000;
 const KEY_BYTES = 8;
@@ -29,6 +33,13 @@ const PARAMETERS = Object.entries({
   standard_conforming_strings: 'on',
 });
 
+interface Login {
+  readonly access: Access;
+  readonly frames: Frames;
+  /** Its last message, unsent. */
+  readonly ready: Uint8Array;
+}
+
 /** The library's startup and login. We read the socket for it, since it takes messages of any size. */
 class Handshake extends PostgresConnection {
   override async init(): Promise<void> {}
@@ -38,19 +49,21 @@ class PostgresListener implements Listener {
   port = 0;
   private readonly service: Service;
   private readonly secureContext: SecureContext | undefined;
-  private readonly server = createServer({ noDelay: true, keepAlive: true }, (socket) => this.accept(socket));
+  private readonly server = createServer(SOCKET_OPTIONS, (socket) => this.accept(socket));
   private readonly clients = new Map<Socket, Promise<void>>();
   /** By the keys that cancel their statements. */
   private readonly conversations = new Map<string, Conversation>();
+  private loggedIn = 0;
 
   constructor(service: Service) {
     this.service = service;
     this.secureContext = service.tls && createSecureContext(service.tls);
-    this.server.maxConnections = MOST_CONNECTIONS;
+    this.server.maxConnections = MOST_SOCKETS;
   }
 
   async listen(port: number): Promise<this> {
     await once(this.server.listen(port, this.service.settings.host), 'listening');
+    this.server.on('error', (error) => this.service.log.error(error.message));
     this.port = (this.server.address() as AddressInfo).port;
     return this;
   }
@@ -74,10 +87,17 @@ class PostgresListener implements Listener {
   }
 
   private async serve(outbox: Outbox): Promise<void> {
-    const { engine, settings } = this.service;
     const impatience = setTimeout(() => outbox.socket.destroy(), LOGIN_MS);
     const login = await this.logIn(outbox).finally(() => clearTimeout(impatience));
     if (!login) return;
+    if (this.loggedIn >= MOST_CONNECTIONS)
+      throw new PgError('53300', `${MOST_CONNECTIONS} connections are open. Close one first.`);
+    this.loggedIn++;
+    await this.converse(outbox, login).finally(() => this.loggedIn--);
+  }
+
+  private async converse(outbox: Outbox, login: Login): Promise<void> {
+    const { engine, settings } = this.service;
     const key = randomBytes(KEY_BYTES);
     const conversation = await Conversation.open(engine, login.access, outbox);
     this.conversations.set(key.toString('hex'), conversation);
@@ -97,8 +117,8 @@ class PostgresListener implements Listener {
     }
   }
 
-  /** Gives undefined for a client that is refused, or only came to cancel. `ready` is the login's last message, unsent. */
-  private async logIn(outbox: Outbox): Promise<{ access: Access; frames: Frames; ready: Uint8Array } | undefined> {
+  /** Gives undefined for a client that is refused, or only came to cancel. */
+  private async logIn(outbox: Outbox): Promise<Login | undefined> {
     const { tokens, log } = this.service;
     const { secureContext } = this;
     let access: Access | undefined;

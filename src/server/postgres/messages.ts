@@ -143,7 +143,8 @@ export function errorOf(error: unknown, text: string, severity = 'ERROR'): Buffe
 
 export function commandComplete(statement: string, hasRows: boolean, count: number): Buffer {
   const words = statement.slice(0, 200).toUpperCase();
-  const [verb] = /^\w*/.exec(words) as RegExpExecArray;
+  const written = words.startsWith('WITH') && !hasRows ? /\)\s*(INSERT|UPDATE|DELETE|MERGE)\b/i.exec(statement) : null;
+  const verb = (written ?? (/^(\w*)/.exec(words) as RegExpExecArray))[1].toUpperCase();
   const object =
     /\b(TABLE|VIEW|INDEX|SCHEMA|SEQUENCE|TYPE|MACRO|FUNCTION|DATABASE|PIPELINES?|CONNECTION|STAGE|PIPE)\b/.exec(words);
   let tag = object && /^(CREATE|ALTER|DROP|START|STOP)$/.test(verb) ? `${verb} ${object[1]}` : verb;

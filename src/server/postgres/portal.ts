@@ -11,10 +11,18 @@ import {
   empty,
   errorOf,
   errorOfFault,
+  notice,
   PgError,
   rowDescription,
 } from './messages.ts';
 import type { Outbox } from './outbox.ts';
+
+/** PostgreSQL only warns of these. Drivers send a ROLLBACK after a COMMIT that failed. */
+function needlessness(statement: Statement | undefined, { transaction }: Session): string | undefined {
+  const effect = statement?.kind === 'warehouse' ? statement.effect : undefined;
+  if (effect === 'begin' && transaction === 'open') return 'A transaction is open already.';
+  return (effect === 'commit' || effect === 'rollback') && !transaction ? 'No transaction is open.' : undefined;
+}
 
 /** One statement with its parameters, whose rows a client takes all at once or some at a time. */
 export class Portal {
@@ -56,6 +64,11 @@ export class Portal {
     if (this.state === 'abandoned')
       throw new PgError('34000', 'The cursor was closed by a later statement. A connection has one open at a time.');
     this.wanted = count > 0 ? count : Number.POSITIVE_INFINITY;
+    const warning = this.running ? undefined : needlessness(statement, session);
+    if (warning) {
+      outbox.add(notice('warning', warning));
+      this.state = 'ended';
+    }
     if (this.state === 'open') {
       if (this.running) this.resumed.raise();
       this.running ??= session.execute(script, statement ? [statement] : []).then(() => {

@@ -1,3 +1,4 @@
+import { blobBytes, blobText } from '../../core/blob-text.ts';
 import type { Json } from '../../core/json.ts';
 import type { Parameter } from '../../engine/protocol.ts';
 
@@ -25,7 +26,8 @@ function fixed(size: number, write: (bytes: Buffer, cell: Json) => unknown, read
 }
 
 function exactly(text: string): Parameter {
-  return /^-?\d{1,15}$/.test(text) ? Number(text) : text;
+  if (!/^-?\d{1,19}$/.test(text)) return text;
+  return Number.isSafeInteger(Number(text)) ? Number(text) : BigInt(text);
 }
 
 function integer(oid: number, arrayOid: number, size: number): PgType {
@@ -47,13 +49,7 @@ function float(oid: number, arrayOid: number, name: 'Float' | 'Double'): PgType 
   return { oid, arrayOid, text: plain, binary };
 }
 
-// DuckDB writes a blob as text with some bytes as \xNN, and reads it so.
-const bytesOf = (cell: Json): Buffer =>
-  Buffer.from(
-    String(cell).replace(/\\x(..)/g, (_, hex: string) => String.fromCharCode(Number.parseInt(hex, 16))),
-    'latin1',
-  );
-const blobOf = (hex: string): string => hex.replace(/../g, '\\x$&');
+const bytesOf = (cell: Json): Buffer => blobBytes(String(cell));
 
 const UTF8 = {
   write: (cell: Json) => Buffer.from(plain(cell)),
@@ -111,8 +107,9 @@ const TYPES: readonly (readonly [RegExp, PgType])[] = [
       oid: 17,
       arrayOid: 1001,
       text: (cell) => `\\x${bytesOf(cell).toString('hex')}`,
-      parse: (text) => (/^\\x[\da-f]*$/i.test(text) ? blobOf(text.slice(2)) : text),
-      binary: { write: bytesOf, read: (bytes) => blobOf(bytes.toString('hex')) },
+      parse: (text) =>
+        /^\\x[\da-f]*$/i.test(text) && text.length % 2 === 0 ? blobText(Buffer.from(text.slice(2), 'hex')) : text,
+      binary: { write: bytesOf, read: blobText },
     },
   ],
   [/^(JSON$|(STRUCT|MAP|UNION|TUPLE)\()|\]$/, JSON_TYPE],
