@@ -12,7 +12,7 @@ import type { ColumnType } from '../../src/core/column-type.ts';
 import { PenstockError } from '../../src/core/errors.ts';
 import type { Json } from '../../src/core/json.ts';
 import { toFailure } from './failures.ts';
-import { unrounded } from './parameters.ts';
+import { typeToBind, unrounded } from './parameters.ts';
 import { rowBatches } from './row-batches.ts';
 import { toColumnType } from './types.ts';
 import { toJson } from './values.ts';
@@ -97,7 +97,11 @@ export class Connection {
   /** Unless it `streams`, the rows are complete before the first is given, so a failure gives none. */
   async query(sql: string, parameters?: Parameters, streams = false): Promise<QueryResult> {
     const values = parameters && (await unrounded(parameters, async () => (await this.shapeOf(sql)).parameters));
-    const result = await this.raw[streams ? 'stream' : 'run'](sql, values).catch(rethrow);
+    const result = await this.raw[streams ? 'stream' : 'run'](
+      sql,
+      values,
+      values?.map(typeToBind) as DuckDBType[],
+    ).catch(rethrow);
     const hasRows = result.returnType === ResultReturnType.QUERY_RESULT;
     async function* chunks(): AsyncIterable<Json[][]> {
       try {

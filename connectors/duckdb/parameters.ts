@@ -1,4 +1,4 @@
-import { DuckDBDecimalValue, type DuckDBValue } from '@duckdb/node-api';
+import { BIGINT, DuckDBDecimalValue, type DuckDBType, type DuckDBValue } from '@duckdb/node-api';
 
 const FRACTION = /^([-+]?)(?=\.?\d)(\d*)(?:\.(\d*))?(?:e([-+]?\d{1,3}))?$/i;
 const EXACT_TYPE = /^(?:U?(?:TINYINT|SMALLINT|INTEGER|BIGINT|HUGEINT)|DECIMAL\(\d+, ?(\d+)\))$/;
@@ -15,6 +15,11 @@ function fractionIn(value: DuckDBValue): DuckDBDecimalValue | undefined {
   const width = Math.max(String(digits).length, scale);
   if (scale <= 0 || width > MOST_DIGITS) return undefined;
   return new DuckDBDecimalValue(sign === '-' ? -digits : digits, width, scale);
+}
+
+/** Undefined leaves it to the library, whose HUGEINT for every bigint is more than many functions take. */
+export function typeToBind(value: DuckDBValue): DuckDBType | undefined {
+  return typeof value === 'bigint' && BigInt.asIntN(64, value) === value ? BIGINT : undefined;
 }
 
 /**

@@ -3,7 +3,6 @@ import { expect, test } from 'vitest';
 import { penstock } from '../support/command.ts';
 import { serve } from '../support/daemon.ts';
 import { Folder } from '../support/folder.ts';
-import { Workspace } from '../support/workspace.ts';
 
 const pipelineOf = (name) => `CREATE TABLE ${name} (id INT);
   CREATE CONTINUOUS PIPELINE ${name} SOURCE FILESYSTEM PREFIX 'in' EXTRACT FORMAT csv INTO ${name} SELECT $1 AS id;`;
@@ -82,17 +81,6 @@ test('endless queries, more than Node has threads for by default, do not stall a
   leaving.abort();
   await Promise.all(queries);
   expect(await daemon.sql('SELECT count(*) FROM p')).toEqual([[3]]);
-});
-
-test('a worker that dies with a job in hand is replaced, and no record is lost or repeated', async () => {
-  const workspace = await Workspace.open();
-  const { pool } = workspace.attachment.engine.resources;
-  pool.warm();
-  const [{ worker }] = pool.members;
-  worker.postMessage = () => void worker.terminate();
-  const { rows } = await workspace.load({ columns: 'id INT', format: 'csv', select: '$1 AS id', content: '1\n2\n' });
-  expect(rows).toEqual([[1], [2]]);
-  expect(workspace.logs).toContainEqual(expect.stringContaining('a worker thread stopped'));
 });
 
 test('a failing script, a wrong setting and a token that others can read each keep it from starting', async () => {

@@ -141,6 +141,12 @@ test('the pg driver gets exact types, parameters, transactions, cursors and canc
 
   const raw = await clientOf(daemon);
   await raw.query('BEGIN; INSERT INTO t (id) VALUES (3)');
+  const stated = await exchange(raw, (connection) => {
+    connection.parse({ text: 'SELECT $1 < $2, $2 + 1', types: [20, 20] });
+    connection.bind({ values: ['9007199254740993', '10000000000000001'] });
+    connection.execute({});
+  });
+  expect(stated[0]).toBe('dataRow t 10000000000000002');
   const paged = await exchange(raw, (connection) => {
     connection.parse({ name: 's', text: 'SELECT i FROM range(1e15::BIGINT) t(i) WHERE i > $1::INT' });
     connection.describe({ type: 'S', name: 's' });

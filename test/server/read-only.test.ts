@@ -28,6 +28,7 @@ const REFUSED = {
     'SELECT 1; DELETE FROM t',
     'EXPLAIN ANALYZE DELETE FROM t',
     'EXPLAIN (ANALYZE) DELETE FROM t',
+    'EXPLAIN (ANALYZE, FORMAT json) DELETE FROM t',
     `SELECT nextval('numbers')`,
     `SELECT setval('numbers', 5)`,
     'SELECT next_one()',
@@ -140,7 +141,13 @@ test('the read-only token can query, and cannot write, read files or see secrets
   for (const text of Object.values(REFUSED).flat())
     expect.soft(await attempt(text), text).toMatchObject({ kind: 'denied' });
   for (const [text, rows] of Object.entries(ALLOWED)) expect.soft(await attempt(text), text).toEqual({ rows });
-  for (const text of ['SHOW TABLES', 'SHOW PIPELINES', 'EXPLAIN ANALYZE FROM t', 'SUMMARIZE t'])
+  for (const text of [
+    'SHOW TABLES',
+    'SHOW PIPELINES',
+    'EXPLAIN ANALYZE FROM t',
+    'EXPLAIN (FORMAT json) FROM t',
+    'SUMMARIZE t',
+  ])
     expect.soft(await attempt(text), text).toEqual({ rows: expect.any(Array) });
   expect((await attempt(`SELECT getenv('HOME')`)).rows).toBeUndefined();
 

@@ -82,3 +82,14 @@ test('a pipeline whose commit hangs shows the backpressure, and neither it nor i
     100_000,
   ]);
 });
+
+test('a worker that dies with a job in hand is replaced, and no record is lost or repeated', async () => {
+  const workspace = await Workspace.open();
+  const { pool } = workspace.attachment.engine.resources;
+  pool.warm();
+  const [{ worker }] = pool.members;
+  worker.postMessage = () => void worker.terminate();
+  const { rows } = await workspace.load({ columns: 'id INT', format: 'csv', select: '$1 AS id', content: '1\n2\n' });
+  expect(rows).toEqual([[1], [2]]);
+  expect(workspace.logs).toContainEqual(expect.stringContaining('a worker thread stopped'));
+});

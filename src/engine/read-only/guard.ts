@@ -11,7 +11,7 @@ const CONTROLS: Partial<Record<ForWarehouse['effect'], string>> = {
   rollback: 'ROLLBACK',
 };
 const USE = /^USE\s+(\w+|"[^"\0]+")(\.(\w+|"[^"\0]+"))?$/i;
-const EXPLAIN = /^EXPLAIN\s+(ANALY[SZ]E\s+|\(ANALY[SZ]E\)\s*)?/i;
+const EXPLAIN = /^EXPLAIN\s+(ANALY[SZ]E\s+|\((ANALY[SZ]E|(ANALY[SZ]E,\s*)?FORMAT\s+\w+)\)\s*)?/i;
 
 /**
  * Keeps a session to queries of users' tables and the system tables. A query must pass an
