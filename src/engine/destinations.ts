@@ -1,6 +1,7 @@
 import { Failure, isTransient, PenstockError } from '../core/errors.ts';
 import { DEFAULT_DATABASE } from '../core/pipeline-label.ts';
 import { destinations } from '../registry.ts';
+import { referencesIn } from '../sql/references.ts';
 import type { Creation } from '../sql/statement.ts';
 import type { Store } from '../state/store.ts';
 import type { OpenConnection } from '../targets/targets.ts';
@@ -72,7 +73,33 @@ export class Destinations {
     return true;
   }
 
+  /** The warehouse would say that there is no such table, or with IF EXISTS do nothing in silence. */
+  async refuseTablesIn(sql: string): Promise<void> {
+    if (!/\.\D/.test(sql)) return;
+    const connections = await this.connectionNames();
+    for (const { parts, role } of connections.length > 0 ? referencesIn(sql) : [])
+      if (role === 'object' || role === 'alter') refuseRemote(parts, connections);
+  }
+
+  async refuseTable(name: readonly string[]): Promise<void> {
+    refuseRemote(name, await this.connectionNames());
+  }
+
   async close(): Promise<void> {
     await Promise.allSettled(Array.from(this.made.values(), async (open) => (await open).destination.close()));
   }
+
+  private async connectionNames(): Promise<string[]> {
+    const all = await new Connections(this.store).all();
+    return all
+      .filter(({ type }) => destinations.some(({ name }) => name === type))
+      .map(({ name }) => name.toLowerCase());
+  }
+}
+
+function refuseRemote(name: readonly string[], connections: readonly string[]): void {
+  if (name.length < 2 || !connections.includes(name[0].toLowerCase())) return;
+  throw new PenstockError(
+    `${name.join('.')} is in connection ${name[0]}, which takes only CREATE TABLE and the INTO of a pipeline. For all else, use that system's own client.`,
+  );
 }

@@ -178,6 +178,7 @@ export class Session implements Client {
         const { creation, refusal } = allowed;
         if (creation && (await engine.destinations.createTable(creation, script.repeatable === true))) return;
         if (refusal) throw refusal;
+        await engine.destinations.refuseTablesIn(allowed.text);
         await show(await executeWithOurFunctions(allowed, script, engine, warehouse));
       });
     }

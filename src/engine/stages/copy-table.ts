@@ -11,8 +11,9 @@ import type { StageContext } from './execute.ts';
 export async function loadedTable(
   copy: Copy,
   name: TableName | undefined,
-  { warehouse }: StageContext,
+  { engine, warehouse }: StageContext,
 ): Promise<{ readonly table: StoredTable; readonly columns: LoadedColumn[] }> {
+  await located(copy.tableAt, () => engine.destinations.refuseTable(copy.table));
   const hiding = 'FROM duckdb_tables() WHERE temporary AND lower(table_name) = lower($1)';
   if (copy.table.length === 1 && (await warehouse.connection.rows(hiding, [...copy.table])).length > 0)
     throw new StatementError('COPY INTO cannot load a temporary table. Use INSERT INTO … SELECT.', copy.tableAt);
