@@ -97,7 +97,7 @@ export async function identityOf(
 /** Notes the identities of tables, by their labels, for `identityOf`. */
 export async function keepIdentities(
   session: Session,
-  identities: Readonly<Record<string, string | undefined>>,
+  identities: Readonly<Record<string, string | null>>,
 ): Promise<void> {
   await session.query(
     `INSERT INTO ${OWN_SCHEMA}.tables SELECT c.oid, given.name, given.identity

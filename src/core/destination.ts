@@ -11,10 +11,12 @@ import type { Table, TableColumn, TargetWriter } from './target.ts';
 export type PipelineRecord = {
   readonly id: string;
   readonly fingerprint: string;
+  /** The id under which a data directory last replaced the definition. Until then it is `id`. */
+  readonly definedBy?: string;
   /** It rises with every amendment. */
   readonly epoch: number;
-  /** The `identity` of each table, by its label. */
-  readonly tables: Readonly<Record<string, string | undefined>>;
+  /** The `identity` of each table, by its label. Null where it has none. */
+  readonly tables: Readonly<Record<string, string | null>>;
   /** The id of the last change that must be made only once. */
   readonly change?: string;
 };

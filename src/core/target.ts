@@ -149,8 +149,11 @@ export interface Target {
   rename(pipelineId: string, name: string): Promise<void>;
   /** Forgets a pipeline's rejected records. Its counts stay. */
   clearRejected(pipelineId: string): Promise<void>;
-  /** Fences the pipeline's writers and forgets it. Says whether the target knew it. */
-  retire(pipeline: PipelineName): Promise<boolean>;
+  /**
+   * Fences the pipeline's writers and forgets it. Says whether the target knew it.
+   * With `ifExists`, a destination that the next pipeline of this name brings up forgets it then.
+   */
+  retire(pipeline: PipelineName, ifExists?: boolean): Promise<boolean>;
 }
 
 /** The warehouse's copy of the records that a pipeline's destinations have rejected. */

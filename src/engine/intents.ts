@@ -69,9 +69,9 @@ export class Intents {
   }
 
   /** Says whether it was known. The target may know a pipeline that a lost catalog does not. */
-  async drop(name: PipelineName): Promise<boolean> {
+  async drop(name: PipelineName, ifExists: boolean): Promise<boolean> {
     const entry = this.catalog.get(name);
-    if (!entry) return this.targetOf(name.database).retire(name);
+    if (!entry) return this.targetOf(name.database).retire(name, ifExists);
     await this.completeDrop(await this.intend({ ...entry, intent: 'drop' }));
     return true;
   }

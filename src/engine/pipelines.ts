@@ -226,15 +226,15 @@ export class Pipelines {
 
   drop(pipeline: Mentioned, ifExists: boolean): Promise<void> {
     return this.turns.take([pipeline], async () => {
-      if (!(await this.dropNow(pipeline)) && !ifExists) this.get(pipeline);
+      if (!(await this.dropNow(pipeline, ifExists)) && !ifExists) this.get(pipeline);
     });
   }
 
   /** For work that has its turn already. Says whether the pipeline was known. */
-  async dropNow(pipeline: PipelineName): Promise<boolean> {
+  async dropNow(pipeline: PipelineName, ifExists = false): Promise<boolean> {
     await this.runs.halt(pipeline);
     this.runs.metrics.delete(this.find(pipeline)?.id ?? '');
-    return this.intents.drop(pipeline);
+    return this.intents.drop(pipeline, ifExists);
   }
 
   /** Resolves once none of these runs, and no change to one is under way. */

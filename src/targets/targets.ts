@@ -14,8 +14,10 @@ import {
 } from '../core/target.ts';
 import type { Store } from '../state/store.ts';
 import { BadDataSender } from './bad-data.ts';
-import { type Registered, RemotePipeline } from './remote-pipeline.ts';
+import { byConnection, type Placement, Placements, placementOf, remoteName, remoteOf } from './placements.ts';
+import { LostTable, type Registered, RemotePipeline } from './remote-pipeline.ts';
 import { remoteWriter } from './remote-writer.ts';
+import { shareStarts } from './share-starts.ts';
 
 export interface OpenConnection {
   readonly name: string;
@@ -26,23 +28,8 @@ export interface OpenConnection {
 /** Gives undefined for a name that is no connection to a destination. */
 export type Connect = (name: string) => Promise<OpenConnection | undefined>;
 
-interface Remote {
-  readonly connection: string;
-  readonly tables: readonly RemoteName[];
-}
-
-/** Where a pipeline with destinations has been registered. */
-interface Placement extends PipelineName {
-  readonly isInWarehouse: boolean;
-  readonly remotes: readonly Remote[];
-  /** Those of its earlier definitions. */
-  readonly left: readonly Remote[];
-}
-
-const PLACEMENTS = 'placement/';
 const DESCRIPTIONS = 'remote-table/';
 
-const remoteName = ({ schema, name }: Table): RemoteName => (schema ? [schema, name] : [name]);
 const atHome = (registration: Registration): Registration => ({
   ...registration,
   tables: registration.tables.filter(({ connection }) => connection === undefined),
@@ -53,12 +40,14 @@ export class Targets implements Target {
   private readonly home: HomeTarget;
   private readonly connect: Connect;
   private readonly store: Store;
+  private readonly placements: Placements;
   private readonly badData: BadDataTarget | undefined;
 
   constructor(home: HomeTarget, connect: Connect, store: Store, badData?: BadDataTarget) {
     this.home = home;
     this.connect = connect;
     this.store = store;
+    this.placements = new Placements(store);
     this.badData = badData;
   }
 
@@ -91,24 +80,47 @@ export class Targets implements Target {
 
   async register(registration: Registration, replace: boolean): Promise<Pick<TargetWriter, 'pipelineId' | 'horizons'>> {
     await this.badData?.check();
-    const remotes = await this.registerRemotes(registration, replace);
+    const { placements } = this;
+    const placement = placementOf(registration);
+    const before = await placements.get(registration.id);
+    if (await placements.isDroppedUnseen(registration)) {
+      if (!before) for (const remote of await this.remotesOf(placement)) await remote.retire();
+      await placements.setDroppedUnseen(registration, false);
+    }
+    const remotes = await this.registerRemotes(registration, replace).catch(async (error: unknown) => {
+      if (!before && error instanceof LostTable) await placements.putRefused(placement);
+      throw error;
+    });
     for (const { hold } of remotes.values()) hold.close();
     const { pipelineId, horizons } = await this.home.register(atHome(registration), replace);
-    const isInWarehouse = await this.place(pipelineId, registration);
-    const all = [...(isInWarehouse ? [horizons] : []), ...Array.from(remotes.values(), ({ hold }) => hold.horizons)];
+    await placements.put({ ...placement, id: pipelineId });
+    const all = [
+      ...(placement.isInWarehouse ? [horizons] : []),
+      ...Array.from(remotes.values(), ({ hold }) => hold.horizons),
+    ];
     return { pipelineId, horizons: lowestHorizons(all) };
   }
 
   async acquire(registration: Registration): Promise<TargetWriter[]> {
     const writers = await this.acquireWriters(registration);
-    if (!this.badData) return writers;
-    try {
-      const outbox = this.home.rejectOutbox(atHome(registration), writers[0].pipelineId);
-      return await BadDataSender.around(writers, this.badData, outbox, registration);
-    } catch (error) {
+    const closeAll = (): void => {
       for (const writer of writers) writer.close();
+    };
+    try {
+      const isStale = registration.hasPartitions && (await shareStarts(writers));
+      if (!isStale) return await this.sendingBadData(writers, registration);
+    } catch (error) {
+      closeAll();
       throw error;
     }
+    closeAll();
+    return this.acquire(registration);
+  }
+
+  private async sendingBadData(writers: TargetWriter[], registration: Registration): Promise<TargetWriter[]> {
+    if (!this.badData) return writers;
+    const outbox = this.home.rejectOutbox(atHome(registration), writers[0].pipelineId);
+    return BadDataSender.around(writers, this.badData, outbox, registration);
   }
 
   private async acquireWriters(registration: Registration): Promise<TargetWriter[]> {
@@ -131,7 +143,7 @@ export class Targets implements Target {
   }
 
   async reposition(pipelineId: string, move: Reposition): Promise<ReadonlyMap<string, Horizon>> {
-    const placement = await this.placementOf(pipelineId);
+    const placement = await this.placements.get(pipelineId);
     const horizons = await this.home.reposition(pipelineId, move);
     const all = placement?.isInWarehouse === false ? [] : [horizons];
     for (const remote of await this.remotesOf(placement)) all.push(await remote.reposition(move));
@@ -139,31 +151,34 @@ export class Targets implements Target {
   }
 
   async rename(pipelineId: string, name: string): Promise<void> {
-    const placement = await this.placementOf(pipelineId);
+    const placement = await this.placements.get(pipelineId);
     const remotes = await this.remotesOf(placement);
     for (const remote of remotes) await remote.checkName(name);
     await this.home.rename(pipelineId, name);
     for (const remote of remotes) await remote.rename(name);
-    if (placement) await this.store.write([[PLACEMENTS + pipelineId, { ...placement, name }]], true);
+    if (placement) await this.placements.put({ ...placement, name });
   }
 
   clearRejected(pipelineId: string): Promise<void> {
     return this.home.clearRejected(pipelineId);
   }
 
-  async retire(pipeline: PipelineName): Promise<boolean> {
-    for (const [pipelineId, placement] of await this.store.read<Placement>(PLACEMENTS)) {
-      if (placement.database !== pipeline.database || placement.name.toLowerCase() !== pipeline.name.toLowerCase())
-        continue;
-      for (const remote of await this.remotesOf(placement, true)) await remote.retire();
-      await this.store.write([[PLACEMENTS + pipelineId, undefined]], true);
+  async retire(pipeline: PipelineName, ifExists = false): Promise<boolean> {
+    const placements = await this.placements.named(pipeline);
+    let isKnown = false;
+    for (const placement of placements) {
+      for (const remote of await this.remotesOf(placement, true)) isKnown = (await remote.retire()) || isKnown;
+      await this.placements.delete(placement);
     }
-    return this.home.retire(pipeline);
+    isKnown = (await this.home.retire(pipeline)) || isKnown;
+    if (ifExists && !isKnown) await this.placements.setDroppedUnseen(pipeline, true);
+    return isKnown;
   }
 
   /** The caller closes the holds. */
   private async registerRemotes(registration: Registration, replace: boolean): Promise<Map<string, Registered>> {
     const registered = new Map<string, Registered>();
+    const before = replace ? undefined : await this.placements.get(registration.id);
     try {
       for (const [connection, planned] of byConnection(registration.tables)) {
         const open = await this.open(connection);
@@ -176,8 +191,12 @@ export class Targets implements Target {
           if (JSON.stringify(await describeIn(open, remoteName(table))) !== JSON.stringify(table))
             throw new Failure('altered', `${tableLabel(table)} has changed`);
         }
-        const remote = new RemotePipeline(open.destination, connection, registration, planned.map(remoteName));
-        registered.set(connection, await remote.register(registration, planned, replace));
+        const remote = remoteOf(connection, registration.fingerprint, planned);
+        const last = before?.remotes.find((each) => each.connection === connection);
+        registered.set(
+          connection,
+          await new RemotePipeline(open.destination, registration, remote).register(replace, last),
+        );
       }
       return registered;
     } catch (error) {
@@ -186,37 +205,14 @@ export class Targets implements Target {
     }
   }
 
-  /** Notes where a pipeline is, and says whether the warehouse has any of its tables. */
-  private async place(pipelineId: string, { database, name, tables }: Registration): Promise<boolean> {
-    const before = await this.placementOf(pipelineId);
-    const remotes = Array.from(byConnection(tables), ([connection, own]) => ({
-      connection,
-      tables: own.map(remoteName),
-    }));
-    const isInWarehouse = tables.some(({ connection }) => connection === undefined);
-    // A destination that a new definition leaves out keeps its position until the pipeline is dropped.
-    const left = [...(before?.remotes ?? []), ...(before?.left ?? [])].filter(
-      (old) => !remotes.some((remote) => JSON.stringify(remote) === JSON.stringify(old)),
-    );
-    if (before || remotes.length > 0)
-      await this.store.write(
-        [[PLACEMENTS + pipelineId, { database, name, isInWarehouse, remotes, left } satisfies Placement]],
-        true,
-      );
-    return isInWarehouse;
-  }
-
-  private async placementOf(pipelineId: string): Promise<Placement | undefined> {
-    return (await this.store.read<Placement>(PLACEMENTS + pipelineId)).get('');
-  }
-
   /** For a drop: also those that it has left, and none whose connection is gone. */
   private async remotesOf(placement: Placement | undefined, isDrop = false): Promise<RemotePipeline[]> {
     const remotes: RemotePipeline[] = [];
     if (!placement) return remotes;
-    for (const { connection, tables } of [...placement.remotes, ...(isDrop ? placement.left : [])]) {
+    for (const remote of [...placement.remotes, ...(isDrop ? placement.left : [])]) {
+      const { connection } = remote;
       const open = await (isDrop ? this.connect(connection) : this.open(connection));
-      if (open) remotes.push(new RemotePipeline(open.destination, connection, placement, tables));
+      if (open) remotes.push(new RemotePipeline(open.destination, placement, remote));
     }
     return remotes;
   }
@@ -230,12 +226,4 @@ export class Targets implements Target {
 
 async function describeIn({ name: connection, destination }: OpenConnection, name: RemoteName): Promise<Table> {
   return { ...(await destination.describeTable(name)), database: '', connection };
-}
-
-/** Each connection's tables, each once. */
-function byConnection(tables: readonly Table[]): Map<string, Table[]> {
-  const groups = new Map<string, Table[]>();
-  for (const table of new Map(tables.map((each) => [tableLabel(each), each])).values())
-    if (table.connection !== undefined) groups.set(table.connection, [...(groups.get(table.connection) ?? []), table]);
-  return groups;
 }

@@ -4,7 +4,7 @@ import { query } from '../support/command.ts';
 import { targetContract } from '../support/target-contract.ts';
 import { held } from './replay.ts';
 
-// A table that is removed takes the pipeline's position with it, so there is no `dropTable`. See load.test.ts.
+// load.test.ts removes a table, so there is no `dropTable`.
 targetContract((folder) => {
   const connection = () => "CREATE CONNECTION IF NOT EXISTS lake TYPE = 'delta' URL = 'lake' PACE_SECONDS = 0";
   const copy = (from, to) => {

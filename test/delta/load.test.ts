@@ -36,7 +36,7 @@ test('bad records are kept, in the system table and in a file that the commit na
   expect(existsSync(workspace.path('data/delta/work-left'))).toBe(false);
 });
 
-test('two INTO blocks fill one table, and one that is removed and made again is loaded afresh', async () => {
+test('two INTO blocks fill one table, and one that is removed and made again stops the pipeline until it is dropped', async () => {
   const workspace = await Workspace.open();
   const create = 'CREATE TABLE lake.t (a INT, b INT)';
   const both = [
@@ -44,12 +44,13 @@ test('two INTO blocks fill one table, and one that is removed and made again is 
     { a: null, b: 2 },
   ];
   workspace.writeOld('in/a.json', '{"a":1,"b":2}\n');
-  await workspace.run(
-    `${LAKE}; ${create}; CREATE ${PIPELINE} INTO lake.t SELECT $a INTO lake.t SELECT $b; START PIPELINE p`,
-  );
+  const load = `CREATE ${PIPELINE} INTO lake.t SELECT $a INTO lake.t SELECT $b; START PIPELINE p`;
+  await workspace.run(`${LAKE}; ${create}; ${load}`);
   expect(await rowsOf(workspace.path('lake/t'))).toEqual(both);
   rmSync(workspace.path('lake'), { recursive: true });
-  await workspace.run(`${create}; START PIPELINE p`);
+  expect(await workspace.run(`${create}; START PIPELINE p`)).toBe(false);
+  expect(workspace.logs.at(-1)).toContain('DROP PIPELINE p');
+  await workspace.run(`DROP PIPELINE p; ${load}`);
   expect(await rowsOf(workspace.path('lake/t'))).toEqual(both);
 });
 

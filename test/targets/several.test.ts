@@ -1,6 +1,9 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { COLUMNS, FORMATS, readWarehouse, violations } from '../support/checker.ts';
+import { killedAt } from '../support/crash.ts';
+import { numbered } from '../support/kafka.ts';
+import { FakeKafka } from '../support/kafka-fake.ts';
 import { withPostgres } from '../support/postgres.ts';
 import { TargetRig } from '../support/target-contract-rig.ts';
 import { TcpProxy } from '../support/tcp-proxy.ts';
@@ -53,6 +56,67 @@ withPostgres('a pipeline with several targets', (pg) => {
     // The warehouse has its own rejected records, and copies of the other's.
     const rejects = [...new Set(held.rejects)];
     expect([violations(rig.lengths, { ...held, rejects }), held.rejects.length]).toEqual([[], rejects.length * 2]);
+  });
+
+  test("from Kafka's latest offset, all start at one place, whatever the kills, and SET OFFSETS moves all", async () => {
+    const [kafka, { workspace, both }] = [await FakeKafka.open(), await open()];
+    const topic = await kafka.createTopic(1);
+    await workspace.sql(`CREATE PIPELINE p SOURCE KAFKA BOOTSTRAP_SERVERS '${kafka.servers}' TOPIC '${topic}'
+      AUTO_OFFSET_RESET 'latest' EXTRACT FORMAT json INTO t SELECT $n INTO pg.t SELECT $n`);
+    workspace.write('start.sql', 'START PIPELINE p');
+    await workspace.reopen(async () => {
+      // The warehouse alone stores the start, and then it alone loads records.
+      for (const first of [0, 2]) {
+        await kafka.produce(topic, numbered(first, first + 2));
+        await killedAt('committed', 1, ['run', 'start.sql', '--data', 'data', '--until-idle'], workspace.root);
+      }
+    });
+    await catchUp(workspace);
+    await catchUp(workspace, `ALTER PIPELINE p SET OFFSETS '{"0": 3}';`);
+    expect(await both()).toEqual([
+      [2, 3, 3],
+      [2, 3, 3],
+    ]);
+  });
+
+  /** Gives what runs a script from a new data directory, with the same files and server. */
+  async function elsewhere({ workspace, database }) {
+    const other = await Workspace.open();
+    await other.sql(`CREATE CONNECTION pg TYPE = 'postgres' URL = '${database.url}'`);
+    return (script) => other.run(script, { directory: workspace.root, untilIdle: true });
+  }
+  const loading = (table, how = '') =>
+    `CREATE ${how} PIPELINE p SOURCE FILESYSTEM PREFIX 'in' EXTRACT FORMAT csv INTO pg.${table} SELECT $1; START PIPELINE p`;
+
+  test('pipelines of one name that load other tables never share a position', async () => {
+    const rig = await open();
+    const { workspace, database } = rig;
+    const runThere = await elsewhere(rig);
+    workspace.writeOld('in/a.csv', '1\n');
+    await workspace.run(`CREATE TABLE pg.u (n INT); ${loading('t')}`);
+    await expect(runThere(loading('u'))).rejects.toThrow('other tables (public.t)');
+    workspace.writeOld('in/b.csv', '2\n');
+    await runThere(loading('u', 'OR REPLACE'));
+    expect([await catchUp(workspace), workspace.logs.at(-1)]).toEqual([false, expect.stringContaining('public.u')]);
+    await expect(workspace.sql('ALTER PIPELINE p RENAME TO q')).rejects.toThrow('public.u');
+    await workspace.sql('DROP PIPELINE p');
+    await runThere('START PIPELINE p');
+    expect([await database.column('TABLE t'), await database.column('TABLE u')]).toEqual([[1], [2]]);
+  });
+
+  test('DROP PIPELINE from a new data directory reaches the target', async () => {
+    const rig = await open();
+    const { workspace, database } = rig;
+    workspace.writeOld('in/a.csv', '1\n');
+    await workspace.run(loading('t'));
+    await database.sql('DROP TABLE t; CREATE TABLE t (n int)');
+    const runThere = await elsewhere(rig);
+    await expect(runThere(loading('t'))).rejects.toThrow('DROP PIPELINE p');
+    await runThere(`DROP PIPELINE p; ${loading('t')}`);
+    expect(await database.column('TABLE t')).toEqual([1]);
+    await database.sql('TRUNCATE t');
+    await (await elsewhere(rig))(`DROP PIPELINE IF EXISTS p; ${loading('t')}`);
+    expect(await database.column('TABLE t')).toEqual([1]);
   });
 
   test('one that is down pauses the pipeline, which starts all the same, and gets its rows later', async () => {
