@@ -1,3 +1,4 @@
+import { blobBytes } from '../core/blob-text.ts';
 import type { ColumnType } from '../core/column-type.ts';
 import type { Json, JsonObject } from '../core/json.ts';
 import type { SqlEngine } from '../core/sql-engine.ts';
@@ -25,10 +26,8 @@ function exact(value: Json | undefined, type: ColumnType | undefined): Value {
       return type.bits > 32 ? BigInt(value as string) : (value as number);
     case 'float':
       return type.bits === 32 ? Math.fround(Number(value)) : Number(value);
-    case 'blob': {
-      const bytes = (value as string).replace(/\\x(..)/g, (_, hex) => String.fromCharCode(Number.parseInt(hex, 16)));
-      return new Uint8Array(Buffer.from(bytes, 'latin1'));
-    }
+    case 'blob':
+      return new Uint8Array(blobBytes(value as string));
     case 'list':
       return (value as Json[]).map((item) => exact(item, type.element));
     case 'map':
@@ -36,6 +35,8 @@ function exact(value: Json | undefined, type: ColumnType | undefined): Value {
         (value as JsonObject[]).map((entry) => [exact(entry.key, type.key), exact(entry.value, type.value)]),
       );
     case 'struct':
+      // A tuple's members have no names.
+      if (Array.isArray(value)) return type.fields.map(({ type }, index) => exact(value[index], type));
       return Object.fromEntries(type.fields.map(({ name, type }) => [name, exact((value as JsonObject)[name], type)]));
     default:
       return value as Value;

@@ -32,8 +32,7 @@ export class Statements {
     given: readonly Parameter[],
     signal: AbortSignal,
   ): Promise<Row[]> {
-    const parameters =
-      given.length > 0 ? given.map((each) => (typeof each === 'bigint' ? String(each) : each)) : undefined;
+    const parameters = given.length > 0 ? given : undefined;
     const cancel = (): void => void client.cancel();
     const rows = this.turn.then(async () => {
       signal.throwIfAborted();

@@ -121,3 +121,13 @@ test('a target is read again after a fence or a lost answer, and forgets a dropp
   await db.sql('DROP PIPELINE p1');
   expect(stored.state.size).toBe(0);
 });
+
+test('a source may fill one buffer for every page', async () => {
+  const { db } = await openScratch();
+  const value = Buffer.alloc(3);
+  const read = (_, position) => (position < 3 ? [{ position, value: value.fill(`[${position}]`) }] : []);
+  const rows = messageSource({ id: 'b', streams: () => ['s'], read })
+    .extract(json())
+    .select({ n: '$1::INT' });
+  expect((await db.preview(rows)).rows).toEqual([{ n: 0 }, { n: 1 }, { n: 2 }]);
+});

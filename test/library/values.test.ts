@@ -53,6 +53,9 @@ test('every type reaches code, comes back and is queried exactly', async () => {
   expect(await db.sql('FROM mapped')).toEqual(expected);
   expect(await db.sql('FROM direct EXCEPT FROM mapped')).toEqual([]);
   expect(await db.sql('SELECT c0 FROM mapped WHERE c0 = $1', [-(2n ** 63n)])).toEqual([{ c0: -(2n ** 63n) }]);
+  expect(await db.sql('SELECT $1 < $2 AS less, ($1, $3) AS pair FROM range($2) LIMIT 1', [9n, 10n, 2n ** 64n])).toEqual(
+    [{ less: true, pair: [9n, 2n ** 64n] }],
+  );
 });
 
 test('what comes back is converted strictly', async () => {

@@ -79,8 +79,7 @@ class Poller {
     let size = 0;
     do {
       page = await guarded(`Source ${own.id}`, () => own.read(stream, cursor.position, this.closing.signal));
-      for (const message of page) {
-        const { position, value } = message;
+      for (const { position, value } of page) {
         if (!Number.isSafeInteger(position) || position < cursor.position)
           throw new Failure(
             'fatal',
@@ -88,7 +87,8 @@ class Poller {
           );
         cursor.position = position + 1;
         size += (value?.length ?? 0) + 1;
-        messages.push(message);
+        // The next read may fill the same buffer, or the same object.
+        messages.push({ position, value: value instanceof Uint8Array ? Buffer.from(value) : value });
       }
     } while (page.length > 0 && size < context.credits.sliceBytes && Date.now() < deadline && !subscriber.closed);
     if (messages.length === 0) return false;
