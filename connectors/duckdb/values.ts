@@ -11,6 +11,7 @@ import {
   JsonDuckDBValueConverter,
 } from '@duckdb/node-api';
 import { blobText } from '../../src/core/blob-text.ts';
+import { PenstockError } from '../../src/core/errors.ts';
 import { toWkt } from './functions/wkt.ts';
 
 // The library would otherwise show instants in the host's time zone.
@@ -28,6 +29,11 @@ export const toJson: DuckDBValueConverter<Json> = (value, type, converter) => {
   if (type.typeId === DuckDBTypeId.INTERVAL && value !== null) return String(value);
   if (type.typeId === DuckDBTypeId.FLOAT && typeof value === 'number' && Number.isFinite(value))
     return shortestFloat(value);
+  // The library keeps a struct's members as an object's properties, where this one is lost.
+  if (type.typeId === DuckDBTypeId.STRUCT && type.entryNames.includes('__proto__'))
+    throw new PenstockError(
+      'a struct with a member named __proto__ cannot be shown. Select the member, or use to_json',
+    );
   return JsonDuckDBValueConverter(value, type, converter);
 };
 

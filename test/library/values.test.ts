@@ -117,3 +117,37 @@ test('what comes back is converted strictly', async () => {
     },
   ]);
 });
+
+test("a class's getters give their values", async () => {
+  class Point {
+    #n;
+    constructor(n) {
+      this.#n = n;
+    }
+    get x() {
+      return this.#n;
+    }
+  }
+  class Place extends Point {
+    get Point() {
+      return new Point(this.x + 1);
+    }
+    get unused() {
+      throw new Error('not a column');
+    }
+  }
+  const { db, load } = await openScratch();
+  await db.sql('CREATE TABLE t (x INT, point STRUCT(x INT), other INT DEFAULT 5)');
+  await load(
+    numbers(1)
+      .map(({ n }) => new Place(n))
+      .into('t'),
+  );
+  expect(await db.sql('FROM t')).toEqual([{ x: 1, point: { x: 2 }, other: 5 }]);
+});
+
+test('a struct that would lose a member is refused', async () => {
+  const { db, column } = await openScratch();
+  await expect(db.sql("SELECT [{'__proto__': 1}]")).rejects.toThrow('member named __proto__');
+  expect(await column("SELECT to_json({'__proto__': 1})")).toEqual(['{"__proto__":1}']);
+});

@@ -3,7 +3,7 @@ import { type Field, type Path, selectorText } from '../../../src/core/field.ts'
 import type { Rejection } from '../../../src/core/format.ts';
 import { matchName, suggest } from '../../../src/core/names.ts';
 import { RecordTable } from '../../extract/columns/record-table.ts';
-import { follow, isRecord, kindOf } from './spell.ts';
+import { follow, fromGetter, isRecord, kindOf } from './spell.ts';
 import { type Store, storeFor } from './store-value.ts';
 
 /** A field of this name is the row's own place among those that are written together. */
@@ -26,6 +26,8 @@ interface Shape {
 export class RowWriter {
   readonly table: RecordTable;
   private readonly fields: readonly Field[];
+  /** The key that each field starts at, unless it is the whole row. */
+  private readonly names: readonly (string | undefined)[];
   private readonly takesAllKeys: boolean;
   private readonly stores: readonly Store[];
   /** The steps that lead on from each field's source, if any do. */
@@ -38,6 +40,7 @@ export class RowWriter {
   constructor(fields: readonly Field[], takesAllKeys: boolean) {
     this.table = new RecordTable(fields);
     this.fields = fields;
+    this.names = fields.map(({ path: [step] }) => (step?.kind === 'name' ? step.name : undefined));
     this.takesAllKeys = takesAllKeys;
     this.stores = fields.map((field, index) => storeFor(this.table.columns[index], field));
     this.rests = fields
@@ -56,7 +59,7 @@ export class RowWriter {
       if (refusal) return refusal;
       for (field = 0; field < stores.length; field++) {
         const source = sources[field];
-        const start = source >= 0 ? values[source] : source === MISSING ? undefined : source === INDEX ? index : row;
+        const start = source >= 0 ? values[source] : this.unlisted(source, field, row, index);
         const rest = rests[field];
         const value = rest === undefined ? start : follow(start, rest);
         if (value === undefined || (value === null && !fields[field].isPresence)) columns[field].setNull(count);
@@ -67,6 +70,11 @@ export class RowWriter {
       const place = field < 0 ? '' : `${selectorText(fields[field].path)}: `;
       return { kind: 'value', message: place + messageOf(error) };
     }
+  }
+
+  private unlisted(source: number, field: number, row: unknown, index: number): unknown {
+    if (source !== MISSING) return source === INDEX ? index : row;
+    return isRecord(row) ? fromGetter(row, this.names[field] ?? '') : undefined;
   }
 
   /** Copies a row's values out. Rows mostly have the keys of the one before, and `for in` reads those fastest. */
@@ -89,11 +97,10 @@ export class RowWriter {
   }
 
   private shapeOf(keys: readonly string[]): Shape {
-    const { shapes, fields } = this;
+    const { shapes, names } = this;
     const id = JSON.stringify(keys);
     const known = shapes.get(id);
     if (known) return known;
-    const names = fields.map(({ path: [step] }) => (step?.kind === 'name' ? step.name : undefined));
     const sources = Int32Array.from(names, (name) =>
       name === undefined ? WHOLE_ROW : name === ROW_INDEX ? INDEX : (matchName(keys, name)[0] ?? MISSING),
     );

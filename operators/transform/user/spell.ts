@@ -37,7 +37,23 @@ function member(value: unknown, name: string): unknown {
   if (!isRecord(value)) return undefined;
   const keys = Object.keys(value);
   const [index] = matchName(keys, name);
-  return index === undefined ? undefined : value[keys[index]];
+  return index === undefined ? fromGetter(value, name) : value[keys[index]];
+}
+
+/** A class's getters are not among the keys of its instances. */
+export function fromGetter(instance: object, name: string): unknown {
+  for (
+    let kind = Object.getPrototypeOf(instance);
+    kind && kind !== Object.prototype;
+    kind = Object.getPrototypeOf(kind)
+  ) {
+    const getters = Object.entries(Object.getOwnPropertyDescriptors(kind)).flatMap(([key, { get }]) =>
+      get ? [key] : [],
+    );
+    const [index] = matchName(getters, name);
+    if (index !== undefined) return Reflect.get(instance, getters[index]);
+  }
+  return undefined;
 }
 
 export function follow(value: unknown, [step, ...rest]: Path): unknown {
