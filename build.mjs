@@ -19,9 +19,11 @@ if (needsInstall())
 
 const { bundle, writeModuleEntry } = await import('./packaging/bundle.mjs');
 const { writeDeclarations } = await import('./packaging/declarations.mjs');
+const { bundleConsole } = await import('./packaging/console.mjs');
 const { writeLicences } = await import('./packaging/licences.mjs');
 rmSync('dist', { recursive: true, force: true });
 const bundled = await Promise.all([
+  bundleConsole(),
   bundle({ main: 'src/cli/main.ts', 'extract-worker': 'src/runtime/extract-worker.ts' }),
   // The library's observables must be those of the program's own rxjs.
   bundle({ index: 'src/index.ts' }, ['rxjs']),

@@ -9,6 +9,7 @@ const ROOT = fileURLToPath(new URL('../..', import.meta.url));
 const MAY_IMPORT = {
   'src/core/': [],
   'src/codecs/': [],
+  'src/console/': ['src/server/http/schemas.ts'],
   'operators/': ['src/codecs/'],
   'connectors/': ['src/codecs/'],
   'src/sql/': [],
@@ -60,7 +61,7 @@ const MAY_IMPORT = {
 
 const files = ['src', 'operators', 'connectors'].flatMap((folder) =>
   readdirSync(join(ROOT, folder), { recursive: true })
-    .filter((name) => name.endsWith('.ts'))
+    .filter((name) => /\.tsx?$/.test(name))
     .map((name) => join(folder, name)),
 );
 

@@ -1,0 +1,4 @@
+import { createContext } from 'preact';
+
+/** Whether the token may change anything. */
+export const CanWrite = createContext(false);
