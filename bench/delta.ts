@@ -1,10 +1,11 @@
-import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { quoteText } from '../src/core/sql-text.ts';
 import { ORDERS } from './cases.ts';
 import { dataFolder, here } from './data.ts';
 import { type Measure, measure } from './measure.ts';
 import { checkRows, comparison } from './table.ts';
+import { COMMAND, prepare, WORK } from './work.ts';
 
 /** The files that a table's log adds, in order. */
 function listedFiles(table: string): string[] {
@@ -20,26 +21,20 @@ function listedFiles(table: string): string[] {
 export async function benchDelta(runs: number, scale: number): Promise<string> {
   const rows = Math.ceil(ORDERS.rows * scale);
   const input = dataFolder(ORDERS.name, rows);
-  const work = here('data/work');
-  const [script, peerFile] = [join(work, 'load.sql'), quoteText(join(work, 'peer.parquet'))];
+  const peerFile = quoteText(join(WORK, 'peer.parquet'));
   await ORDERS.generate(input, rows);
   const ours: Measure[] = [];
   const theirs: Measure[] = [];
   for (let round = 0; round <= runs; round++) {
-    rmSync(work, { recursive: true, force: true });
-    mkdirSync(work);
-    writeFileSync(
-      script,
-      `CREATE CONNECTION lake TYPE = 'delta' URL = ${quoteText(join(work, 'lake'))};
+    prepare(`CREATE CONNECTION lake TYPE = 'delta' URL = ${quoteText(join(WORK, 'lake'))};
       CREATE TABLE lake.t (${ORDERS.columns});
       CREATE PIPELINE p SOURCE FILESYSTEM PREFIX ${quoteText(input)} ${ORDERS.pipeline.replace('INTO t', 'INTO lake.t')};
-      START PIPELINE p;`,
-    );
-    ours.push(measure([here('../dist/penstock.cjs'), 'run', script, '--data', work]));
+      START PIPELINE p;`);
+    ours.push(measure(COMMAND));
     theirs.push(measure([here('duckdb-peer.mjs'), ':memory:', `COPY (${ORDERS.duckdb(input)}) TO ${peerFile}`]));
   }
-  const files = listedFiles(join(work, 'lake/t')).map(quoteText);
-  const database = join(work, 'check.duckdb');
+  const files = listedFiles(join(WORK, 'lake/t')).map(quoteText);
+  const database = join(WORK, 'check.duckdb');
   measure([
     here('duckdb-peer.mjs'),
     database,

@@ -1,44 +1,33 @@
-import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { quoteText } from '../src/core/sql-text.ts';
 import type { Case } from './cases.ts';
 import { dataFolder, here } from './data.ts';
 import { type Measure, measure, measureProgram } from './measure.ts';
 import { checkRows, comparison } from './table.ts';
+import { COMMAND, prepare, WAREHOUSE, WORK } from './work.ts';
 
 /** A directory into the warehouse, beside its peer: unless stated, one DuckDB statement that loads the same files into a database file. */
 export async function compareFiles(job: Case, rows: number, runs: number): Promise<string> {
   const lacking = job.lacks?.();
   if (lacking) return `| ${job.name} | | skipped: needs ${lacking} | | |`;
   const input = dataFolder(job.name, rows);
-  const work = here('data/work');
-  const script = join(work, 'load.sql');
-  const peerDatabase = join(work, 'peer.duckdb');
+  const peerDatabase = join(WORK, 'peer.duckdb');
   const table = `CREATE TABLE t (${job.columns});`;
   const oneShot = [here('duckdb-peer.mjs'), peerDatabase, `${table} INSERT INTO t ${job.duckdb(input)}`];
   await job.generate(input, rows);
   const ours: Measure[] = [];
   const theirs: Measure[] = [];
   for (let round = 0; round <= runs; round++) {
-    rmSync(work, { recursive: true, force: true });
-    mkdirSync(work);
-    writeFileSync(
-      script,
+    prepare(
       `${table}\nCREATE PIPELINE p SOURCE FILESYSTEM PREFIX ${quoteText(input)} ${job.pipeline};\nSTART PIPELINE p;`,
     );
-    ours.push(
-      measure(
-        job.program
-          ? [here(job.program), work, input, job.columns]
-          : [here('../dist/penstock.cjs'), 'run', script, '--data', work],
-      ),
-    );
+    ours.push(measure(job.program ? [here(job.program), WORK, input, job.columns] : COMMAND));
     theirs.push(job.peer ? measureProgram(job.peer.command(input)) : measure(oneShot));
   }
   if (job.peer) measure(oneShot);
   await checkRows(
     job.name,
-    join(work, 'warehouse.duckdb'),
+    WAREHOUSE,
     'FROM peer.main.t',
     !job.isUnordered,
     `ATTACH ${quoteText(peerDatabase)} AS peer;`,

@@ -1,5 +1,5 @@
 import { spawnSync } from 'node:child_process';
-import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { grouped } from '../src/core/names.ts';
 import { quoteText } from '../src/core/sql-text.ts';
@@ -9,11 +9,9 @@ import { KafkaCluster, MOCK_PARTITIONS } from './kafka-cluster.ts';
 import { latencies, MESSAGES_PER_SECOND } from './kafka-latency.ts';
 import { type Measure, measure } from './measure.ts';
 import { checkRows, comparison, heading } from './table.ts';
+import { COMMAND, prepare, WAREHOUSE, WORK } from './work.ts';
 
 const ORDERS = CASES.find(({ name }) => name === 'orders-json') as Case;
-const WORK = here('data/work');
-const SCRIPT = join(WORK, 'load.sql');
-const COMMAND = [here('../dist/penstock.cjs'), 'run', SCRIPT, '--data', WORK];
 /** About 170 KB a record batch. */
 const BATCH_MESSAGES = 1000;
 /** The mock keeps about 5 MB a partition, so on it the orders are spread over topics of this many. */
@@ -28,12 +26,9 @@ function generate(rows: number): string {
   return folder;
 }
 
-function prepare({ servers }: KafkaCluster, topics: readonly string[]): void {
-  rmSync(WORK, { recursive: true, force: true });
-  mkdirSync(WORK, { recursive: true });
+function prepareLoad({ servers }: KafkaCluster, topics: readonly string[]): void {
   const source = `KAFKA BOOTSTRAP_SERVERS ${quoteText(servers)} TOPIC [${topics.map(quoteText)}]`;
-  writeFileSync(
-    SCRIPT,
+  prepare(
     `CREATE TABLE t (${ORDERS.columns});\nCREATE PIPELINE p SOURCE ${source} ${ORDERS.pipeline};\nSTART PIPELINE p;`,
   );
 }
@@ -56,7 +51,7 @@ async function fill(kafka: KafkaCluster, path: string): Promise<string[]> {
 }
 
 function checkOrders(folder: string): Promise<void> {
-  return checkRows('kafka', join(WORK, 'warehouse.duckdb'), ORDERS.duckdb(folder), false);
+  return checkRows('kafka', WAREHOUSE, ORDERS.duckdb(folder), false);
 }
 
 async function throughput(kafka: KafkaCluster, rows: number, runs: number): Promise<string> {
@@ -66,7 +61,7 @@ async function throughput(kafka: KafkaCluster, rows: number, runs: number): Prom
   const ours: Measure[] = [];
   const theirs: Measure[] = [];
   for (let round = 0; round <= runs; round++) {
-    prepare(kafka, topics);
+    prepareLoad(kafka, topics);
     ours.push(measure([...COMMAND, '--until-idle']));
     const peer = measure([here('kafka-peer.cjs'), kafka.servers, topics.join(), String(rows), joinReport]);
     theirs.push({ ...peer, seconds: peer.seconds - Number(readFileSync(joinReport, 'utf8')) / 1000 });
@@ -80,7 +75,7 @@ async function latency(kafka: KafkaCluster, seconds: number): Promise<string> {
   const input = generate(warmUp + seconds * MESSAGES_PER_SECOND);
   const values = readFileSync(join(input, 'orders.json'), 'utf8').trimEnd().split('\n');
   const topic = await kafka.createTopic();
-  prepare(kafka, [topic]);
+  prepareLoad(kafka, [topic]);
   const waits = (await latencies(kafka, topic, values, COMMAND)).subarray(warmUp).sort();
   await checkOrders(input);
   const cells = [0.5, 0.99, 1].map((share) => `${waits[Math.ceil(waits.length * share) - 1].toFixed(0)} ms`);

@@ -1,33 +1,30 @@
 import { spawnSync } from 'node:child_process';
-import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { quoteText } from '../src/core/sql-text.ts';
 import { WEATHER } from './cases.ts';
-import { dataFolder, here } from './data.ts';
+import { dataFolder } from './data.ts';
 import { type Measure, measure, measureProgram } from './measure.ts';
 import { POSTGRES_PACKAGES, PostgresServer, postgresProgram } from './postgres-server.ts';
 import { comparison, heading } from './table.ts';
+import { COMMAND, prepare } from './work.ts';
 
 const DIGEST = 'SELECT count(*), sum(hashtextextended(t::text, 0)) FROM t';
 
 async function compare(server: PostgresServer, rows: number, runs: number): Promise<string> {
   const psql = (command: string): Promise<string> => server.run('psql', '-XAtq', '-c', command, server.url());
   const input = dataFolder(WEATHER.name, rows);
-  const work = here('data/work');
   const script = `CREATE CONNECTION pg TYPE = 'postgres' URL = '${server.url()}';
     CREATE PIPELINE p SOURCE FILESYSTEM PREFIX ${quoteText(input)} ${WEATHER.pipeline.replace('INTO t', 'INTO pg.t')}; START PIPELINE p;`;
   const copy = `\\copy t FROM ${quoteText(join(input, 'weather.csv'))} (FORMAT csv, HEADER)`;
   const sides = [
-    () => measure([here('../dist/penstock.cjs'), 'run', join(work, 'load.sql'), '--data', work]),
+    () => measure(COMMAND),
     () => measureProgram([postgresProgram('psql'), '-X', '-c', copy, server.url()]),
   ];
   const measures: Measure[][] = [[], []];
   const digests = new Set<string>();
   await WEATHER.generate(input, rows);
   for (let round = 0; round <= runs; round++) {
-    rmSync(work, { recursive: true, force: true });
-    mkdirSync(work);
-    writeFileSync(join(work, 'load.sql'), script);
+    prepare(script);
     for (const [side, load] of sides.entries()) {
       await psql(
         `DROP SCHEMA IF EXISTS _penstock CASCADE; DROP TABLE IF EXISTS t; CREATE TABLE t (${WEATHER.columns})`,

@@ -1,15 +1,15 @@
 import { spawnSync } from 'node:child_process';
-import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import { concurrently } from '../connectors/files/concurrently.ts';
 import { grouped } from '../src/core/names.ts';
 import { CASES, type Case } from './cases.ts';
+import { dataFolder, here } from './data.ts';
 import { measure } from './measure.ts';
 import { KEY_ID, S3_PROGRAMS, S3Server, SECRET } from './s3-server.ts';
 import { checkRows, comparison, heading } from './table.ts';
+import { COMMAND, prepare, WAREHOUSE } from './work.ts';
 
-const beside = (path: string): string => fileURLToPath(new URL(path, import.meta.url));
 const ORDERS = CASES.find(({ name }) => name === 'orders-json') as Case;
 const LAYOUTS = [
   { name: 's3-large', objects: 1, rows: 2_000_000 },
@@ -29,8 +29,7 @@ async function upload(server: S3Server, bucket: string, file: Buffer, objects: n
 }
 
 async function compare(server: S3Server, name: string, objects: number, rows: number, runs: number): Promise<string> {
-  const input = beside(`data/${ORDERS.name}-${rows}`);
-  const work = beside('data/work');
+  const input = dataFolder(ORDERS.name, rows);
   const bucket = await server.createBucket();
   ORDERS.generate(input, rows);
   const file = readFileSync(join(input, 'orders.json'));
@@ -38,15 +37,13 @@ async function compare(server: S3Server, name: string, objects: number, rows: nu
   const script = `CREATE TABLE t (${ORDERS.columns});
     CREATE PIPELINE p SOURCE ${server.source(bucket)} ${ORDERS.pipeline}; START PIPELINE p;`;
   const rounds = Array.from({ length: runs + 1 }, () => {
-    rmSync(work, { recursive: true, force: true });
-    mkdirSync(work);
-    writeFileSync(join(work, 'load.sql'), script);
+    prepare(script);
     return [
-      measure([beside('../dist/penstock.cjs'), 'run', join(work, 'load.sql'), '--data', work]),
-      measure([beside('s3-peer.mjs'), server.endpoint, bucket, KEY_ID, SECRET, String(file.length)]),
+      measure(COMMAND),
+      measure([here('s3-peer.mjs'), server.endpoint, bucket, KEY_ID, SECRET, String(file.length)]),
     ];
   });
-  await checkRows(name, join(work, 'warehouse.duckdb'), ORDERS.duckdb(input), true);
+  await checkRows(name, WAREHOUSE, ORDERS.duckdb(input), true);
   const label = `${name} (${grouped(objects)} × ${grouped(file.length / objects / 1000)} kB)`;
   return comparison(
     label,
