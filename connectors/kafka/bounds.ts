@@ -1,7 +1,7 @@
 import { PenstockError } from '../../src/core/errors.ts';
+import { parseObject } from '../../src/core/json.ts';
 import { partitionName } from '../../src/core/message.ts';
 import { suggest } from '../../src/core/names.ts';
-import { parseObject } from './config.ts';
 import type { PartitionId } from './protocol/requests.ts';
 
 /** A place in a partition, as a user gives it. */

@@ -1,4 +1,5 @@
 import { PenstockError } from '../../src/core/errors.ts';
+import { parseObject } from '../../src/core/json.ts';
 import type { OptionsSchema } from '../../src/core/options.ts';
 import type { ClientOptions } from './options.ts';
 
@@ -18,16 +19,6 @@ const OLDER_WORDS = new Map([
   ['end', 'latest'],
   ['', 'none'],
 ]);
-
-/** Parses a JSON object. The parser's own message would quote the text, which may hold a secret. */
-export function parseObject(text: string): Record<string, unknown> | undefined {
-  try {
-    const value: unknown = JSON.parse(text);
-    return typeof value === 'object' && value !== null && !Array.isArray(value) ? { ...value } : undefined;
-  } catch {
-    return undefined;
-  }
-}
 
 /** The options with those that CONFIG gives. A setting that Penstock cannot honour is refused. */
 export function withConfig<Options extends ClientOptions>(options: Options, { properties }: OptionsSchema): Options {

@@ -1,5 +1,6 @@
 import { unescape as decodePercents } from 'node:querystring';
 import { codeOf, Failure } from '../core/errors.ts';
+import { parseObject } from '../core/json.ts';
 import { isTlsRefusal } from '../core/tls.ts';
 
 export interface RegistryOptions {
@@ -122,7 +123,7 @@ async function call(
       'fatal',
       `The ${label} refused the credentials (${status}). Check SCHEMA_REGISTRY_USERNAME and SCHEMA_REGISTRY_PASSWORD.`,
     );
-  return { status, answer: parse(body), label };
+  return { status, answer: (parseObject(body) ?? {}) as Answer, label };
 }
 
 async function send(
@@ -148,12 +149,4 @@ async function send(
       .on('timeout', () => request.destroy(new Error('no answer')))
       .end(posted);
   });
-}
-
-function parse(body: string): Answer {
-  try {
-    return (JSON.parse(body) as Answer | null) ?? {};
-  } catch {
-    return {};
-  }
 }

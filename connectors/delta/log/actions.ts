@@ -1,5 +1,5 @@
 import { Failure } from '../../../src/core/errors.ts';
-import type { Json, JsonObject } from '../../../src/core/json.ts';
+import { type Json, type JsonObject, parseObject } from '../../../src/core/json.ts';
 
 export interface Protocol {
   readonly minReaderVersion: number;
@@ -54,15 +54,13 @@ export function* actionsIn(entry: Buffer, label: string): Iterable<Action> {
     // The last line is always parsed, which finds an entry that was cut short.
     if (end < entry.length - 1 && FILE_ACTION.test(entry.toString('latin1', start, start + 10))) continue;
     const line = entry.toString('utf8', start, end).trim();
-    if (line) yield parseObject<Action>(line, label);
+    if (line) yield parseStored<Action>(line, label);
   }
 }
 
-export function parseObject<Shape>(text: string, label: string): Shape {
-  try {
-    const value: unknown = JSON.parse(text);
-    if (value && typeof value === 'object') return value as Shape;
-  } catch {}
+export function parseStored<Shape>(text: string, label: string): Shape {
+  const value = parseObject(text);
+  if (value) return value as Shape;
   throw new Failure('fatal', `${label} is damaged: it is not JSON.`);
 }
 

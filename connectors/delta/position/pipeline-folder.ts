@@ -3,7 +3,7 @@ import type { PipelineRecord } from '../../../src/core/destination.ts';
 import { Failure } from '../../../src/core/errors.ts';
 import type { Horizon } from '../../../src/core/stream.ts';
 import { concurrently } from '../../files/concurrently.ts';
-import { parseObject, toLines } from '../log/actions.ts';
+import { parseStored, toLines } from '../log/actions.ts';
 import { APP_PREFIX, ownFolder } from '../log/names.ts';
 import { removeAll } from '../store/remove-all.ts';
 import { AT_ONCE, type Store } from '../store/store.ts';
@@ -53,7 +53,7 @@ export class PipelineFolder {
         'fatal',
         `${label} is missing, and it tells which records the table has. Put it back, or load afresh under another pipeline name.`,
       );
-    const file = parseObject<PositionFile>(bytes.toString(), label);
+    const file = parseStored<PositionFile>(bytes.toString(), label);
     if (file.format !== FORMAT) throw new Failure('fatal', `${label} was written by a later version of Penstock.`);
     return file;
   }

@@ -1,7 +1,7 @@
 import { Failure } from '../../../src/core/errors.ts';
 import { matchName } from '../../../src/core/names.ts';
 import type { TableColumn } from '../../../src/core/target.ts';
-import { type Metadata, parseObject } from '../log/actions.ts';
+import { type Metadata, parseStored } from '../log/actions.ts';
 import type { Snapshot } from '../log/log.ts';
 import { unhonouredRule, unknownFeature } from './features.ts';
 import { allFields, DECLARED_TEXT, type DeltaField, toColumnType } from './schema.ts';
@@ -29,7 +29,7 @@ export function refuseTable(label: string, reason: string): never {
 
 /** Refuses a table that an append could break. */
 export function layoutOf({ protocol, metadata }: Pick<Snapshot, 'protocol' | 'metadata'>, label: string): Layout {
-  const { fields } = parseObject<{ fields: DeltaField[] }>(metadata.schemaString, `The schema of ${label}`);
+  const { fields } = parseStored<{ fields: DeltaField[] }>(metadata.schemaString, `The schema of ${label}`);
   const reason = unknownFeature(protocol) ?? unhonouredRule(metadata, fields);
   if (reason) refuseTable(label, reason);
   // A void column holds only NULL, and is never in a file.

@@ -1,7 +1,7 @@
 import type { PipelineRecord } from '../../../src/core/destination.ts';
 import { Failure } from '../../../src/core/errors.ts';
+import { parseObject } from '../../../src/core/json.ts';
 import type { Horizon } from '../../../src/core/stream.ts';
-import { parseObject } from '../config.ts';
 import { NO_HEADERS } from '../records/batch-builder.ts';
 import { sliceOf } from '../records/byte-writer.ts';
 import type { Outbox } from './outbox.ts';

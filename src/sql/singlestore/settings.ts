@@ -1,15 +1,7 @@
 import { type Location, StatementError } from '../../core/errors.ts';
-import type { Json } from '../../core/json.ts';
+import { type Json, parseObject } from '../../core/json.ts';
 import { suggest } from '../../core/names.ts';
 import type { Literal } from './cursor.ts';
-
-function parsedOrNull(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return null;
-  }
-}
 
 /** The JSON of CONFIG or CREDENTIALS. No message quotes any of it, since a secret may be anywhere in it. */
 export class Settings {
@@ -21,9 +13,8 @@ export class Settings {
   constructor(clause: string, literal: Literal | undefined, sourceAt: Location) {
     this.clause = clause;
     this.at = literal?.at ?? sourceAt;
-    const parsed = parsedOrNull(literal?.value.trim() || '{}');
-    if (typeof parsed !== 'object' || parsed === null || Array.isArray(parsed))
-      this.fail(`is not a JSON object. A \${NAME} in it goes inside the quotes of a value`);
+    const parsed = parseObject(literal?.value.trim() || '{}');
+    if (!parsed) this.fail(`is not a JSON object. A \${NAME} in it goes inside the quotes of a value`);
     this.values = new Map(Object.entries(parsed) as [string, Json][]);
   }
 
