@@ -90,7 +90,7 @@ export class DuckDbWriter implements TargetWriter {
           await this.hold.verifyTables(connection);
         this.verifiedAt = before;
         // A merge goes first, since the horizons count the rows that it skips.
-        const skipped = await merging?.mergeRows(connection, rows);
+        const skipped = await merging?.mergeRows(connection, rows, { pipelineId: this.pipelineId, advances });
         await this.advance((skipped && advancesSkipping?.(skipped)) ?? advances);
         if (!merging) await writeRows(connection, rows);
         await rejects?.insert(connection, this.hold.database);

@@ -1,6 +1,7 @@
 import type { Scratch } from '../../src/core/scratch.ts';
 import { ROW_NUMBER } from '../../src/core/sql-engine.ts';
 import { type Table, type TableRows, tableLabel } from '../../src/core/target.ts';
+import { type CountedList, noteCounted, type Reading } from './counted.ts';
 import { mergeKeyed, type Outcome } from './keyed.ts';
 import { rollUp } from './roll-up.ts';
 import type { MergeTable } from './store.ts';
@@ -10,11 +11,20 @@ export interface MergeTarget {
   readonly scratch: Scratch;
   append(block: TableRows): Promise<void>;
   open(table: Table): Promise<MergeTable>;
+  /** Opens, or else creates, the list of what a rollup's table has counted. */
+  counted(table: Table): Promise<CountedList>;
 }
 
 /** Writes a commit's blocks in their order, and gives the rows of the batch that changed nothing. */
-export async function writeMerging(target: MergeTarget, blocks: readonly TableRows[]): Promise<number[]> {
+export async function writeMerging(
+  target: MergeTarget,
+  blocks: readonly TableRows[],
+  reading: Reading,
+): Promise<number[]> {
   const { scratch } = target;
+  const rollups = blocks.filter(({ merge }) => merge?.action === 'roll-up');
+  for (const table of new Map(rollups.map(({ table }) => [tableLabel(table), table])).values())
+    await noteCounted(table, await target.counted(table), reading);
   const outcomes: Outcome[] = [];
   for (const block of blocks) {
     const { table, merge, query, records = query } = block;

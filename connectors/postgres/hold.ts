@@ -83,7 +83,7 @@ export class PostgresHold implements DestinationHold {
       await session.transaction(async () => {
         await ledger.lockAs(this.own);
         await ledger.advance(advances);
-        const skipped = await this.writeRows(rows, recordsIn(advances));
+        const skipped = await this.writeRows(rows, advances);
         if (skipped.length > 0) await ledger.recount(advancesSkipping?.(skipped) ?? []);
         await ledger.reject((this.own as PipelineRecord).id, rejected);
         // Writing has locked the tables, so they stay as they are now.
@@ -142,10 +142,16 @@ export class PostgresHold implements DestinationHold {
   }
 
   /** Gives the rows that changed nothing. */
-  private async writeRows(rows: readonly TableRows[], records: number): Promise<number[]> {
+  private async writeRows(rows: readonly TableRows[], advances: readonly Advance[]): Promise<number[]> {
     if (rows.some(({ merge }) => merge))
-      return (await import('./merge.ts')).mergeRows(this.session, this.engine, rows, (table) => this.tableOf(table));
-    for (const shipment of await this.shipmentsOf(rows)) await shipment.append(records);
+      return (await import('./merge.ts')).mergeRows(
+        this.session,
+        this.engine,
+        rows,
+        { pipelineId: (this.own as PipelineRecord).id, advances },
+        (table) => this.tableOf(table),
+      );
+    for (const shipment of await this.shipmentsOf(rows)) await shipment.append(recordsIn(advances));
     return [];
   }
 

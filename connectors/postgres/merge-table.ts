@@ -39,6 +39,14 @@ export interface MergeParts {
   readonly scratch: Scratch;
 }
 
+/** IF NOT EXISTS would need the right to create it, even where it is there. */
+export async function ensureOwnTable(session: Session, name: string, creation: string): Promise<void> {
+  const [{ exists }] = await session.query<{ exists: boolean }>(
+    `SELECT to_regclass(${escapeLiteral(name)}) IS NOT NULL AS exists`,
+  );
+  if (!exists) await session.query(creation);
+}
+
 /** A table on the server. The rows that a batch meets are fetched and locked, and what becomes of them is sent back. */
 export class PostgresMergeTable implements MergeTable {
   private readonly parts: MergeParts;
@@ -122,13 +130,11 @@ export class PostgresMergeTable implements MergeTable {
   async graves(key: UniqueKey, version: string): Promise<MergeTable> {
     const { parts, table } = this;
     const sql = `${OWN_SCHEMA}.${gravesName(table.description.identity, key, version)}`;
-    const [{ exists }] = await parts.session.query<{ exists: boolean }>(
-      `SELECT to_regclass(${escapeLiteral(sql)}) IS NOT NULL AS exists`,
+    await ensureOwnTable(
+      parts.session,
+      sql,
+      `${createGraves(sql, table.sql, key, version)}; CREATE INDEX ON ${sql} (${listOf(key.columns)}); ALTER TABLE ${sql} REPLICA IDENTITY FULL`,
     );
-    if (!exists)
-      await parts.session.query(
-        `${createGraves(sql, table.sql, key, version)}; CREATE INDEX ON ${sql} (${listOf(key.columns)}); ALTER TABLE ${sql} REPLICA IDENTITY FULL`,
-      );
     return new PostgresMergeTable(parts, { ...table, sql }, { checksRows: false, mindsOrder: false });
   }
 

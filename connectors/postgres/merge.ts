@@ -1,19 +1,27 @@
 import { Scratch } from '../../src/core/scratch.ts';
 import type { SqlEngine } from '../../src/core/sql-engine.ts';
 import type { Table, TableRows } from '../../src/core/target.ts';
+import { COUNTED_COLUMNS, type CountedList, countedName, type Reading } from '../merge/counted.ts';
 import { writeMerging } from '../merge/write.ts';
 import { rulesOf } from './merge-keys.ts';
-import { PostgresMergeTable } from './merge-table.ts';
-import { LOCK_CLASS } from './own-schema.ts';
+import { ensureOwnTable, PostgresMergeTable } from './merge-table.ts';
+import { LOCK_CLASS, OWN_SCHEMA } from './own-schema.ts';
 import type { Session } from './session.ts';
 import { Shipment } from './shipment.ts';
 import type { ServerTable } from './tables.ts';
+
+async function countedList(session: Session, table: ServerTable): Promise<CountedList> {
+  const list = `${OWN_SCHEMA}.${countedName(table.description.identity)}`;
+  await ensureOwnTable(session, list, `CREATE TABLE ${list} (${COUNTED_COLUMNS})`);
+  return { table: table.sql, list, run: async (sql) => (await session.query<object>(sql)).map(Object.values) };
+}
 
 /** Writes a commit's blocks, and gives the rows that changed nothing. The caller holds the transaction. */
 export async function mergeRows(
   session: Session,
   engine: SqlEngine,
   blocks: readonly TableRows[],
+  reading: Reading,
   tableOf: (planned: Table) => Promise<ServerTable>,
 ): Promise<number[]> {
   const scratch = new Scratch(engine);
@@ -28,5 +36,6 @@ export async function mergeRows(
   };
   const append = async (block: TableRows): Promise<void> =>
     new Shipment(session, engine, await tableOf(block.table), block).append();
-  return writeMerging({ scratch, open, append }, blocks).finally(() => scratch.drop());
+  const counted = async (planned: Table): Promise<CountedList> => countedList(session, await tableOf(planned));
+  return writeMerging({ scratch, open, append, counted }, blocks, reading).finally(() => scratch.drop());
 }

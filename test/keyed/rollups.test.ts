@@ -1,3 +1,4 @@
+import { renameSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { penstock } from '../support/command.ts';
 import { COMMIT_STEPS, killedAt } from '../support/crash.ts';
@@ -90,13 +91,13 @@ onBothTargets((open) => {
   test('two pipelines that roll up into one table at once lose nothing', async () => {
     const rig = await open();
     await rig.sql('CREATE TABLE t (k INT, n INT)');
-    rig.workspace.writeOld('in/a.csv', '1\n2\n1\n');
     const names = ['a', 'b', 'c'];
+    for (const name of names) rig.workspace.writeOld(`in/${name}/a.csv`, '1\n2\n1\n');
     await rig.workspace.sql(
       names
         .map(
           (name) =>
-            `CREATE PIPELINE ${name} SOURCE FILESYSTEM PREFIX 'in' EXTRACT FORMAT csv INTO ${rig.t} SELECT $1, count(*) GROUP BY 1;`,
+            `CREATE PIPELINE ${name} SOURCE FILESYSTEM PREFIX 'in/${name}' EXTRACT FORMAT csv INTO ${rig.t} SELECT $1, count(*) GROUP BY 1;`,
         )
         .join(''),
     );
@@ -105,6 +106,32 @@ onBothTargets((open) => {
       [1, 6],
       [2, 3],
     ]);
+  });
+
+  test('a table refuses the records that it has counted, from any pipeline, until it is emptied', async () => {
+    const rig = await open();
+    const { workspace } = rig;
+    await rig.sql('CREATE TABLE t (n INT)');
+    const count = (source) =>
+      workspace.run(`DROP PIPELINE IF EXISTS p;
+        CREATE PIPELINE p SOURCE ${source} EXTRACT FORMAT csv INTO ${rig.t} SELECT count(*) GROUP BY ALL; START PIPELINE p`);
+    const refused = async (source) =>
+      expect([await count(source), workspace.logs.at(-1)]).toEqual([
+        false,
+        expect.stringMatching(/holds the sums of .* twice.*empty it/),
+      ]);
+    workspace.writeOld('in/x/a.csv', '1\n2\n');
+    for (const source of ["FILESYSTEM PREFIX 'in/x'", "INLINE '1'", "INLINE '2'"]) await count(source);
+    await refused("INLINE '1'");
+    await refused("FILESYSTEM PREFIX 'in/x'");
+    renameSync(workspace.path('in/x/a.csv'), workspace.path('in/b.csv'));
+    await refused("FILESYSTEM PREFIX 'in'");
+    expect(await rig.rows('SELECT n FROM t')).toEqual([[4]]);
+    await rig.sql('TRUNCATE t');
+    await count("FILESYSTEM PREFIX 'in'");
+    await count("INLINE '1'");
+    await refused("FILESYSTEM PREFIX 'in'");
+    expect(await rig.rows('SELECT n FROM t')).toEqual([[3]]);
   });
 
   test('columns are added only to an empty table, and two rows for a group stop the pipeline', async () => {
@@ -180,14 +207,22 @@ describe.each(fullClusters())('on %s', (_, open) => {
     const topic = await kafka.createTopic(1);
     const produce = () => kafka.produce(topic, [{ value: '{}' }, { value: '{}' }]);
     await produce();
-    await workspace.run(`CREATE TABLE t (n INT);
-      CREATE BATCH PIPELINE p SOURCE KAFKA BOOTSTRAP_SERVERS '${kafka.servers}' TOPIC '${topic}' EXTRACT FORMAT json
-      INTO t SELECT count(*) GROUP BY ALL; START PIPELINE p`);
+    const creation = `CREATE BATCH PIPELINE p SOURCE KAFKA BOOTSTRAP_SERVERS '${kafka.servers}' TOPIC '${topic}' EXTRACT FORMAT json
+      INTO t SELECT count(*) GROUP BY ALL`;
+    await workspace.run(`CREATE TABLE t (n INT); ${creation}; START PIPELINE p`);
     await expect(workspace.sql('ALTER PIPELINE p SET OFFSETS EARLIEST')).rejects.toThrow('cannot go back');
     await produce();
     await workspace.sql('ALTER PIPELINE p SET OFFSETS LATEST');
     await produce();
     await workspace.run('START PIPELINE p');
     expect(await workspace.column('FROM t')).toEqual([4]);
+
+    await workspace.sql(`DROP PIPELINE p; ${creation}`);
+    expect(await workspace.run('START PIPELINE p')).toBe(false);
+    expect(workspace.logs.at(-1)).toContain('twice');
+    await workspace.sql('ALTER PIPELINE p SET OFFSETS LATEST');
+    await produce();
+    await workspace.run('START PIPELINE p');
+    expect(await workspace.column('FROM t')).toEqual([6]);
   });
 });
