@@ -9,7 +9,7 @@ export async function bundleConsole() {
     loader: { '.html': 'copy', '.svg': 'copy' },
     bundle: true,
     format: 'esm',
-    target: ['chrome123', 'firefox120', 'safari17.5'],
+    target: ['chrome123', 'firefox128', 'safari17.5'],
     minify: true,
     metafile: true,
     logLevel: 'warning',

@@ -22,6 +22,8 @@ export function words(constant: string): string {
   return constant[0] + constant.slice(1).toLowerCase().replaceAll('_', ' ');
 }
 
+export const baseName = (path: string): string => path.slice(path.lastIndexOf('/') + 1);
+
 /** A system table's time, which is in UTC, to the second. */
 export const timestamp = (text: string): string => `${text.slice(0, 19)} UTC`;
 

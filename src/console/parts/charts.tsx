@@ -17,9 +17,16 @@ export interface Line<Sample> {
 const MINUTE_MS = 60_000;
 /** Samples further apart than this have an absence of the daemon between them. */
 const GAP_MS = 5000;
+/** Commits come in lumps, so a rate is the mean of this many samples. */
+const SMOOTHED = 5;
 const SPANS = ['1', '5', '15'].map((value) => ({ value, label: `${value} min` }));
 
 const minutes = stored(localStorage, 'minutes');
+
+function valueAt<Sample>(line: Line<Sample>, samples: readonly Sample[], index: number): number {
+  const taken = samples.slice(line.tone === 'lag' ? index : Math.max(0, index + 1 - SMOOTHED), index + 1);
+  return taken.reduce((sum, sample) => sum + line.of(sample), 0) / taken.length;
+}
 
 function Chart<Sample extends { at: number }>({ line, samples }: { line: Line<Sample>; samples: readonly Sample[] }) {
   const host = useRef<HTMLDivElement>(null);
@@ -27,7 +34,7 @@ function Chart<Sample extends { at: number }>({ line, samples }: { line: Line<Sa
   const [pointed, setPointed] = useState<number>();
   const label = line.unit === 'bytes' ? bytes : short;
   const points = samples.flatMap((sample, index) => {
-    const point = { at: sample.at, value: line.of(sample) };
+    const point = { at: sample.at, value: valueAt(line, samples, index) };
     return index > 0 && sample.at - samples[index - 1].at > GAP_MS
       ? [{ at: sample.at - 1, value: null }, point]
       : point;
@@ -44,7 +51,7 @@ function Chart<Sample extends { at: number }>({ line, samples }: { line: Line<Sa
   }, [samples, theme.value]);
 
   const shown = points.at(pointed ?? -1);
-  const peak = Math.max(0, ...samples.map(line.of));
+  const peak = Math.max(0, ...points.map(({ value }) => value ?? 0));
   return (
     <figure class={`card chart ${line.tone}`}>
       <figcaption>

@@ -1,16 +1,14 @@
 import uPlot from 'uplot';
 
-const HEIGHT = 150;
-const FONT = '11px system-ui, sans-serif';
 const WHOLE_STEPS = Array.from({ length: 48 }, (_, index) => [1, 2, 5][index % 3] * 10 ** Math.floor(index / 3));
 
 /** A line over time that fills `host`, in the colours that the style sheet gives it. */
 export function plotIn(host: HTMLElement, label: (value: number) => string, onPoint: (index?: number) => void): uPlot {
   const colour = (name: string) => (): string => getComputedStyle(host).getPropertyValue(`--plot-${name}`);
-  const axis = { font: FONT, stroke: colour('text'), ticks: { show: false } };
+  const axis = { font: `11px ${getComputedStyle(host).fontFamily}`, stroke: colour('text'), ticks: { show: false } };
+  const size = () => ({ width: host.clientWidth, height: host.clientHeight });
   const options: uPlot.Options = {
-    width: host.clientWidth,
-    height: HEIGHT,
+    ...size(),
     ms: 1,
     padding: [8, 12, 0, 0],
     legend: { show: false },
@@ -21,7 +19,7 @@ export function plotIn(host: HTMLElement, label: (value: number) => string, onPo
       {
         ...axis,
         size: 56,
-        space: 28,
+        space: 22,
         incrs: WHOLE_STEPS,
         grid: { stroke: colour('grid'), width: 1 },
         values: (_, ticks) => ticks.map(label),
@@ -31,8 +29,11 @@ export function plotIn(host: HTMLElement, label: (value: number) => string, onPo
     hooks: { setCursor: [({ cursor }) => onPoint(cursor.idx ?? undefined)] },
   };
   const plot = new uPlot(options, [[], []], host);
-  const resizing = new ResizeObserver(() => plot.setSize({ width: host.clientWidth, height: HEIGHT }));
+  const resizing = new ResizeObserver(() => plot.setSize(size()));
   resizing.observe(host);
-  plot.hooks.destroy = [() => resizing.disconnect()];
+  const scheme = matchMedia('(prefers-color-scheme: dark)');
+  const repaint = (): void => plot.redraw(false);
+  scheme.addEventListener('change', repaint);
+  plot.hooks.destroy = [() => resizing.disconnect(), () => scheme.removeEventListener('change', repaint)];
   return plot;
 }

@@ -1,6 +1,6 @@
 import { useContext } from 'preact/hooks';
 import type { Pipeline, RejectRow } from '../api/types.ts';
-import { count, timestamp } from '../format.ts';
+import { baseName, count, timestamp } from '../format.ts';
 import { Empty } from '../parts/empty.tsx';
 import { Icon } from '../parts/icon.tsx';
 import { Verbatim } from '../parts/verbatim.tsx';
@@ -15,6 +15,10 @@ const idOf = ({ source_name, record_number, position, created_at }: RejectRow): 
 function Particulars({ reject, pipeline }: { reject: RejectRow; pipeline: Pipeline }) {
   const canWrite = useContext(CanWrite);
   const place = pipeline.lag_unit === 'messages' ? 'offset' : 'line or row';
+  const startWithNoLimit = (): void => {
+    setQuery({ open: undefined });
+    void act('start', pipeline, { error_limit: -1 });
+  };
   return (
     <dl class="particulars">
       <dt>Reason</dt>
@@ -39,7 +43,7 @@ function Particulars({ reject, pipeline }: { reject: RejectRow; pipeline: Pipeli
           <dd>
             <p>The pipeline failed at this record, and reads it again when it is next started.</p>
             {canWrite && (
-              <button type="button" onClick={() => act('start', pipeline, { error_limit: -1 })}>
+              <button type="button" onClick={startWithNoLimit}>
                 <Icon name="play" /> Start with no error limit
               </button>
             )}
@@ -61,10 +65,11 @@ function Reject({ reject, pipeline }: { reject: RejectRow; pipeline: Pipeline })
       >
         <Icon name="right" />
         <span class="clipped">
-          {reject.blocking && <span class="status bad">Blocking</span>} {reject.error_message}
+          {reject.blocking && <span class="status bad">Blocking</span>}{' '}
+          {reject.column_name !== null && <code class="muted">{reject.column_name}</code>} {reject.error_message}
         </span>
         <span class="clipped mono muted">
-          {reject.source_name.split('/').at(-1)}:{reject.record_number}
+          {baseName(reject.source_name)}:{reject.record_number}
         </span>
         <span class="muted small wide">{timestamp(reject.created_at)}</span>
       </button>

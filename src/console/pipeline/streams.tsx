@@ -1,5 +1,5 @@
 import type { FileRow, PartitionRow, Pipeline, StreamCounts } from '../api/types.ts';
-import { bytes, count, timestamp, words } from '../format.ts';
+import { baseName, bytes, count, timestamp, words } from '../format.ts';
 import { Empty } from '../parts/empty.tsx';
 import { Count } from '../parts/figures.tsx';
 import { Status } from '../parts/status.tsx';
@@ -24,8 +24,11 @@ const FILES: Column<FileRow>[] = [
     class: 'main',
     cell: ({ filename, status_message }) => (
       <>
-        <p class="mono wrapped">{filename}</p>
-        {status_message && <p class="muted small wrapped">{status_message}</p>}
+        <p class="mono wrapped">{baseName(filename)}</p>
+        <p class="muted small clipped" title={filename}>
+          {filename.slice(0, -baseName(filename).length)}
+        </p>
+        {status_message && <p class="small wrapped">{status_message}</p>}
       </>
     ),
   },

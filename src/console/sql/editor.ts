@@ -23,6 +23,15 @@ const THEME = EditorView.theme({
   ...Object.fromEntries(TOKENS.map((token) => [`.${token.class}`, { color: `var(--${token.class})` }])),
 });
 
+// Left to replace coloured text by itself, Chromium writes style attributes, which breaches the Content-Security-Policy.
+const TYPING_OVER = EditorView.domEventHandlers({
+  beforeinput({ inputType, data }, view) {
+    if (inputType !== 'insertText' || !data || view.state.selection.main.empty) return false;
+    view.dispatch(view.state.replaceSelection(data), { userEvent: 'input.type', scrollIntoView: true });
+    return true;
+  },
+});
+
 export function editorIn(host: HTMLElement, onRun: () => void, onPreview: () => void): EditorView {
   const binding = (key: string, action: () => void) => ({
     key,
@@ -52,6 +61,7 @@ export function editorIn(host: HTMLElement, onRun: () => void, onPreview: () => 
       syntaxHighlighting(highlighter),
       placeholder('SELECT * FROM sys.pipeline_status'),
       THEME,
+      TYPING_OVER,
       EditorView.contentAttributes.of({ 'aria-label': 'SQL' }),
       EditorView.updateListener.of(({ docChanged, state }) => {
         if (docChanged) draft.value = state.doc.toString();

@@ -27,7 +27,7 @@ export const EXAMPLES = [
   {
     id: 's3',
     label: 'S3',
-    purpose: 'Load a bucket, and what comes to it',
+    purpose: 'Follow a bucket',
     sql: script("S3 BUCKET 'my-bucket' PREFIX 'events/' FILTER '**/*.json'", 'json', NAMED),
   },
   {
