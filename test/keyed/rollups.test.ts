@@ -159,6 +159,8 @@ test('what cannot be merged, or would count a record twice, is refused', async (
     ['$k, sum($x) GROUP BY $k, $y', 'must be a value of the SELECT'],
     ['$k, first($x) GROUP BY 1', 'needs a time'],
     ['$k, avg($x) GROUP BY 1', 'not a whole number'],
+    ['$k, sum($x::DOUBLE) GROUP BY 1', 'may not be a whole number'],
+    ['$k, sum($x::DECIMAL(6,3)) GROUP BY 1', 'may not be a whole number'],
     ['$k, sum($x) GROUP BY 1 ON DUPLICATE KEY SKIP', 'no clause about keys'],
   ])
     await expect(rig.create(columns, `INTO t SELECT ${select}`), select).rejects.toThrow(message);
@@ -173,6 +175,17 @@ test('what cannot be merged, or would count a record twice, is refused', async (
   await expect(replace('sum', 'max')).rejects.toThrow('cannot be added, changed or removed');
   await expect(replace(rig.folder, 'in')).rejects.toThrow('another source');
   await replace('PIPELINE', 'CONTINUOUS PIPELINE');
+});
+
+test('time_bucket with a time zone reads an uncast field as an instant', async () => {
+  const rig = new Rig(await Workspace.open());
+  const records = ['2024-01-01T14:59:00Z', '2024-01-01T17:00:00+02:00', '2024-01-01 23:00:00'].map((ts) => ({ ts }));
+  const into = "INTO t SELECT time_bucket(INTERVAL '1 day', $ts, 'Asia/Tokyo'), count(*) GROUP BY 1";
+  await rig.load('day TIMESTAMPTZ, n INT', into, records);
+  expect(await rig.rows("SELECT strftime(day, '%Y-%m-%d %H'), n FROM t ORDER BY day")).toEqual([
+    ['2023-12-31 15', 1],
+    ['2024-01-01 15', 2],
+  ]);
 });
 
 test('PREVIEW shows the groups, and adds no column', async () => {

@@ -11,6 +11,7 @@ import {
   listType,
   TEXT,
   TIMESTAMP,
+  timestampType,
 } from '../../core/column-type.ts';
 import { Failure, messageOf, StatementError, UnknownName } from '../../core/errors.ts';
 import type { Expression, ExpressionOfKind } from '../../core/expression.ts';
@@ -213,7 +214,9 @@ function candidatesFor(isOpen: readonly boolean[], hint: ColumnType | undefined)
   return [
     ...waysFor(number),
     isOpen.map((flag, index) => (!flag ? undefined : index === open[0] ? number : { type: INTEGER })),
-    ...[BIGINT, INTEGER, TIMESTAMP, BOOLEAN, listType(TEXT)].flatMap((type) => waysFor({ type })),
+    ...[BIGINT, INTEGER, TIMESTAMP, BOOLEAN, listType(TEXT), timestampType(6, true)].flatMap((type) =>
+      waysFor({ type }),
+    ),
   ];
 }
 

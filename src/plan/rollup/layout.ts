@@ -53,7 +53,18 @@ async function statedType(lowering: Lowering, expression: Expression): Promise<C
   return !value || value.isUntyped || value.type.kind === 'null' ? undefined : value.type;
 }
 
-function checkBare({ kind, isFiltered, call }: Aggregate, { name, type, nullable }: TableColumn): void {
+function checkBare(
+  { kind, isFiltered, call }: Aggregate,
+  { name, type, nullable }: TableColumn,
+  given: ColumnType | undefined,
+): void {
+  const hasFractions = given?.kind === 'float' || (given?.kind === 'decimal' && given.scale > 0);
+  // Whether it is whole would depend on where batches end.
+  if (kind === 'sum' && type.kind === 'integer' && hasFractions)
+    throw new StatementError(
+      `A sum of ${given.sql} may not be a whole number. Make ${name} a DECIMAL or a DOUBLE, or use round().`,
+      call.at,
+    );
   if (kind === 'avg' && type.kind === 'integer')
     throw new StatementError(
       `An average is not a whole number. Make ${name} a DECIMAL or a DOUBLE, or use round().`,
@@ -75,7 +86,7 @@ export async function layoutOf(block: MatchedBlock, environment: Environment): P
 
   const keep = async (aggregate: Aggregate, result: TableColumn, isBare: boolean, suffix: string): Promise<Kept> => {
     const { kind, value, time, call } = aggregate;
-    if (isBare) checkBare(aggregate, result);
+    if (isBare) checkBare(aggregate, result, await statedType(lowering, value));
     const states = await inTurn(ROLES[kind], async (role) => {
       const given = await statedType(lowering, role === 'time' ? (time as Expression) : value);
       const name = `${result.name}__${role}${suffix}`;
