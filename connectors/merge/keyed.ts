@@ -2,9 +2,10 @@ import { DELETES, type Merge, type UniqueKey } from '../../src/core/merge.ts';
 import { ROW_NUMBER } from '../../src/core/sql-engine.ts';
 import type { TableRows } from '../../src/core/target.ts';
 import { writeChanges } from './changes.ts';
+import { canCombine, combine, totalsOf } from './combine.ts';
 import { FAULT, foldOf } from './fold.ts';
 import { Graves } from './graves.ts';
-import { EXISTS, isComparable, storedRows } from './keys.ts';
+import { EXISTS, isComparable, LAST, storedRows } from './keys.ts';
 import { BLOCK, DEPTH, sequenceOf } from './sequence.ts';
 import { listOf } from './statements.ts';
 import { KEY, ORDER, type Site } from './store.ts';
@@ -15,8 +16,6 @@ export interface Outcome {
   /** Undefined if all were made. */
   readonly given?: string;
 }
-
-const LAST = '"#last order"';
 
 /** Computed once, since a value may come from a volatile function. */
 function inSourceOrder(blocks: readonly TableRows[]): string {
@@ -59,8 +58,10 @@ export async function mergeKeyed(site: Site, blocks: readonly TableRows[], isAlo
 
   const given = await scratch.keep(inSourceOrder(blocks));
   const names = listOf(key.columns);
+  const combines = table.takesAnyRow && canCombine(merges);
   const keys = await scratch.keep(
-    `SELECT min(rowid) AS ${KEY}, max(rowid) AS ${LAST}, count(*) AS ${DEPTH}, ${names} FROM ${given} WHERE ${isComparable(key)} GROUP BY ${names}`,
+    `SELECT min(rowid) AS ${KEY}, max(rowid) AS ${LAST}, count(*) AS ${DEPTH}, ${[...names, ...(combines ? totalsOf(merges[0]) : [])]}
+     FROM ${given} WHERE ${isComparable(key)} GROUP BY ${names}`,
   );
   const [[repeats, count]] = (await scratch.engine.query(
     `SELECT (SELECT coalesce(max(${DEPTH}) > 1, false) FROM ${keys}), count(*) FROM ${given}`,
@@ -68,12 +69,15 @@ export async function mergeKeyed(site: Site, blocks: readonly TableRows[], isAlo
   // Where nothing can refuse a row or count it as skipped, those that are replaced leave no trace.
   const onlyLast =
     table.takesAnyRow && !version && merges.every(({ action, deletes }) => action === 'replace' && !deletes);
-  const keyed = withKeys(given, keys, key, repeats ? (onlyLast ? 'last' : 'all') : 'none');
+  const stored = await storedRows(site, keys, key, held);
+  const combined = combines && repeats ? await combine(scratch, merges[0], { given, keys, stored }) : undefined;
+  const isThinned = onlyLast || combined !== undefined;
+  const keyed = combined ?? withKeys(given, keys, key, repeats ? (onlyLast ? 'last' : 'all') : 'none');
   const graves = version === undefined ? undefined : await Graves.open(site, key, version);
   const rows = `SELECT * REPLACE (${EXISTS} IS NOT NULL AS ${EXISTS}) FROM (${keyed})
-    LEFT JOIN (${await storedRows(site, keys, key, held)}) USING (${KEY})
+    LEFT JOIN (${stored}) USING (${KEY})
     ${graves ? `LEFT JOIN (${await graves.find(keys)}) USING (${KEY})` : ''}`;
-  const sequence = await scratch.keep(sequenceOf(rows, merges, repeats && !onlyLast));
+  const sequence = await scratch.keep(sequenceOf(rows, merges, repeats && !isThinned));
   const folded = columns.filter((name) => !key.columns.includes(name) || held.includes(name));
   const query =
     updated.length > 0
@@ -84,7 +88,7 @@ export async function mergeKeyed(site: Site, blocks: readonly TableRows[], isAlo
   const made = await writeChanges(site, { query, key, columns, updated, isOneForOne });
   if (merges.some(({ deletes }) => deletes)) await graves?.dig(sequence);
   return {
-    made: `SELECT ${ROW_NUMBER} FROM ${sequence}`,
-    given: made < count && !onlyLast ? `SELECT ${ROW_NUMBER} FROM ${given}` : undefined,
+    made: `SELECT ${ROW_NUMBER} FROM ${isThinned ? given : sequence}`,
+    given: made < count && !isThinned ? `SELECT ${ROW_NUMBER} FROM ${given}` : undefined,
   };
 }

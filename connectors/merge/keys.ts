@@ -4,6 +4,8 @@ import { listOf } from './statements.ts';
 import { KEY, type Site } from './store.ts';
 
 export const EXISTS = '"#exists"';
+/** The `ORDER` of the last row of the batch that has a key. `KEY` is that of the first. */
+export const LAST = '"#last order"';
 
 /** A query for `KEY`, `EXISTS` and some columns, by their `storedName`, of the stored rows that have these keys. */
 export async function storedRows(

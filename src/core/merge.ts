@@ -28,6 +28,8 @@ export interface Assignment {
   readonly sql: string;
   /** Why there is no such value, or NULL. */
   readonly fault?: string;
+  /** Set where a key's updates come to one, which has the last of the column's incoming values or their exact sum. */
+  readonly combines?: 'last' | 'sum';
 }
 
 /** How a block's rows meet those that its table has. A table's blocks agree on the key, the version and the columns. */

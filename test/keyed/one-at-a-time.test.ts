@@ -4,7 +4,10 @@ import { onBothTargets, picker } from './rig.ts';
 const LARGEST_INT = 2 ** 31 - 1;
 
 /** Applies records singly to rows of (k, n, u, v). It shares no code with the engine. */
-function model(records, { action, versioned, isSound = () => true, isUnique, rowsOf = (record) => [record] }) {
+function model(
+  records,
+  { action, versioned, assignsV = versioned, isSound = () => true, isUnique, rowsOf = (record) => [record] },
+) {
   let table = { rows: [], graves: new Map() };
   const counts = { loaded: 0, filtered: 0, rejected: [] };
   const apply = ({ rows, graves }, { k, n, u, v, gone, mode = action }) => {
@@ -15,7 +18,7 @@ function model(records, { action, versioned, isSound = () => true, isUnique, row
     if (stored) rows.splice(rows.indexOf(stored), 1);
     if (gone) return Boolean(graves.set(k, v));
     const row =
-      stored && mode === 'update' ? { ...stored, n: stored.n + n, v: versioned ? v : stored.v } : { k, n, u, v };
+      stored && mode === 'update' ? { ...stored, n: stored.n + n, v: assignsV ? v : stored.v } : { k, n, u, v };
     const isTaken = isUnique && row.u !== null && rows.some((other) => other.u === row.u);
     if (row.n > LARGEST_INT || !isSound(row) || isTaken) throw new Error('refused');
     return Boolean(rows.push(row));
@@ -48,6 +51,11 @@ const CASES = {
   ],
   'replace, with a CHECK': [CHECKED, `${SELECT} DELETE WHEN $gone`, { action: 'replace', isSound }],
   'update, with overflows': [PLAIN, `${SELECT} ${ADD} DELETE WHEN $gone`, { action: 'update' }],
+  'a counter and an overwrite': [
+    PLAIN,
+    `${SELECT} ${ADD}, v = VALUES(v)`,
+    { action: 'update', assignsV: true, rowsOf: (record) => [{ ...record, gone: false }] },
+  ],
   'update by version, with a CHECK': [
     CHECKED,
     `${SELECT} ${ADD} DELETE WHEN $gone VERSION BY v`,
@@ -93,4 +101,41 @@ onBothTargets((open) => {
       }
     },
   );
+
+  test('counters take NULLs, and an overflow on the way, as if records came singly', async () => {
+    const rig = await open();
+    const columns = 'k INT UNIQUE, n INT NOT NULL, price DECIMAL(5,2), first INT, last INT';
+    const into = `INTO {t} SELECT $k, $n, $price, $i AS first, $i AS last ${ADD}, price = VALUES(price) + price, last = VALUES(last)`;
+    const records = [
+      [1, 1, 0.25],
+      [2, 1, 1],
+      [1, null, 1],
+      [null, 7, 1],
+      [2, 2, null],
+      [1, -3, 0.5],
+      [1, 1, 999.5],
+      [1, 1, -999],
+      [null, 8, 1],
+      [2, 1, 1],
+    ].map(([k, n, price]) => ({ k, n, price }));
+    for (const size of [3, 6, 10]) {
+      const { loaded, rejected } = await rig.load(columns, into, records, size);
+      expect([loaded, rejected]).toEqual([8, [2, 6]]);
+      expect(await rig.rows('SELECT k, n, (price * 100)::INT AS cents, first, last FROM t ORDER BY first')).toEqual([
+        [1, -1, -99825, 0, 7],
+        [2, 4, null, 1, 9],
+        [null, 7, 100, 3, 3],
+        [null, 8, 100, 8, 8],
+      ]);
+    }
+  });
+
+  test('a record that one table skips is loaded if another takes it, though a later record replaces it there', async () => {
+    const rig = await open();
+    await rig.sql('CREATE TABLE firsts (k INT PRIMARY KEY, n INT)');
+    const firsts = rig.t.replace(/t$/, 'firsts');
+    const into = `INTO {t} SELECT $k, $n ON DUPLICATE KEY REPLACE INTO ${firsts} SELECT $k, $n ON DUPLICATE KEY SKIP`;
+    const records = [1, 2, 3].map((n) => ({ k: 1, n }));
+    expect(await rig.load('k INT PRIMARY KEY, n INT', into, records)).toMatchObject({ loaded: 3, rows: [[1, 3]] });
+  });
 });

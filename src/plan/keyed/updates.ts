@@ -3,6 +3,7 @@ import { UnknownName } from '../../core/errors.ts';
 import { type Expression, type KeyedClauses, replacing } from '../../core/expression.ts';
 import { type Assignment, type Merge, storedName, type UniqueKey } from '../../core/merge.ts';
 import { quoteName } from '../../core/sql-text.ts';
+import type { TableColumn } from '../../core/target.ts';
 import type { BoundBlock } from '../bind-into.ts';
 import { Lowering } from '../lower/lowering.ts';
 import { withDefault } from '../match-columns.ts';
@@ -19,6 +20,16 @@ function withIncoming(expression: Expression): Expression {
     if (named?.kind !== 'name') throw new UnknownName('VALUES takes the name of a column.', each.at);
     return { ...named, name: incoming(named.name) };
   });
+}
+
+function combinationOf(expression: Expression, { name, type }: TableColumn): Assignment['combines'] {
+  const is = (wanted: string) => (each: Expression) =>
+    each.kind === 'name' && each.name.toLowerCase() === wanted.toLowerCase();
+  if (is(incoming(name))(expression)) return 'last';
+  // A sum of floats depends on its order, and one of wider numbers could overflow by itself.
+  const sumsExactly = (type.kind === 'integer' && type.bits <= 64) || (type.kind === 'decimal' && type.precision <= 28);
+  const terms = expression.kind === 'binary' && expression.operator === '+' ? [expression.left, expression.right] : [];
+  return sumsExactly && terms.some(is(name)) && terms.some(is(incoming(name))) ? 'sum' : undefined;
 }
 
 /** Lowers the assignments of ON DUPLICATE KEY UPDATE. The version is assigned too. */
@@ -45,7 +56,8 @@ export async function bindUpdates(
   const carried = new Set<Input>();
   for (const { column: name, expression } of updates) {
     const column = columnFor(plan.table, name);
-    const value = await lowering.lowerAs(withIncoming(withDefault(expression, column)), { type: column.type });
+    const written = withIncoming(withDefault(expression, column));
+    const value = await lowering.lowerAs(written, { type: column.type });
     if (key.columns.includes(column.name) || column.name === version) {
       if (value.sql === quoteName(column.name)) continue;
       const what =
@@ -56,7 +68,7 @@ export async function bindUpdates(
     }
     if (assignments.some((each) => each.column === column.name))
       throw new UnknownName(`${column.name} is assigned twice.`, name.at);
-    assignments.push(await assignmentOf(lowering, column, value));
+    assignments.push({ ...(await assignmentOf(lowering, column, value)), combines: combinationOf(written, column) });
     for (const input of value.inputs) carried.add(input);
   }
   const isRead = (name: string): boolean =>
