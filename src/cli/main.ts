@@ -1,13 +1,18 @@
 import manifest from '../../package.json' with { type: 'json' };
 import { codeOf, PenstockError } from '../core/errors.ts';
 import { perform } from './commands.ts';
-import { parseCommand, USAGE, UsageError } from './usage.ts';
+import { parseCommand, type Tool, USAGE, UsageError } from './usage.ts';
+
+/** Each is loaded only when it is run, and says whether it succeeded. */
+const TOOLS: Record<Tool, (args: readonly string[]) => Promise<boolean>> = {
+  serve: async (args) => (await import('./serve.ts')).serve(args),
+};
 
 async function main(args: readonly string[]): Promise<number> {
   try {
     const command = parseCommand(args);
     if ('files' in command) return (await perform(command)) ? 0 : 1;
-    if (command.name === 'serve') return (await (await import('./serve.ts')).serve(command.args)) ? 0 : 1;
+    if ('args' in command) return (await TOOLS[command.name](command.args)) ? 0 : 1;
     process.stdout.write(command.name === 'help' ? USAGE : `${manifest.version}\n`);
     return 0;
   } catch (error) {

@@ -46,8 +46,15 @@ export interface Work {
   readonly format: ResultFormat;
 }
 
+/** Commands that read their own arguments. */
+const TOOLS = ['serve'] as const;
+
+export type Tool = (typeof TOOLS)[number];
+
+const isTool = (name: string): name is Tool => TOOLS.some((tool) => tool === name);
+
 export type Command =
-  { readonly name: 'help' | 'version' } | { readonly name: 'serve'; readonly args: readonly string[] } | Work;
+  { readonly name: 'help' | 'version' } | { readonly name: Tool; readonly args: readonly string[] } | Work;
 
 const OPTIONS = {
   data: { type: 'string' },
@@ -84,17 +91,16 @@ export function parse<Options extends NonNullable<ParseArgsConfig['options']>>(
 }
 
 export function parseCommand(args: readonly string[]): Command {
-  // Its options are its settings, which only it loads.
-  if (args[0] === 'serve')
-    return args.includes('--help') || args.includes('-h') ? { name: 'help' } : { name: 'serve', args: args.slice(1) };
+  if (isTool(args[0]))
+    return args.includes('--help') || args.includes('-h') ? { name: 'help' } : { name: args[0], args: args.slice(1) };
   const { values, positionals } = parse(args, OPTIONS);
   const [name, ...files] = positionals;
   if (values.help || name === 'help') return { name: 'help' };
   if (values.version) return { name: 'version' };
-  if (name === 'serve') return { name, args: args.toSpliced(args.indexOf(name), 1) };
+  if (isTool(name)) return { name, args: args.toSpliced(args.indexOf(name), 1) };
   if (name !== 'run' && name !== 'sql')
     throw new UsageError(
-      name ? `There is no command ${name}.${suggest(name, ['run', 'serve', 'sql'])}` : 'A command is needed.',
+      name ? `There is no command ${name}.${suggest(name, ['run', 'sql', ...TOOLS])}` : 'A command is needed.',
     );
   const format = FORMATS.find((each) => each === values.format);
   if (!format) throw new UsageError(`There is no format ${values.format}.${suggest(values.format, FORMATS)}`);
