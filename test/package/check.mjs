@@ -111,7 +111,8 @@ function checkContents(project) {
   const { dependencies } = JSON.parse(readFileSync(join(folder, 'package.json'), 'utf8'));
   assert.deepEqual(
     Object.keys(dependencies).filter((name) => !new RegExp(`\\(\\s*"${name}["/]`).test(code)),
-    [],
+    // Only Fastify loads it. Its later versions need Node 22.
+    ['light-my-request'],
   );
 }
 
