@@ -11,6 +11,8 @@ export const USAGE = `Usage:
   penstock sql [FILE | -e TEXT] [--data DIR | --url URL] [--format table|csv|json]
       Run statements, in the process that holds the data directory if there is one.
       With no statement, read them from a shell or from standard input.
+  penstock test PATH...
+      Run pipelines on fixture files, with no servers, and compare their rows with those expected.
 
 Options:
   --data DIR      The state store and the warehouse (default .penstock)
@@ -47,7 +49,7 @@ export interface Work {
 }
 
 /** Commands that read their own arguments. */
-const TOOLS = ['serve'] as const;
+const TOOLS = ['serve', 'test'] as const;
 
 export type Tool = (typeof TOOLS)[number];
 

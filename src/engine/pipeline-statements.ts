@@ -80,6 +80,8 @@ async function executeOnOne(
         : planner.planStored(pipelines.get(pipeline)));
       return showRows(graph, pipeline, limit, undefined, context);
     }
+    case 'diff-pipeline':
+      return (await import('./diff/diff.ts')).diff(pipeline, statement, context);
     case 'test-pipeline': {
       const graph = await planner.planStored(pipelines.get(pipeline));
       return showRows(

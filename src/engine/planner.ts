@@ -5,7 +5,7 @@ import { bindBadData } from '../plan/bind-bad-data.ts';
 import type { Graph } from '../plan/graph.ts';
 import { type Definition, isContinuous, plan } from '../plan/plan.ts';
 import type { ScriptParser } from '../sql/script.ts';
-import { isSameSyntax, type StatementOfKind } from '../sql/statement.ts';
+import { isSameSyntax, type PipelineSpec, type StatementOfKind } from '../sql/statement.ts';
 import type { CatalogEntry } from '../state/catalog.ts';
 import type { Targets } from '../targets/targets.ts';
 
@@ -18,6 +18,8 @@ export interface PlannerParts {
 
 /** Turns definitions, new and stored, into graphs. */
 export class Planner {
+  /** Gives what is planned in a definition's place. A user's test puts its fixtures in with this. */
+  standIn: ((definition: Definition, database: string) => Definition) | undefined;
   private readonly parts: PlannerParts;
 
   constructor(parts: PlannerParts) {
@@ -28,7 +30,19 @@ export class Planner {
     return this.parts.parser.parse(definition)[0] as StatementOfKind<'create-pipeline'>;
   }
 
-  async plan(definition: Definition, database: string): Promise<Graph> {
+  /** A stored definition, with the columns that its blocks were bound to. */
+  boundSpecOf(entry: CatalogEntry): PipelineSpec {
+    const { spec } = this.statementOf(entry);
+    const into = spec.into.map((block, index) => ({
+      ...block,
+      columns: entry.columns[index].map((column) => ({ name: column, at: block.at })),
+      isBound: true,
+    }));
+    return { ...spec, into };
+  }
+
+  async plan(written: Definition, database: string): Promise<Graph> {
+    const definition = this.standIn?.(written, database) ?? written;
     const engine = this.parts.engine.within(database);
     const { spec, directory } = definition;
     const targets = this.parts.targetOf(database);
@@ -52,15 +66,9 @@ export class Planner {
 
   /** Binds a stored definition. A mistake in it is not at any place in the statement at hand. */
   async planStored(entry: CatalogEntry): Promise<Graph> {
-    const { database, name, directory, columns } = entry;
+    const { database, name, directory } = entry;
     try {
-      const { spec } = this.statementOf(entry);
-      const into = spec.into.map((block, index) => ({
-        ...block,
-        columns: columns[index].map((column) => ({ name: column, at: block.at })),
-        isBound: true,
-      }));
-      return await this.plan({ name, directory, spec: { ...spec, into } }, database);
+      return await this.plan({ name, directory, spec: this.boundSpecOf(entry) }, database);
     } catch (error) {
       if (!(error instanceof StatementError)) throw error;
       const advice = `Change it with CREATE OR REPLACE PIPELINE, or reset it with DROP PIPELINE ${pipelineLabel(entry)}.`;

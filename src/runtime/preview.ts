@@ -4,6 +4,7 @@ import type { Json } from '../core/json.ts';
 import { countAlike, type Part, type Span } from '../core/part.ts';
 import { ROW_NUMBER, type SqlEngine } from '../core/sql-engine.ts';
 import { type Checkpoint, NO_RECORDS, recordCount } from '../core/stream.ts';
+import type { StagedBatch } from '../core/transform.ts';
 import type { Graph } from '../plan/graph.ts';
 import { type FlowSettings, flowOf, type Resources } from './flow.ts';
 import { describeMissing, describeRejected, rejectedRecord } from './ranges.ts';
@@ -24,23 +25,34 @@ export async function preview(
 ): Promise<PreviewResult[]> {
   const spans = await firstRecords(graph, limit, resources, warn, new Map(after));
   const results = graph.columns.map((columns): PreviewResult => ({ columns, rows: [] }));
+  for await (const { batch, staged } of screened(graph, spans)) {
+    if (staged.missing?.length) warn(describeMissing(batch, staged.missing));
+    for (const row of batch.rejectedRows()) warn(`would reject ${describeRejected(rejectedRecord(batch, row))}`);
+    for (const [index, block] of staged.rows.entries()) {
+      const { columns, query } = block.shown ?? block;
+      const rows = await engine.query(`SELECT * EXCLUDE (${ROW_NUMBER}) FROM (${query})`);
+      results[index] = { columns, rows: results[index].rows.concat(rows) };
+    }
+  }
+  return results;
+}
+
+/** Some records in batches, with the bad ones rejected. A batch's rows can be queried until the next is asked for. */
+export async function* screened(
+  { transform }: Graph,
+  records: readonly Span[],
+): AsyncGenerator<{ readonly batch: Batch; readonly staged: StagedBatch }> {
+  const spans = [...records];
   while (spans.length > 0) {
     const batch = new Batch(spans.splice(0, countAlike(spans)));
-    const staged = await graph.transform.stage(batch);
+    const staged = await transform.stage(batch);
     try {
-      if (staged.missing?.length) warn(describeMissing(batch, staged.missing));
       await staged.screen(true);
-      for (const row of batch.rejectedRows()) warn(`would reject ${describeRejected(rejectedRecord(batch, row))}`);
-      for (const [index, block] of staged.rows.entries()) {
-        const { columns, query } = block.shown ?? block;
-        const rows = await engine.query(`SELECT * EXCLUDE (${ROW_NUMBER}) FROM (${query})`);
-        results[index] = { columns, rows: results[index].rows.concat(rows) };
-      }
+      yield { batch, staged };
     } finally {
       staged.release();
     }
   }
-  return results;
 }
 
 /** The source's first records after some checkpoints, which it moves on. */

@@ -8,6 +8,7 @@ const OPENINGS = [
   'START (?!TRANSACTION)',
   'STOP',
   'PREVIEW',
+  'DIFF PIPELINE',
   'SHOW (CREATE )?PIPELINE(S|_STATUS)?',
 ];
 const OURS = new RegExp(`^(${OPENINGS.join('|')})\\b`);

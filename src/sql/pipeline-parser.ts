@@ -40,6 +40,7 @@ export class PipelineParser extends IntoParser {
       this.OR<PipelineStatement>([
         { ALT: () => this.SUBRULE(this.create) },
         { ALT: () => this.SUBRULE(this.preview) },
+        { GATE: () => this.comes('DIFF'), ALT: () => this.SUBRULE(this.diff) },
         ...this.managementStatements(),
       ]),
   );
@@ -88,6 +89,22 @@ export class PipelineParser extends IntoParser {
     });
   });
 
+  private readonly diff = this.RULE('diff', (): PipelineStatement => {
+    this.CONSUME(Word);
+    this.CONSUME(Keyword.PIPELINE);
+    const pipeline = this.SUBRULE(this.pipeline);
+    const source = this.OPTION(() => this.SUBRULE(this.source));
+    const format = this.OPTION1(() => this.SUBRULE(this.format));
+    const into: IntoBlock[] = [];
+    this.MANY(() => into.push(this.SUBRULE(this.into)));
+    const limit = this.OPTION2(() => this.SUBRULE(this.limit, { ARGS: [0] }));
+    return this.ACTION(() => {
+      if (!source && !format && into.length === 0)
+        throw new StatementError('DIFF needs a new SOURCE, EXTRACT or INTO.', locationOf(this.here()));
+      return { kind: 'diff-pipeline', pipeline, spec: { source, format, into: into[0] && into }, limit };
+    });
+  });
+
   /** Clauses that only share out the vendor's work. They are no part of the definition. */
   private readonly tuning = this.RULE('tuning', (): void => {
     this.MANY({ GATE: () => this.isWord(1, TUNING), DEF: () => this.SUBRULE(this.setting) });
@@ -111,10 +128,14 @@ export class PipelineParser extends IntoParser {
     (): Component => this.CONSUME(Keyword.SOURCE) && this.SUBRULE(this.component),
   );
 
-  private readonly rest = this.RULE('rest', (): Pick<PipelineSpec, 'format' | 'into'> => {
+  private readonly format = this.RULE('format', (): Component => {
     this.CONSUME(Keyword.EXTRACT);
     this.CONSUME(Keyword.FORMAT);
-    const format = this.SUBRULE(this.component);
+    return this.SUBRULE(this.component);
+  });
+
+  private readonly rest = this.RULE('rest', (): Pick<PipelineSpec, 'format' | 'into'> => {
+    const format = this.SUBRULE(this.format);
     const into: IntoBlock[] = [];
     this.AT_LEAST_ONE({ ERR_MSG: 'an option or INTO', DEF: () => into.push(this.SUBRULE(this.into)) });
     return { format, into };

@@ -92,6 +92,13 @@ export type PipelineStatement =
       readonly spec?: PipelineSpec;
       readonly limit?: number;
     }
+  /** A clause that `spec` lacks is the stored one. */
+  | {
+      readonly kind: 'diff-pipeline';
+      readonly pipeline: PipelineReference;
+      readonly spec: Partial<Pick<PipelineSpec, 'source' | 'format' | 'into'>>;
+      readonly limit?: number;
+    }
   | { readonly kind: 'test-pipeline'; readonly pipeline: PipelineReference; readonly limit?: number }
   | ({ readonly kind: 'start-pipeline'; readonly pipeline: PipelineReference } & StartClauses)
   | { readonly kind: 'start-pipelines'; readonly onlyFailed: boolean }

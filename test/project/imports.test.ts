@@ -26,6 +26,7 @@ const MAY_IMPORT = {
     'src/runtime/',
     'src/state/',
     'connectors/duckdb/',
+    'connectors/inline/',
   ],
   'src/settings/': ['config/settings.schema.json', 'src/pipeline-file/'],
   'src/server/': [
@@ -54,6 +55,7 @@ const MAY_IMPORT = {
     'src/settings/',
     'src/pipeline-file/translate.ts',
     'src/engine/protocol.ts',
+    'src/engine/testing/',
     'src/sql/script.ts',
     'package.json',
   ],
