@@ -5,6 +5,7 @@ import { parseCommand, type Tool, USAGE, UsageError } from './usage.ts';
 
 /** Each is loaded only when it is run, and says whether it succeeded. */
 const TOOLS: Record<Tool, (args: readonly string[]) => Promise<boolean>> = {
+  init: async (args) => (await import('./init.ts')).init(args),
   serve: async (args) => (await import('./serve.ts')).serve(args),
   test: async (args) => (await import('./test.ts')).test(args),
 };

@@ -4,6 +4,8 @@ import { messageOf, PenstockError } from '../core/errors.ts';
 import { suggest } from '../core/names.ts';
 
 export const USAGE = `Usage:
+  penstock init PATH | s3://BUCKET/PREFIX | kafka://HOST:PORT/TOPIC [--name NAME] [OPTION=VALUE...]
+      Sample a source, and print a script that loads it.
   penstock run FILE... [--data DIR] [--until-idle]
       Run SQL scripts and pipeline files (.yaml, .json), and stay up while any of their pipelines runs.
   penstock serve [FILE...] [--data DIR] [--port N] [--config FILE] [--SETTING VALUE]
@@ -49,7 +51,7 @@ export interface Work {
 }
 
 /** Commands that read their own arguments. */
-const TOOLS = ['serve', 'test'] as const;
+const TOOLS = ['init', 'serve', 'test'] as const;
 
 export type Tool = (typeof TOOLS)[number];
 

@@ -56,7 +56,7 @@ export interface EncodedRows {
 
 /** Consecutive rows of a group. No buffer behind them is used again by their decoder. */
 export interface Decoded {
-  readonly records: Pick<Records, 'count' | 'verdicts' | 'rejections' | 'fields'>;
+  readonly records: Pick<Records, 'count' | 'verdicts' | 'rejections' | 'fields' | 'unselected'>;
   /** In a typed format: the selected columns, whose values `records.fields` has in this order. */
   readonly columns?: readonly FileColumn[];
   /** In a typed format, in place of `columns` and of any values. */

@@ -110,6 +110,8 @@ export interface FieldsByColumn {
   /** What a record that lacks the field gives, and what one with a null there does. Unless stated, NULL. */
   readonly ifMissing?: 'fault' | 'default';
   readonly ifNull?: 'default';
+  /** It is `SELECT *`: only a column that has a default has `ifMissing`, and the fields left over are reported. */
+  readonly isStar?: boolean;
 }
 
 export interface JoinClause {

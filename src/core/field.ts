@@ -1,5 +1,6 @@
 import { BIGINT, type ColumnType, DOUBLE, decimalType, INTEGER, isNested, TEXT, timestampType } from './column-type.ts';
-import { matchName } from './names.ts';
+import { foldName, matchName } from './names.ts';
+import { quoteName } from './sql-text.ts';
 
 export type PathStep =
   | { readonly kind: 'name'; readonly name: string }
@@ -34,6 +35,24 @@ export interface Field {
   readonly decimalComma?: boolean;
   /** In place of the value, a BOOLEAN that is true where the record has the path, even with a null there. Otherwise NULL. */
   readonly isPresence?: boolean;
+  /** A number's fast reader also declines what it might not keep digit for digit. */
+  readonly keepsDigits?: boolean;
+  /** In place of the whole record, a JSON object of the fields that these do not select, but for NULLs. NULL if there are none. */
+  readonly except?: readonly PathStep[];
+}
+
+/** Gives the members of a record that none of these steps selects by name. */
+export function leftBy<Member>(
+  steps: readonly PathStep[],
+  members: readonly Member[],
+  nameOf: (member: Member) => string,
+): Member[] {
+  const wanted = new Set(steps.flatMap((step) => (step.kind === 'name' ? [step.name] : [])));
+  const inexact = members.filter((member) => !wanted.has(nameOf(member)));
+  if (inexact.length === 0) return inexact;
+  for (const member of members) wanted.delete(nameOf(member));
+  const folded = new Set(Array.from(wanted, foldName));
+  return inexact.filter((member) => !folded.has(foldName(nameOf(member))));
 }
 
 /**
@@ -81,7 +100,7 @@ export function selectorText(path: Path): string {
   const steps = path.map((step, depth) => {
     if (step.kind === 'each') return '[]';
     if (step.kind === 'index') return depth === 0 ? String(step.index) : `[${step.index}]`;
-    const name = /^[a-z_]\w*$/i.test(step.name) ? step.name : `"${step.name}"`;
+    const name = /^[a-z_]\w*$/i.test(step.name) ? step.name : quoteName(step.name);
     return depth === 0 ? name : `.${name}`;
   });
   return `$${steps.join('')}`;

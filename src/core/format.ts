@@ -1,4 +1,4 @@
-import type { ColumnType } from './column-type.ts';
+import type { ColumnType, StructField } from './column-type.ts';
 import type { Container } from './container.ts';
 import type { Field, Path } from './field.ts';
 import type { Json, JsonObject } from './json.ts';
@@ -12,6 +12,9 @@ export const MAX_NESTING = 1000;
 
 /** A stream's first slice holds this much, or all of it. Detection looks no further. */
 export const SAMPLE_BYTES = 256 * 1024;
+
+/** So many names of unselected fields are kept. A record's keys may be data, and have no end. */
+export const MOST_UNSELECTED = 100;
 
 /** What becomes of a record. */
 export const Verdict = { load: 0, filtered: 1, rejected: 2 } as const;
@@ -49,6 +52,8 @@ export interface Records {
   /** The scanner's state at the start of a row, listed where it changes. */
   readonly states: readonly { readonly row: number; readonly state: Json }[];
   readonly fields: readonly FieldVectors[];
+  /** The names of fields that these records have, and that no path leads into. */
+  readonly unselected?: readonly string[];
 }
 
 /** Rejects more rows of some records, in place of their verdicts. */
@@ -105,6 +110,14 @@ export interface Messaging<Options = JsonObject> {
   createScanner(options: Options, fields: readonly Field[]): Promise<MessageScanner>;
 }
 
+/** How delimited text is laid out, as far as its first rows show. */
+export interface Survey {
+  /** The options that read it, and that are not stated. */
+  readonly options: JsonObject;
+  /** A name for each field, which is empty where it has none. */
+  readonly names: readonly string[];
+}
+
 /** A format. It reads files if it has `scanning` or `container`, and messages if it has `messaging`. */
 export interface Format<Options = JsonObject> {
   readonly names: readonly string[];
@@ -121,6 +134,12 @@ export interface Format<Options = JsonObject> {
   checkField?(field: Field, options: Options): string | undefined;
   /** The type of a value that is not text. It is then extracted as that type, and converted from it. */
   typeOf?(path: Path, options: Options): ColumnType | undefined;
+  /** It gives a field that has `except`. */
+  readonly rescues?: boolean;
+  /** Examines the top of a file, or messages a line each, with no SELECT to go by. It throws where that is ambiguous. */
+  survey?(head: Uint8Array, isWhole: boolean, options: Options, mayHaveHeader: boolean): Promise<Survey>;
+  /** The fields that the writer of a record has declared. The record is as a part gives its original. */
+  declaredFields?(raw: Uint8Array, context: Json | undefined, options: Options): Promise<StructField[]>;
   readonly scanning?: Scanning<Options>;
   readonly container?: Container<Options>;
   readonly messaging?: Messaging<Options>;

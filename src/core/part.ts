@@ -9,7 +9,7 @@ import type { Vector } from './vector.ts';
 export interface Part extends Pick<Decoded, 'columns' | 'encoded'> {
   readonly kind: 'part';
   readonly read: StreamRead;
-  readonly records: Pick<Records, 'count' | 'verdicts' | 'rejections' | 'fields'>;
+  readonly records: Pick<Records, 'count' | 'verdicts' | 'rejections' | 'fields' | 'unselected'>;
   /** How many of its first records are loaded already. */
   readonly skipped?: number;
   /** In a typed format: equal for parts that can be in one batch. */

@@ -13,7 +13,8 @@ import type { Graph } from './graph.ts';
 import { Inputs } from './lower/inputs.ts';
 import { type Environment, inTurn } from './lower/scope.ts';
 import { TypedInputs } from './lower/typed-inputs.ts';
-import type { MatchedBlock } from './match-columns.ts';
+import { expressionsOf, type MatchedBlock } from './match-columns.ts';
+import { rescues, takenBy } from './rescued.ts';
 
 /** Lowers INTO blocks: now, or for each schema where a format's files have their own types. */
 export async function bindTransform(
@@ -37,9 +38,10 @@ export async function bindTransform(
   const unread = isTyped ? new TypedInputs(format, options, []) : new Inputs(format, options);
   const { blocks: matched, rollup } = (await merging?.prepare(written, within(unread))) ?? { blocks: written };
   const lower = (inputs: Inputs) =>
-    inTurn(matched, async (block) =>
-      merging ? merging.bindMerging(block, within(inputs)) : (await bindInto(block, within(inputs))).plan,
-    );
+    inTurn(matched, async (block) => {
+      const own = { ...within(inputs), taken: takenBy(block) };
+      return merging ? merging.bindMerging(block, own) : (await bindInto(block, own)).plan;
+    });
   if (!format.container?.isTyped) {
     const blocks = await lower(new Inputs(format, options));
     const keys = blocks
@@ -85,12 +87,10 @@ function searchable(
 
 function pathsIn(blocks: readonly MatchedBlock[]): Path[] {
   const paths = new Map<string, Path>();
-  const expressions = blocks.map(({ assignments, where, joins, keyed }) => [
-    where,
-    assignments.map(({ expression }) => expression),
-    joins,
-    keyed,
-  ]);
-  replacing(expressions, (each) => void ('path' in each && paths.set(JSON.stringify(each.path), each.path)));
+  replacing(
+    blocks.map(expressionsOf),
+    (each) => void ('path' in each && paths.set(JSON.stringify(each.path), each.path)),
+  );
+  if (rescues(blocks)) paths.set('[]', []);
   return [...paths.values()];
 }

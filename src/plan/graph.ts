@@ -22,6 +22,8 @@ export interface Graph {
   readonly transform: Transform;
   /** Set if it has a block with GROUP BY. */
   readonly rollup?: Rollup;
+  /** It has `SELECT *`, and does not keep the fields that no column takes. */
+  readonly reportsUntaken?: boolean;
   readonly target: Target;
   readonly tables: readonly Table[];
   /** The columns that each INTO block loads. */
@@ -31,4 +33,7 @@ export interface Graph {
 }
 
 /** The part of a graph that its INTO blocks decide. */
-export type Loading = Pick<Graph, 'transform' | 'rollup' | 'metadataKeys' | 'tables' | 'columns' | 'droppedColumns'>;
+export type Loading = Pick<
+  Graph,
+  'transform' | 'rollup' | 'reportsUntaken' | 'metadataKeys' | 'tables' | 'columns' | 'droppedColumns'
+>;

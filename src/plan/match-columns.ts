@@ -17,7 +17,7 @@ export interface Assignment {
 
 /** An INTO block whose values are matched to its table's columns. */
 export interface MatchedBlock
-  extends Pick<IntoBlock, 'at' | 'isBound' | 'joins' | 'where' | 'groupBy' | 'keyed' | 'onDuplicate'> {
+  extends Pick<IntoBlock, 'at' | 'isBound' | 'rest' | 'joins' | 'where' | 'groupBy' | 'keyed' | 'onDuplicate'> {
   readonly table: Table;
   readonly assignments: readonly Assignment[];
 }
@@ -39,7 +39,8 @@ export function matchColumns(block: IntoBlock, table: Table): MatchedBlock {
       throw new StatementError(`${tableLabel(table)} has no column ${name} to load.${suggest(name, known)}`, at);
     if (column && taken.has(column)) throw new StatementError(`Column ${column.name} is given twice.`, at);
     if (column) taken.add(column);
-    const given = items[index]?.expression ?? fieldFor({ name, at }, index - items.length + 1, rest as FieldsByColumn);
+    const fields = rest?.isStar && !column?.hasDefault ? { by: rest.by } : (rest as FieldsByColumn);
+    const given = items[index]?.expression ?? fieldFor({ name, at }, index - items.length + 1, fields);
     return { name: column?.name ?? name, column, dropped, expression: withDefault(given, column ?? dropped) };
   });
   if (taken.size === 0) throw new StatementError(`${tableLabel(table)} has none of the columns to load.`, block.at);
@@ -50,6 +51,11 @@ export function matchColumns(block: IntoBlock, table: Table): MatchedBlock {
       block.at,
     );
   return { ...block, table, assignments };
+}
+
+/** The syntax that holds a block's expressions. */
+export function expressionsOf({ assignments, where, joins, keyed }: MatchedBlock): unknown {
+  return [where, assignments.map(({ expression }) => expression), joins, keyed];
 }
 
 export function onlyDeletes({ keyed }: Pick<IntoBlock, 'keyed'>): boolean {

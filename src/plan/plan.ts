@@ -19,6 +19,7 @@ import { type Environment, inTurn } from './lower/scope.ts';
 import { matchColumns } from './match-columns.ts';
 import { optionLabel } from './option-names.ts';
 import { PROGRAM, planProgram } from './programs.ts';
+import { rescues } from './rescued.ts';
 import { checkRollupSource } from './rollup/guards.ts';
 
 export interface Definition {
@@ -105,14 +106,18 @@ export async function plan(definition: Definition, engine: SqlEngine, target: Ta
       : format.container?.checkOptions?.(formatOptions));
   if (problem) throw new StatementError(problem, spec.format.at);
 
-  const { date_format: pattern, decimal_separator: decimalSeparator } = formatOptions as SpellingOptions;
+  const {
+    date_format: pattern,
+    decimal_separator: decimalSeparator,
+    exact_numbers: keepsDigits,
+  } = formatOptions as SpellingOptions;
   const dateFormat =
     pattern === undefined
       ? undefined
       : await located(spec.format.at, async () => compileDatePattern(pattern, languageOf(pattern)));
   const environment = {
     engine,
-    rules: { dateFormat, decimalSeparator, pointIsDecimal: format.pointIsDecimal },
+    rules: { dateFormat, decimalSeparator, keepsDigits, pointIsDecimal: format.pointIsDecimal },
     pipelineName: name,
     metadata: sourceDefinition.metadata,
     describeTable: (table: readonly string[]) => target.describeTable(table),
@@ -142,6 +147,7 @@ export async function bindBlocks(
   );
   return {
     ...(await bindTransform(blocks, format, formatOptions, environment)),
+    reportsUntaken: blocks.some(({ rest }) => rest?.isStar) && !rescues(blocks),
     tables: blocks.map(({ table }) => table),
     columns: blocks.map((block) => block.assignments.map(({ name }) => name)),
     droppedColumns: blocks.flatMap(({ table, assignments }) =>

@@ -14,6 +14,7 @@ import { EmptyFields } from './empty-fields.ts';
 import { FanOut } from './fan-out.ts';
 import { flowOf, type Resources } from './flow.ts';
 import { describeRejected } from './ranges.ts';
+import { UntakenFields } from './untaken-fields.ts';
 
 export interface RunSettings extends PipelineName {
   readonly id: string;
@@ -145,6 +146,7 @@ export class PipelineRun {
     const paceMs = Math.max(...writers.map((writer) => writer.paceMs ?? 0));
     const batcher = new Batcher(account, { groupRows: writers[0].groupRows, paceMs, finite });
     const emptyFields = new EmptyFields(graph);
+    const untakenFields = graph.reportsUntaken ? new UntakenFields() : undefined;
     const fanOut = new FanOut({
       pipeline: graph.name,
       transform: graph.transform,
@@ -184,6 +186,7 @@ export class PipelineRun {
         next: (event) => {
           batcher.add(event);
           emptyFields.take(event, warn);
+          if (event.kind === 'part') untakenFields?.take(event, warn);
           if (event.kind === 'caught-up' && batcher.isEmpty) this.recovered();
         },
         error: (error) => endWith({ error }),

@@ -1,6 +1,7 @@
 import { StatementError } from '../core/errors.ts';
 import type {
   Expression,
+  FieldsByColumn,
   IntoBlock,
   JoinClause,
   KeyedClauses,
@@ -23,6 +24,8 @@ const AFTER_ITEMS = [
   'VERSION BY',
 ];
 
+const STAR: FieldsByColumn = { by: 'name', ifMissing: 'default', isStar: true };
+
 /** The grammar of an INTO block. */
 export abstract class IntoParser extends ManagementParser {
   protected readonly into = this.RULE('into', (): IntoBlock => {
@@ -38,7 +41,11 @@ export abstract class IntoParser extends ManagementParser {
     });
     this.CONSUME(Keyword.SELECT);
     const items: SelectItem[] = [];
-    this.AT_LEAST_ONE_SEP1({ ERR_MSG: 'an expression', SEP: Comma, DEF: () => items.push(this.SUBRULE(this.item)) });
+    const isStar = this.takes('*');
+    if (!isStar || this.takes(','))
+      this.AT_LEAST_ONE_SEP1({ ERR_MSG: 'an expression', SEP: Comma, DEF: () => items.push(this.SUBRULE(this.item)) });
+    if (isStar && columns && items.length > 0)
+      this.mistake('With a list of columns, * stands alone. Leave the list out, and name the other values with AS.');
     const joins = this.ACTION(() => this.joins());
     const where = this.OPTION2(() => this.CONSUME(Keyword.WHERE) && this.SUBRULE(this.expression));
     return this.ACTION(() => ({
@@ -46,9 +53,10 @@ export abstract class IntoParser extends ManagementParser {
       at: table[0].at,
       columns,
       items,
+      rest: isStar ? STAR : undefined,
       joins,
       where,
-      groupBy: this.groupBy(),
+      groupBy: this.groupBy(isStar),
       keyed: this.keyed(),
     }));
   });
@@ -89,8 +97,9 @@ export abstract class IntoParser extends ManagementParser {
     return joins.length > 0 ? joins : undefined;
   }
 
-  private groupBy(): IntoBlock['groupBy'] {
+  private groupBy(isStar: boolean): IntoBlock['groupBy'] {
     if (!this.takes('GROUP BY')) return undefined;
+    if (isStar) this.mistake('A rollup cannot have *. Name its groups and aggregates.');
     const groups = this.takes('ALL') ? 'all' : this.separated((): Expression => this.SUBRULE(this.expression));
     if (this.comes('HAVING'))
       this.mistake(

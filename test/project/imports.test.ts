@@ -56,6 +56,7 @@ const MAY_IMPORT = {
     'src/pipeline-file/translate.ts',
     'src/engine/protocol.ts',
     'src/engine/testing/',
+    'src/engine/init/',
     'src/sql/script.ts',
     'package.json',
   ],

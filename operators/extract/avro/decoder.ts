@@ -66,9 +66,9 @@ export class AvroDecoder {
     let stepStart = 0;
     let blockStart = 0;
     const stepOf = (originals: Uint8Array<ArrayBuffer>): Decoded => {
-      const { count, verdicts, rejections, fields, starts, ends } = reader.table.pack();
+      const { count, verdicts, rejections, fields, unselected, starts, ends } = reader.pack();
       return {
-        records: { count, verdicts, rejections, fields },
+        records: { count, verdicts, rejections, fields, unselected },
         originals: { bytes: originals, starts, ends, context },
       };
     };
@@ -87,7 +87,7 @@ export class AvroDecoder {
           this.readRows(writer, progress, stepStart);
         }
       } catch (error) {
-        reader.table.pack();
+        reader.pack();
         throw error instanceof Malformed ? damaged(block.start, error.message) : error;
       }
       blockStart = progress.end;

@@ -7,6 +7,8 @@ export const avro: Format<AvroOptions> = {
   options: avroOptions,
   pointIsDecimal: true,
   hasBytes: true,
+  rescues: true,
+  declaredFields: async (...given) => (await import('./declared-fields.ts')).declaredFields(...given),
 
   container: {
     isTyped: false,

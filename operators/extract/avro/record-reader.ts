@@ -1,5 +1,5 @@
-import type { Field } from '../../../src/core/field.ts';
-import { MAX_RECORD_BYTES } from '../../../src/core/format.ts';
+import { type Field, leftBy, type PathStep } from '../../../src/core/field.ts';
+import { MAX_RECORD_BYTES, type Records } from '../../../src/core/format.ts';
 import { Input } from '../columns/input.ts';
 import { RecordTable, TOO_LONG } from '../columns/record-table.ts';
 import { Unreadable } from '../json/children.ts';
@@ -15,6 +15,8 @@ import { ValueReader } from './value-reader.ts';
 export interface Writer {
   readonly schema: Schema;
   readonly readQuickly: QuickReader;
+  /** The names of the record's members that nothing selects. */
+  readonly unselected: readonly string[];
 }
 
 /** Reads records into a table, for files and messages alike. */
@@ -27,6 +29,9 @@ export class RecordReader {
   private readonly cursor = new Cursor(this.input.bytes);
   private readonly root: Selection;
   private readonly options: AvroOptions;
+  /** Those of the rows in the table. */
+  private readonly writers = new Set<Writer>();
+  private latestWriter: Writer | undefined;
 
   constructor(options: AvroOptions, fields: readonly Field[]) {
     this.table = new RecordTable(fields);
@@ -39,7 +44,10 @@ export class RecordReader {
   /** Takes a schema after those that it refers to. It throws if they are not Avro schemas. */
   writerOf(texts: readonly string[]): Writer {
     const schema = parseSchemas(texts, this.options.bytes_as);
-    return { schema, readQuickly: compile(this.root, schema, this.values, this.cursor) };
+    const steps = this.root.named.map(({ name }): PathStep => ({ kind: 'name', name }));
+    const names = schema.kind === 'record' ? schema.members.map(({ name }) => name) : [];
+    const readQuickly = compile(this.root, schema, this.values, this.cursor);
+    return { schema, readQuickly, unselected: leftBy(steps, names, String) };
   }
 
   /** The buffer may be overwritten after `bytes`. */
@@ -50,11 +58,15 @@ export class RecordReader {
   }
 
   /** Fills the table's next row from the record at `at`, and gives its end, which is `limit` at most. It throws `Malformed`. */
-  read({ schema, readQuickly }: Writer, at: number, limit: number): number {
+  read(writer: Writer, at: number, limit: number): number {
+    const { schema, readQuickly } = writer;
+    if (writer !== this.latestWriter) this.writers.add(writer);
+    this.latestWriter = writer;
     const row = this.table.count;
     this.cursor.end = limit;
     this.refusal = undefined;
     try {
+      if (this.root.rescues.length > 0) this.values.rescue(this.root, schema, at, row);
       const end = readQuickly(this.input, at, row);
       return end < 0 ? this.values.readRecord(this.root, schema, at, row) : end;
     } catch (error) {
@@ -62,6 +74,14 @@ export class RecordReader {
       this.refusal = error.message;
       return this.values.skip(schema, at);
     }
+  }
+
+  /** Takes the rows out of the table. */
+  pack(): Records {
+    const unselected = [...new Set([...this.writers].flatMap((writer) => writer.unselected))];
+    this.writers.clear();
+    this.latestWriter = undefined;
+    return { ...this.table.pack(), unselected };
   }
 
   /** Adds the row that was just read, whose original lies from `start` to `end`. */

@@ -12,7 +12,7 @@ import { RecordReader, type Writer } from './record-reader.ts';
 /** A zero byte, then the id of the writer's schema. */
 const FRAME_BYTES = 5;
 
-function schemaIdAt(bytes: Buffer, start: number, end: number): number | undefined {
+export function schemaIdAt(bytes: Buffer, start: number, end: number): number | undefined {
   return end - start >= FRAME_BYTES && bytes[start] === 0 ? bytes.readInt32BE(start + 1) : undefined;
 }
 
@@ -61,7 +61,7 @@ export class AvroScanner implements MessageScanner {
         table.addRejected(starts[row], ends[row], 0, `not readable as Avro: ${error.message}`);
       }
     }
-    return table.pack();
+    return this.reader.pack();
   }
 
   private readMessage(bytes: Buffer, start: number, end: number): void {

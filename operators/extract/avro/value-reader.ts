@@ -1,10 +1,11 @@
-import { selectorText } from '../../../src/core/field.ts';
-import type { Input } from '../columns/input.ts';
+import { leftBy, selectorText } from '../../../src/core/field.ts';
+import { Input } from '../columns/input.ts';
+import { storeObject } from '../columns/store-object.ts';
 import { TypedColumn } from '../columns/typed-column.ts';
 import { Unreadable } from '../json/children.ts';
 import type { Leaf, Selection } from '../json/selection.ts';
 import type { Cursor } from './cursor.ts';
-import { elementsOf, membersOf, type Place } from './places.ts';
+import { elementsOf, entriesOf, membersOf, type Place } from './places.ts';
 import { type Projection, projectionOf } from './projection.ts';
 import { branchOf, type Schema } from './schema.ts';
 import { skip } from './skip.ts';
@@ -28,6 +29,7 @@ export class ValueReader {
   written = 0;
   private readonly cursor: Cursor;
   private readonly writer: TextWriter;
+  private readonly rescued = new Input();
   private readonly stores = new WeakMap<Schema, Map<Leaf, Store>>();
 
   constructor(input: Input, cursor: Cursor) {
@@ -65,6 +67,24 @@ export class ValueReader {
       for (const [index, child] of node.indexed) this.readChild(child, elements.get(index), row);
     }
     return end < 0 ? this.skip(schema, start) : end;
+  }
+
+  /** Writes the root's rescues. */
+  rescue({ rescues }: Selection, declared: Schema, at: number, row: number): void {
+    const { cursor, output } = this.writer;
+    cursor.at = at;
+    const entries = [...entriesOf(branchOf(declared, cursor), cursor)];
+    for (const { column, except } of rescues) {
+      const kept = leftBy(except, entries, ([name]) => name).flatMap(([name, { schema, start }]) => {
+        cursor.at = start;
+        output.clear();
+        this.writer.json(schema);
+        const text = output.text(0, output.length);
+        this.written += name.length + output.length;
+        return text === 'null' ? [] : [`${JSON.stringify(name)}:${text}`];
+      });
+      storeObject(column, kept, this.rescued, row);
+    }
   }
 
   /** `schema` is not a union. */

@@ -4,12 +4,17 @@ import { widthOf } from '../../../src/core/vector.ts';
 import { BooleanColumn } from './boolean-column.ts';
 import { COMMA, POINT } from './bytes.ts';
 import type { Column, ColumnMemory } from './column.ts';
+import { ExactColumn } from './exact-column.ts';
 import { DecimalColumn, DoubleColumn, FloatColumn, Int32Column, Int64Column } from './number-columns.ts';
 import { PresenceColumn } from './presence-column.ts';
 import { TextColumn } from './text-column.ts';
 import { FixedDateColumn, IsoDateColumn, IsoTimestampColumn, LayoutColumn } from './time-columns.ts';
+import type { TypedColumn } from './typed-column.ts';
 
-export function createColumn({ type, layout, decimalComma, isPresence }: Field, memory: ColumnMemory): Column {
+export function createColumn(field: Field, memory: ColumnMemory): Column {
+  const { type, layout, decimalComma, isPresence, keepsDigits } = field;
+  if (keepsDigits)
+    return new ExactColumn(memory, createColumn({ ...field, keepsDigits: false }, memory) as TypedColumn, type);
   if (isPresence) return new PresenceColumn(memory);
   // A BLOB too: a text column keeps whatever bytes it is given.
   if (!hasFastReader(type)) return new TextColumn(memory);

@@ -38,6 +38,11 @@ export abstract class TextScanner<State extends Json> implements Scanner, Messag
   /** Scans the input from `start`, which is past any byte order mark. */
   protected abstract scanFrom(start: number, state: State | undefined, final: boolean): ScanEnd;
 
+  /** The names of the fields that the scan just made has passed over. */
+  protected takeUnselected(): readonly string[] | undefined {
+    return undefined;
+  }
+
   scan(bytes: Uint8Array<ArrayBuffer>, state: Json | undefined, final: boolean): ScanResult {
     input.adopt(bytes);
     this.isAllUtf8 = isUtf8(bytes);
@@ -51,7 +56,7 @@ export abstract class TextScanner<State extends Json> implements Scanner, Messag
     const end = refusal
       ? failed(refusal)
       : this.scanFrom(hasMark ? BYTE_ORDER_MARK.length : 0, state as State | undefined, final);
-    return { ...end, records: this.table.pack() };
+    return { ...end, records: this.pack() };
   }
 
   scanMessages(messages: Messages): Records {
@@ -65,7 +70,11 @@ export abstract class TextScanner<State extends Json> implements Scanner, Messag
       if (tombstones[row] === 0) this.readMessage(starts[row], ends[row]);
       else this.table.addFiltered(starts[row], ends[row], 0);
     }
-    return this.table.pack();
+    return this.pack();
+  }
+
+  private pack(): Records {
+    return { ...this.table.pack(), unselected: this.takeUnselected() };
   }
 
   /** Adds the record whose fields are in the table's columns. */

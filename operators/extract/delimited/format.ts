@@ -18,6 +18,8 @@ export const delimited: Format<DelimitedOptions> = {
   names: ['delimited', 'csv'],
   options: delimitedOptions,
   pointIsDecimal: false,
+  rescues: true,
+  survey: async (...given) => (await import('./survey.ts')).survey(...given),
 
   checkOptions(options) {
     const { field_delimiter, record_delimiter, field_optionally_enclosed_by: quote, escape_char } = options;

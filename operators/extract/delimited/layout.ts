@@ -23,7 +23,7 @@ export function wordsOf(name: string): string {
 }
 
 /** The index in a record of each field, or `WHOLE_RECORD` or `ABSENT`. */
-export function positionsOf(fields: readonly Field[], header: readonly string[] | undefined): number[] {
+export function positionsOf(fields: readonly Pick<Field, 'path'>[], header: readonly string[] | undefined): number[] {
   return fields.map(({ path: [step], path }) => {
     if (step === undefined) return WHOLE_RECORD;
     if (step.kind !== 'name') return step.kind === 'index' ? step.index - 1 : ABSENT;

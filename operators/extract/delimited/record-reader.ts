@@ -11,6 +11,7 @@ import { COMMENT, type FieldCursor } from './field-cursor.ts';
 import { fieldStep, type Presence, presenceStep } from './field-step.ts';
 import { ABSENT, fieldsNeeded, type Layout, positionsOf, takesBytes, WHOLE_RECORD } from './layout.ts';
 import type { DelimitedOptions } from './options.ts';
+import { Rescue } from './rescue.ts';
 
 /** Delimiters that no fast reader can take for part of a value. */
 const PLAIN_DELIMITERS = /^[,;|\t]$/;
@@ -31,9 +32,12 @@ export class RecordReader {
   refusal: string | undefined;
   /** Fills a row, and gives the offset of the record's end, or what the cursor gave for bad quotes. */
   readonly read: (input: Input, at: number, row: number) => number;
+  /** The names of the fields that nothing selects. */
+  readonly unselected: readonly string[];
   /** The columns that each field of a record goes to, up to the last one selected. */
   private readonly destinations: Destination[][] = [];
   private readonly wholeRecord: Column[] = [];
+  private readonly rescues: Rescue[] = [];
   private readonly absent: Column[] = [];
   private readonly presences: Presence[] = [];
   private readonly emptyIsNull: boolean;
@@ -56,9 +60,14 @@ export class RecordReader {
     this.nullStrings = (options.null_strings ?? []).map((text) => Buffer.from(text));
     const positions = positionsOf(fields, layout.header);
     const mayBeBinary = takesBytes(fields);
+    const names = layout.header ?? options.headers ?? [];
+    const selected = new Set(positions);
+    this.unselected = names.filter((_, position) => !selected.has(position));
     positions.forEach((position, index) => {
       const column = columns[index];
-      if (position === ABSENT) this.absent.push(column);
+      const { except } = fields[index];
+      if (except) this.rescues.push(new Rescue(column, except, names));
+      else if (position === ABSENT) this.absent.push(column);
       else if (column instanceof PresenceColumn) this.presences.push({ column, position });
       else if (position === WHOLE_RECORD) this.wholeRecord.push(column);
       else {
@@ -117,7 +126,22 @@ export class RecordReader {
     }
     for (const column of this.absent) column.setNull(row);
     for (const column of this.wholeRecord) column.store(input, start, at, row);
+    if (this.rescues.length > 0) this.rescue(start, row);
     return at;
+  }
+
+  /** Goes over a sound record again, without counting its lines twice. */
+  private rescue(start: number, row: number): void {
+    const { cursor } = this;
+    const { innerLines } = cursor;
+    for (const rescue of this.rescues) {
+      for (let at = cursor.next(start), position = 0; ; at = cursor.next(at + cursor.delimiter.length), position++) {
+        if (rescue.wants(position) && !this.isNullText()) rescue.add(position, cursor.text());
+        if (!cursor.isDelimiter(at)) break;
+      }
+      rescue.store(row);
+    }
+    cursor.innerLines = innerLines;
   }
 
   private isNullText(): boolean {
@@ -158,7 +182,8 @@ export class RecordReader {
       ...fieldStep(context, this.destinations[position] ?? [], position, position === count - 1),
     ]);
     const readFields = generate(steps, bindings);
-    const isComplete = isPlain && this.absent.length + this.wholeRecord.length === 0 && count >= (this.width ?? 0);
+    const isComplete =
+      isPlain && this.absent.length + this.wholeRecord.length + this.rescues.length === 0 && count >= (this.width ?? 0);
     return (input, start, row) => {
       const end = readFields(input, start, row);
       if (end === SHORT) return this.finish(input, start, this.shortEnd, this.shortCount, row);

@@ -30,6 +30,7 @@ export class DelimitedScanner extends TextScanner<State> {
   private readonly cursors = new Map<string, FieldCursor>();
   private readonly readers = new Map<string, RecordReader>();
   private messageReader: RecordReader | undefined;
+  private latestReader: RecordReader | undefined;
 
   constructor(options: DelimitedOptions, fields: readonly Field[]) {
     super(fields);
@@ -64,6 +65,10 @@ export class DelimitedScanner extends TextScanner<State> {
     else if (reader.refusal === IS_COMMENT) table.addFiltered(start, end, 0);
     else if (!cursor.isDelimiter(start) || !this.skipEmpty(cursor, start, result, 0))
       this.settle(reader.refusal, start, end, 0);
+  }
+
+  protected override takeUnselected(): readonly string[] | undefined {
+    return (this.latestReader ?? this.messageReader)?.unselected;
   }
 
   private settle(refusal: string | undefined, start: number, end: number, line: number): void {
@@ -102,6 +107,7 @@ export class DelimitedScanner extends TextScanner<State> {
     const { input, table } = this;
     const { bytes, length } = input;
     const reader = this.readerFor(layout);
+    this.latestReader = reader;
     const { cursor, read } = reader;
     const delimiter = cursor.delimiter[0];
     const usualEnd = cursor.terminator || this.takesBytes ? -1 : LINE_FEED;

@@ -33,6 +33,7 @@ export class JsonScanner extends TextScanner<State> {
   private readonly unwrapsArray: boolean;
   private readonly shapes = new Map<string, ShapeReader>();
   private readShape: ShapeReader | undefined;
+  private unselectedByShape: readonly string[] = [];
   /** False once this scan has met a record of the shape that is not a line to itself. */
   private isPlainLines = true;
   private misses = 0;
@@ -84,6 +85,12 @@ export class JsonScanner extends TextScanner<State> {
       this.reject(start, end, 0, 'a message holds one JSON value, and this one has more text after it');
     else if (values.refusal === undefined) this.accept(start, end, 0);
     else this.reject(start, end, 0, values.refusal);
+  }
+
+  protected override takeUnselected(): readonly string[] {
+    // The scan that the shape was learnt in may have been thrown away.
+    if (this.misses === 0) for (const key of this.unselectedByShape) this.root.passOver(key);
+    return this.root.takeUnselected();
   }
 
   private syntaxProblem(start: number, end: number): string {
@@ -204,6 +211,7 @@ export class JsonScanner extends TextScanner<State> {
     if (first !== OPEN_BRACE && first !== OPEN_BRACKET && !this.endsScalar(end, inArray)) {
       return syntax.fail(end, 'a value is followed by other text');
     }
+    if (root.rescues.length > 0) values.rescue(root, at, row);
     const fits = first === OPEN_BRACE ? root.named.length > 0 : first === OPEN_BRACKET && root.indexed.size > 0;
     if (root.hasChildren && !fits)
       values.refusal = `the record is not a JSON ${root.named.length > 0 ? 'object' : 'array'}`;
@@ -233,6 +241,7 @@ export class JsonScanner extends TextScanner<State> {
     if (!shape) return;
     if (shapes.size >= KEPT_SHAPES) shapes.clear();
     this.readShape = shapes.get(shape.signature) ?? shape.compile();
+    this.unselectedByShape = shape.unselected;
     shapes.set(shape.signature, this.readShape);
   }
 

@@ -1,5 +1,6 @@
 import { type ColumnType, isNested } from '../../../src/core/column-type.ts';
-import type { Field, Path } from '../../../src/core/field.ts';
+import type { Field, Path, PathStep } from '../../../src/core/field.ts';
+import { MOST_UNSELECTED } from '../../../src/core/format.ts';
 import { foldName } from '../../../src/core/names.ts';
 import type { Column } from '../columns/column.ts';
 import { PresenceColumn } from '../columns/presence-column.ts';
@@ -12,8 +13,15 @@ export interface Leaf {
   readonly projection?: { readonly path: Path; readonly type: ColumnType };
 }
 
+/** A column for the members of a record that some steps do not select. */
+export interface Rescue {
+  readonly column: Column;
+  readonly except: readonly PathStep[];
+}
+
 /** What a key in the data means to a node. */
 export interface KeyMeaning {
+  readonly key: string;
   readonly bytes: Buffer;
   readonly exact: Selection | undefined;
   /** The children whose names it equals but for case. */
@@ -29,6 +37,8 @@ export class Selection {
   readonly leaves: Leaf[] = [];
   /** The columns that say whether a record has this node. */
   readonly presences: PresenceColumn[] = [];
+  /** Only the root has any. */
+  readonly rescues: Rescue[] = [];
   readonly named: Selection[] = [];
   readonly indexed = new Map<number, Selection>();
   /** The columns of this node and of all below it. */
@@ -40,6 +50,7 @@ export class Selection {
   similarKey: KeyMeaning | undefined;
   similarAt = 0;
   private readonly meanings = new Map<number, KeyMeaning>();
+  private readonly unselected = new Set<string>();
 
   constructor(name: string) {
     this.name = name;
@@ -47,7 +58,10 @@ export class Selection {
 
   static of(fields: readonly Field[], columns: readonly Column[]): Selection {
     const root = new Selection('');
-    for (const [index, field] of fields.entries()) root.add(field.path, field, columns[index]);
+    for (const [index, field] of fields.entries()) {
+      if (field.except) root.rescues.push({ column: columns[index], except: field.except });
+      else root.add(field.path, field, columns[index]);
+    }
     return root;
   }
 
@@ -70,13 +84,27 @@ export class Selection {
     const key = syntax.decode(start, end);
     const folded = foldName(key);
     const meaning = {
+      key,
       bytes: Buffer.from(bytes.subarray(start, end)),
       exact: this.named.find(({ name }) => name === key),
       similar: this.named.filter(({ name }) => name !== key && foldName(name) === folded),
     };
+    if (!meaning.exact && meaning.similar.length === 0) this.passOver(key);
     if (this.meanings.size >= REMEMBERED_KEYS) this.meanings.clear();
     if (length <= LONGEST_REMEMBERED_KEY) this.meanings.set(hash, meaning);
     return meaning;
+  }
+
+  passOver(key: string): void {
+    if (this.unselected.size < MOST_UNSELECTED) this.unselected.add(key);
+  }
+
+  /** The keys passed over since the last call. They are noted as they are decoded, which costs a record nothing. */
+  takeUnselected(): string[] {
+    const keys = [...this.unselected];
+    this.unselected.clear();
+    if (keys.length > 0) this.meanings.clear();
+    return keys;
   }
 
   private add(path: Path, field: Field, column: Column): void {

@@ -1,4 +1,5 @@
 import { isNumeric } from '../../../src/core/column-type.ts';
+import { leftBy } from '../../../src/core/field.ts';
 import { LINE_FEED, LOWER_N, OPEN_BRACE, QUOTE } from '../columns/bytes.ts';
 import { generate } from '../columns/generate.ts';
 import type { Input } from '../columns/input.ts';
@@ -17,6 +18,8 @@ export type ShapeReader = (input: Input, at: number, row: number) => number;
 export interface Shape {
   /** Equal for examples that give the same reader. */
   readonly signature: string;
+  /** The keys of the record that it passes over. */
+  readonly unselected: readonly string[];
   compile(): ShapeReader;
 }
 
@@ -32,6 +35,7 @@ export function shapeOf(syntax: Syntax, values: ValueReader, root: Selection, st
   const steps = [lines];
   const bindings: Record<string, unknown> = { syntax, values, plainTextEnd };
   const names = new Map<unknown, string>();
+  const unselected: string[] = [];
   let matchedTo = start;
 
   const bind = (value: unknown): string => {
@@ -120,6 +124,7 @@ export function shapeOf(syntax: Syntax, values: ValueReader, root: Selection, st
       const child = node.named[chosen.indexOf(member)] as Selection | undefined;
       if (chosen.indexOf(member) !== chosen.lastIndexOf(member)) return false;
       if (child?.leaves.length === 0 && bytes[member.start] === OPEN_BRACE) return walk(child, member.start, depth + 1);
+      if (!child && node === root) unselected.push(member.key);
       matchUpTo(member.start);
       if (child) readValue(child, member, depth);
       else lines.push(`at = syntax.skipValue(at, ${depth});`);
@@ -132,6 +137,12 @@ export function shapeOf(syntax: Syntax, values: ValueReader, root: Selection, st
   };
 
   if (bytes[start] !== OPEN_BRACE || root.leaves.length > 0 || !walk(root, start, 1)) return undefined;
+  for (const { column, except } of root.rescues) {
+    if (leftBy(except, membersOf(syntax, start), ({ key }) => key).length > 0) return undefined;
+    lines.push(`${bind(column)}.setNull(row);`);
+  }
   matchUpTo(syntax.skipValue(start, 0));
-  return steps.length > MOST_STEPS ? undefined : { signature: steps.join(), compile: () => generate(steps, bindings) };
+  return steps.length > MOST_STEPS
+    ? undefined
+    : { signature: steps.join(), unselected, compile: () => generate(steps, bindings) };
 }

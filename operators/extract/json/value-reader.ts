@@ -1,4 +1,4 @@
-import { selectorText } from '../../../src/core/field.ts';
+import { leftBy, selectorText } from '../../../src/core/field.ts';
 import {
   CLOSE_BRACE,
   CLOSE_BRACKET,
@@ -10,6 +10,7 @@ import {
   QUOTE,
 } from '../columns/bytes.ts';
 import { Input } from '../columns/input.ts';
+import { storeObject } from '../columns/store-object.ts';
 import { TypedColumn } from '../columns/typed-column.ts';
 import { findMember, membersOf, Unreadable } from './children.ts';
 import { compact } from './compact.ts';
@@ -47,6 +48,21 @@ export class ValueReader {
     for (const column of node.presences) column.setPresent(row);
     for (const leaf of node.leaves) this.store(leaf, at, end, hasEscape, row);
     return end;
+  }
+
+  /** Writes the root's rescues, from a record that has been read. */
+  rescue({ rescues }: Selection, at: number, row: number): void {
+    const { syntax, decoded } = this;
+    const { input } = syntax;
+    this.aside('', () => {
+      const members = input.bytes[at] === OPEN_BRACE ? membersOf(syntax, at) : [];
+      for (const { column, except } of rescues) {
+        const kept = leftBy(except, members, ({ key }) => key)
+          .filter(({ start }) => input.bytes[start] !== LOWER_N)
+          .map(({ key, start, end }) => `${JSON.stringify(key)}:${input.text(start, end)}`);
+        storeObject(column, kept, decoded, row);
+      }
+    });
   }
 
   private store(leaf: Leaf, start: number, end: number, hasEscape: boolean, row: number): void {
@@ -122,7 +138,11 @@ export class ValueReader {
   /** A key that differs by case counts only once the object has turned out to have no exact one. */
   private readSimilar(node: Selection, start: number, visit: number, depth: number, row: number): void {
     for (const child of node.named) {
-      if (child.similarVisit !== visit || child.exactVisit === visit) continue;
+      if (child.similarVisit !== visit) continue;
+      if (child.exactVisit === visit) {
+        if (child.similarKey) node.passOver(child.similarKey.key);
+        continue;
+      }
       this.aside('', () => {
         const at = child.similarKey ? child.similarAt : findMember(membersOf(this.syntax, start), child.name)?.start;
         if (at !== undefined) this.read(child, at, depth + 1, row);

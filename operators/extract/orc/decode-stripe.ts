@@ -29,7 +29,7 @@ export async function* decodeStripe({ bytes, detail }: GroupData): AsyncGenerato
     left -= rows;
     guess = Math.min(MAX_PART_ROWS, Math.ceil((rows * PART_BYTES) / size));
     if (left === 0) streams.checkAllRead();
-    yield partOf(rows, row.children, columns);
+    yield partOf(rows, row.children, columns, layout.unselected);
   }
 }
 
@@ -43,7 +43,12 @@ function fitRows(root: Column, guess: number): { rows: number; size: number } {
   }
 }
 
-function partOf(count: number, layouts: readonly ColumnLayout[], columns: readonly Values[]): Decoded {
+function partOf(
+  count: number,
+  layouts: readonly ColumnLayout[],
+  columns: readonly Values[],
+  unselected: readonly string[],
+): Decoded {
   const verdicts = new Uint8Array(count);
   const rejections = new Map<number, Rejection>();
   for (const [index, { faults }] of columns.entries()) {
@@ -57,7 +62,7 @@ function partOf(count: number, layouts: readonly ColumnLayout[], columns: readon
     }
   }
   return {
-    records: { count, verdicts, rejections, fields: columns.map(({ vector }) => ({ values: vector })) },
+    records: { count, verdicts, rejections, fields: columns.map(({ vector }) => ({ values: vector })), unselected },
     columns: layouts.map(({ name, position }, index) => ({ name, position, type: columns[index].type })),
   };
 }

@@ -34,6 +34,8 @@ export type ColumnLayout = {
 export type StripeLayout = {
   readonly rows: number;
   readonly root: ColumnLayout;
+  /** The names of the file's other columns. */
+  readonly unselected: readonly string[];
   readonly compression: Compression;
   readonly timeZone: string;
   readonly isFromJava: boolean;

@@ -58,6 +58,8 @@ export type Selection = {
   readonly elements: readonly Struct[];
   readonly columns: readonly { readonly [Key in 'name' | 'position']: FileColumn[Key] }[];
   readonly leaves: readonly Leaf[];
+  /** The names of the file's other columns. */
+  readonly unselected: readonly string[];
 };
 
 /** A leaf's pages in one row group. */

@@ -10,8 +10,8 @@ import { needsRecoding, recode } from './recode.ts';
 /** Checks a row group, and readies it for DuckDB to decode. */
 export async function* prepareRowGroup(group: GroupData): AsyncGenerator<Decoded, void> {
   const stored = group.detail as unknown as GroupDetail;
-  const { rows: count, columns, leaves } = stored;
-  const records = { count, verdicts: new Uint8Array(count), rejections: new Map(), fields: [] };
+  const { rows: count, columns, leaves, unselected } = stored;
+  const records = { count, verdicts: new Uint8Array(count), rejections: new Map(), fields: [], unselected };
   if (leaves.length === 0) return yield { records, columns: [] };
 
   const elements = [...stored.elements];

@@ -141,6 +141,7 @@ export function selectColumns(metadata: Struct, paths: readonly Path[]): Selecti
     elements,
     leaves,
     leafCount,
+    unselected: root.children.flatMap(({ name }, index) => (into[index].length === 0 ? [name] : [])),
     columns: selected.map(({ node, position }) => ({ name: node.name, position })),
   };
 }

@@ -11,7 +11,7 @@ import {
 import { PenstockError } from '../../../src/core/errors.ts';
 import { matchName } from '../../../src/core/names.ts';
 import { quoteText } from '../../../src/core/sql-text.ts';
-import { numberToNumber, textToNumber, textToNumeral, toBoolean } from './numbers.ts';
+import { numberToNumber, textToNumber, textToNumeral, toBoolean, unaltered } from './numbers.ts';
 import {
   type Conversion,
   firstFault,
@@ -30,6 +30,8 @@ export interface ConversionRules extends Spelling {
   readonly explicit?: boolean;
   /** A decimal is not rounded to its scale. */
   readonly exact?: boolean;
+  /** EXACT_NUMBERS. */
+  readonly keepsDigits?: boolean;
   /** A struct's type selects its members, as it does from JSON. */
   readonly dropsMembers?: boolean;
 }
@@ -61,7 +63,13 @@ export function convert(operand: string, from: ColumnType, to: ColumnType, rules
   if (to.kind === 'json') return { value: `to_json(${operand})` };
   if (to.sql === 'VARIANT') return { value: `CAST(${operand} AS VARIANT)` };
   if (from.kind === 'json') return fromAnyText(unquoted(operand), to, { ...rules, pointIsDecimal: true });
-  if (isNumeric(from) && isNumeric(to)) return numberToNumber(operand, from, to);
+  if (isNumeric(from) && isNumeric(to)) {
+    const number = numberToNumber(operand, from, to);
+    // A float is spelled with more digits as a double, and is the same number.
+    return rules.keepsDigits && !(from.kind === 'float' && to.sql === 'DOUBLE')
+      ? unaltered(operand, number, to)
+      : number;
+  }
   if (isNumeric(from) && to.kind === 'boolean') return toBoolean(operand, from);
   if (from.kind === 'boolean' && to.kind === 'integer') return { value: `CAST(${operand} AS ${to.sql})` };
   if (isInstant(from) && isInstant(to)) return instantToInstant(operand, from, to, rules.explicit === true);
@@ -125,7 +133,10 @@ function toNumeral(operand: string, from: ColumnType, rules: ConversionRules): C
 }
 
 function fromAnyText(text: string, to: ColumnType, rules: ConversionRules): Conversion {
-  if (isNumeric(to)) return textToNumber(text, to, rules, rules.exact);
+  if (isNumeric(to)) {
+    const number = textToNumber(text, to, rules, rules.exact);
+    return rules.keepsDigits ? unaltered(text, number, to) : number;
+  }
   if (isInstant(to))
     return textToInstant(text, to, {
       pattern: rules.dateFormat,

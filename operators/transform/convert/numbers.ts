@@ -1,6 +1,16 @@
 import type { ColumnType, TypeOfKind } from '../../../src/core/column-type.ts';
 import { quoteText } from '../../../src/core/sql-text.ts';
-import { bind, type Conversion, fromText, matches, refusing, type Spelling, withShortcut } from './sql.ts';
+import {
+  bind,
+  type Conversion,
+  firstFault,
+  fromText,
+  matches,
+  refusing,
+  type Spelling,
+  shown,
+  withShortcut,
+} from './sql.ts';
 
 type NumberType = TypeOfKind<'integer' | 'decimal' | 'float'>;
 
@@ -17,6 +27,9 @@ const ROUND_THOUSANDS = String.raw`${SIGN}[1-9]\d{0,2}\.000`;
 const AMBIGUOUS = ' is ambiguous: its separator may mark thousands or decimals. State DECIMAL_SEPARATOR';
 const LARGEST_EXPONENT = 400;
 const LARGEST_EXACT_DOUBLE = 2 ** 53;
+
+const significantDigits = (text: string): string =>
+  String.raw`trim(regexp_replace(${text}, '[eE].*|\D', '', 'g'), '0')`;
 
 /** The number in `text` with a decimal point and no grouping, or NULL. */
 function plainNumber(text: string, { decimalSeparator }: Spelling): string {
@@ -93,6 +106,17 @@ function anyTextToNumber(text: string, type: NumberType, spelling: Spelling, exa
       THEN '${AMBIGUOUS}'
       WHEN ${plainNumber(t, spelling)} IS NULL THEN ' is not a number' ELSE ${quoteText(unfit + advice)} END`,
   );
+}
+
+/** Adds a fault where `number` lacks a digit that `operand` has, or the sign or zero that makes it a code. */
+export function unaltered(operand: string, number: Conversion, type: NumberType): Conversion {
+  const text = `CAST(${operand} AS VARCHAR)`;
+  const isAltered = `${matches(text, String.raw`\s*(\+|-?0)\d.*`)} OR ${significantDigits(text)} <> ${significantDigits(`CAST(${number.value} AS VARCHAR)`)}`;
+  const why = quoteText(` would not keep its digits as ${type.sql}, which EXACT_NUMBERS asks for. Widen the column`);
+  return {
+    value: number.value,
+    fault: firstFault([number.fault, `CASE WHEN ${isAltered} THEN ${shown(text)} || ${why} END`]),
+  };
 }
 
 /** Text with every digit kept, for a column that has no limit to them. */

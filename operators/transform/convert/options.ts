@@ -16,6 +16,11 @@ export const spellingOptions = {
       type: 'string',
       enum: ['.', ','],
     },
+    exact_numbers: {
+      description:
+        'Reject a number that its type would round, or that is written as codes are, such as `007` or `+44`.',
+      type: 'boolean',
+    },
   },
 } as const;
 

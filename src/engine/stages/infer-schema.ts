@@ -2,15 +2,15 @@ import { BIGINT, BOOLEAN, type ColumnType, JSON_TYPE, mapType, TEXT } from '../.
 import { PenstockError } from '../../core/errors.ts';
 import type { FileVersion } from '../../core/files.ts';
 import type { Json } from '../../core/json.ts';
-import { ROW_NUMBER } from '../../core/sql-engine.ts';
 import { fileFormatOf } from '../../sql/databend/file-format.ts';
 import { checked } from '../../sql/databend/settings.ts';
 import type { Located, Origin } from '../../sql/databend/statement.ts';
 import type { StageContext } from './execute.ts';
-import { mergeProfiles, PROFILE, type Profile, typeOfProfile, widened } from './inferred-types.ts';
+import { mergeProfiles, type Profile, profileKeys, profileTexts, typeOfProfile, widened } from './inferred-types.ts';
 import type { SmallTable } from './list.ts';
 import { readOnce } from './read-once.ts';
-import { planReadings, type Reading, reading, StageFiles, wholeRecord } from './stage-files.ts';
+import type { Reading } from './readings.ts';
+import { planReadings, reading, StageFiles, wholeRecord } from './stage-files.ts';
 import { Stages } from './stages.ts';
 
 const COLUMNS = Object.entries({
@@ -22,8 +22,6 @@ const COLUMNS = Object.entries({
 }).map(([name, type]) => ({ name, type }));
 /** The second is Databend's own spelling. */
 const LIMITS = { max_file_count: 'count', max_records_pre_file: 'count' } as const;
-const JSON_KIND =
-  "CASE WHEN type IN ('OBJECT', 'ARRAY') THEN 'NESTED' WHEN type IN ('BOOLEAN', 'VARCHAR') THEN type ELSE 'NUMBER' END";
 
 interface Sampling {
   readonly located: Located;
@@ -84,17 +82,12 @@ async function sample<Row extends readonly Json[]>(
   return batches.flat() as unknown as Row[];
 }
 
-/** DuckDB would round a long number, so it gives only each value's kind, and the scanner gives its text. */
 function profileJson(sampling: Sampling): Promise<[string, ...Profile][]> {
   const { located } = sampling;
   return sample(
     sampling,
     [wholeRecord(located, JSON_TYPE), wholeRecord(located, mapType(TEXT, TEXT), 'texts')],
-    (batch) => `SELECT key, ${PROFILE} FROM (
-        SELECT (${ROW_NUMBER}, place) AS place, key, texts[key] AS value, ${JSON_KIND} AS kind FROM (
-          SELECT ${ROW_NUMBER}, texts, unnest(json_keys(record)) AS key, generate_subscripts(json_keys(record), 1) AS place,
-            unnest(json_type(record, '$.*')) AS type FROM ${batch}))
-      GROUP BY key ORDER BY min(place)`,
+    profileKeys,
   );
 }
 
@@ -137,9 +130,11 @@ async function profileDelimited(sampling: Sampling): Promise<[string, ...Profile
   const profiles = await sample<[number, ...Profile]>(
     withFormat({}),
     readings,
-    (batch) => `SELECT place, ${PROFILE} FROM (
-      SELECT unnest(range(${readings.length})) AS place, unnest(${listOf(readings)}) AS value, CAST(NULL AS VARCHAR) AS kind FROM ${batch})
-      GROUP BY place`,
+    (batch) =>
+      profileTexts(
+        batch,
+        readings.map(({ name }) => name),
+      ),
     readings.length,
   );
   return [

@@ -1,8 +1,7 @@
 import type { Warehouse } from '../../../connectors/duckdb/warehouse.ts';
 import { type ColumnType, JSON_TYPE, type StructField, TEXT } from '../../core/column-type.ts';
-import type { Expression } from '../../core/expression.ts';
 import type { FileAccess, FileVersion } from '../../core/files.ts';
-import type { Table, Target } from '../../core/target.ts';
+import type { Table } from '../../core/target.ts';
 import type { Graph } from '../../plan/graph.ts';
 import { plan } from '../../plan/plan.ts';
 import { firstRecords } from '../../runtime/preview.ts';
@@ -10,13 +9,7 @@ import { specOf } from '../../sql/databend/lower.ts';
 import type { Located } from '../../sql/databend/statement.ts';
 import type { PipelineSpec } from '../../sql/statement.ts';
 import type { StageContext } from './execute.ts';
-
-/** A value that is read from each record, and is stored nowhere. */
-export interface Reading {
-  readonly name: string;
-  readonly type: ColumnType;
-  readonly expression: Expression;
-}
+import { intoNowhere, type Reading, targetOf } from './readings.ts';
 
 /** The files that a statement names, and the graphs that read them. */
 export class StageFiles {
@@ -81,13 +74,12 @@ export async function warehouseOf({ engine, warehouse }: StageContext): Promise<
 
 /** Plans a statement's spec for a table that is already described. */
 export async function planFor(table: Table, spec: PipelineSpec, context: StageContext): Promise<Graph> {
-  const target = { describeTable: async () => table } as Partial<Target> as Target;
   const definition = {
     name: table.name,
     spec: { ...spec, mode: 'batch' as const },
     directory: context.script.directory,
   };
-  return plan(definition, await warehouseOf(context), target);
+  return plan(definition, await warehouseOf(context), targetOf(table));
 }
 
 /** With `width`, a delimited record must have that many fields. */
@@ -97,15 +89,6 @@ export function planReadings(
   context: StageContext,
   width?: number,
 ): Promise<Graph> {
-  const { at } = located;
-  const columns = readings.map(({ name, type }) => ({
-    name,
-    type,
-    nullable: true,
-    hasDefault: false,
-    generated: false,
-  }));
-  const table = { database: 'temp', schema: 'main', name: 'stage', columns };
-  const block = { table: [table.name], at, columns: readings.map(({ name }) => ({ name, at })), items: readings };
+  const { table, block } = intoNowhere(readings, located.at);
   return planFor(table, specOf(located, block, width), context);
 }

@@ -11,7 +11,8 @@ import type { Located, Relation, Wants } from '../../sql/databend/statement.ts';
 import { FILENAME, ROW_NUMBER, Values } from '../../sql/databend/values.ts';
 import type { StageContext } from './execute.ts';
 import { readOnce } from './read-once.ts';
-import { planReadings, type Reading, reading, StageFiles } from './stage-files.ts';
+import type { Reading } from './readings.ts';
+import { planReadings, reading, StageFiles } from './stage-files.ts';
 import { Stages } from './stages.ts';
 
 const WHOLE: Path = [{ kind: 'index', index: 1 }];

@@ -23,6 +23,7 @@ const metadata: Rewrite = {
     const key = textArgument(argument, "METADATA's key").toLowerCase();
     if (key === 'pipeline_name') return constant(`CAST(${quoteText(scope.pipelineName)} AS VARCHAR)`, TEXT);
     if (key === 'row_id') return rowId(scope);
+    if (key === 'rescued' && !name) return scope.inputs.rescued(scope.taken ?? [], scope.rules);
     const declared = name ? `${key}:` : key;
     if (Object.hasOwn(scope.metadata, declared)) {
       return scope.inputs.metadata(
@@ -37,7 +38,7 @@ const metadata: Rewrite = {
         argument.at,
       );
     throw new UnknownName(
-      `This source has no metadata '${key}'.${suggest(key, [...keys, 'pipeline_name', 'row_id'])}`,
+      `This source has no metadata '${key}'.${suggest(key, [...keys, 'pipeline_name', 'row_id', 'rescued'])}`,
       argument.at,
     );
   },

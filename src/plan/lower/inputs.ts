@@ -14,6 +14,7 @@ import {
   BOOLEAN,
   type ColumnType,
   isNested,
+  isNumeric,
   JSON_TYPE,
   listType,
   mapType,
@@ -22,7 +23,7 @@ import {
   TEXT,
 } from '../../core/column-type.ts';
 import { PenstockError } from '../../core/errors.ts';
-import { hasFastReader, type Path, selectorText } from '../../core/field.ts';
+import { hasFastReader, type Path, type PathStep, selectorText } from '../../core/field.ts';
 import type { Format } from '../../core/format.ts';
 import type { JsonObject } from '../../core/json.ts';
 import type { TableColumn } from '../../core/target.ts';
@@ -91,6 +92,17 @@ export class Inputs {
     return this.valueOf({ metadata: key, type });
   }
 
+  /** The fields that `taken` does not select, as a JSON object. */
+  rescued(taken: readonly PathStep[], rules: ConversionRules): Value {
+    if (!this.format.rescues)
+      throw new PenstockError("METADATA('rescued') needs delimited text, JSON, Avro, Parquet or ORC.");
+    return converted(
+      this.valueOf({ field: { path: [], type: JSON_TYPE, except: taken }, type: TEXT }),
+      JSON_TYPE,
+      rules,
+    );
+  }
+
   /** A selector's own type: unless the format knows better, text, in a list for each `[]`. */
   untyped(path: Path, rules: ConversionRules): Value {
     const own = this.format.typeOf?.(path, this.options);
@@ -140,7 +152,7 @@ export class Inputs {
     const variant = [rules.exact, type.kind === 'date' && rules.explicit];
     return this.valueOf(
       {
-        field: { path, type, layout, decimalComma },
+        field: { path, type, layout, decimalComma, keepsDigits: (isNumeric(type) && rules.keepsDigits) || undefined },
         type,
         convertDeclined: (text) => convert(text, TEXT, type, rules),
       },

@@ -49,6 +49,7 @@ export class Lowering implements Scope {
   readonly rules: ConversionRules;
   readonly pipelineName: string;
   readonly metadata: Readonly<Record<string, ColumnType>>;
+  readonly taken: Environment['taken'];
   readonly describeTable: Environment['describeTable'];
   /** What names mean, in lower case: a lambda's parameters, each `alias.column` of a join, and in WHERE the block's columns. */
   private readonly names: ReadonlyMap<string, Value>;
@@ -66,6 +67,7 @@ export class Lowering implements Scope {
     this.rules = environment.rules;
     this.pipelineName = environment.pipelineName;
     this.metadata = environment.metadata;
+    this.taken = environment.taken;
     this.describeTable = environment.describeTable;
     this.names = names;
     this.parameters = parameters;

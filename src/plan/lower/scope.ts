@@ -2,6 +2,7 @@ import type { ConversionRules } from '../../../operators/transform/convert/conve
 import type { Value } from '../../../operators/transform/select/plan.ts';
 import { type ColumnType, DOUBLE, decimalType } from '../../core/column-type.ts';
 import type { Expression } from '../../core/expression.ts';
+import type { PathStep } from '../../core/field.ts';
 import type { SqlEngine } from '../../core/sql-engine.ts';
 import type { Table } from '../../core/target.ts';
 import type { Inputs } from './inputs.ts';
@@ -19,6 +20,8 @@ export interface Environment {
   readonly rules: ConversionRules;
   readonly pipelineName: string;
   readonly metadata: Readonly<Record<string, ColumnType>>;
+  /** The fields that the block's columns take whole, which `METADATA('rescued')` leaves out. */
+  readonly taken?: readonly PathStep[];
   /** Finds a table to look values up in, where that is allowed. */
   readonly describeTable?: (name: readonly string[]) => Promise<Table>;
 }

@@ -15,7 +15,7 @@ import {
 } from '../../core/column-type.ts';
 import type { FileColumn } from '../../core/container.ts';
 import { PenstockError } from '../../core/errors.ts';
-import { type Path, type PathStep, selectorText } from '../../core/field.ts';
+import { leftBy, type Path, type PathStep, selectorText } from '../../core/field.ts';
 import type { Format } from '../../core/format.ts';
 import type { JsonObject } from '../../core/json.ts';
 import { matchName } from '../../core/names.ts';
@@ -67,6 +67,23 @@ export class TypedInputs extends Inputs {
     } catch (error) {
       throw error instanceof PenstockError ? new PenstockError(`${selectorText(path)}: ${error.message}`) : error;
     }
+  }
+
+  override rescued(taken: readonly PathStep[]): Value {
+    const positions = new Set(taken.flatMap((step) => (step.kind === 'index' ? [step.index] : [])));
+    const left = leftBy(taken, this.file, ({ name }) => name).filter(
+      ({ position }) => position > 0 && !positions.has(position),
+    );
+    if (left.length === 0) return constant('CAST(NULL AS JSON)', JSON_TYPE);
+    const members = left.map(
+      ({ name, value: { sql } }) =>
+        `CASE WHEN ${sql} IS NOT NULL THEN ${quoteText(`${JSON.stringify(name)}:`)} || CAST(to_json(${sql}) AS VARCHAR) END`,
+    );
+    return derive(
+      left.map(({ value }) => value),
+      JSON_TYPE,
+      { value: `CAST('{' || nullif(concat_ws(',', ${members.join(', ')}), '') || '}' AS JSON)` },
+    );
   }
 
   override inPattern(): undefined {

@@ -23,7 +23,7 @@ export interface FileType extends Pick<ColumnLayout, 'name' | 'position' | 'prec
 }
 
 /** The file's tree of types, with only the members of structs that `paths` lead into. */
-export function selectTypes(footer: Message, paths: readonly Path[]): FileType {
+export function selectTypes(footer: Message, paths: readonly Path[]): { types: FileType; unselected: string[] } {
   const root = readTypes(footer);
   refuseChangeLog(root, footer);
   const variants = footer.message(Footer.encryption).messages(Encryption.variants);
@@ -43,7 +43,9 @@ export function selectTypes(footer: Message, paths: readonly Path[]): FileType {
       children: type.kind === 'struct' && type !== root ? withDistinctNames(children, into, label) : children,
     };
   }
-  return select(root, root.kind === 'struct' ? paths : WHOLE, 'the only column');
+  const types = select(root, root.kind === 'struct' ? paths : WHOLE, 'the only column');
+  const selected = new Set(types.children.map(({ id }) => id));
+  return { types, unselected: root.children.flatMap(({ id, name }) => (selected.has(id) ? [] : [name])) };
 }
 
 function pathsIntoChildren({ kind, children }: FileType, paths: readonly Path[]): (readonly Path[])[] {

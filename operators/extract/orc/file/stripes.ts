@@ -32,7 +32,7 @@ export async function* listStripes(file: FileBytes, paths: readonly Path[]): Asy
   if (file.size === 0) return;
   const tail = await readTail(file);
   const { footer, compression, unpacker } = tail;
-  const types = selectTypes(footer, paths);
+  const { types, unselected } = selectTypes(footer, paths);
   const isFromJava = footer.number(Footer.writer) === JAVA_WRITER;
   const calendar = footer.number(Footer.calendar);
   const isHybridCalendar = calendar === Calendar.hybrid || (calendar === Calendar.unknown && isFromJava);
@@ -43,7 +43,7 @@ export async function* listStripes(file: FileBytes, paths: readonly Path[]): Asy
     const stripeFooter = await readFooter(file, footerStart, footerLength, unpacker, "a stripe's footer");
     const { root, ranges, size } = locateColumns(types, stripe, stripeFooter);
     const timeZone = stripeFooter.text(StripeFooter.timeZone);
-    const detail: StripeLayout = { rows, root, compression, timeZone, isFromJava, isHybridCalendar };
+    const detail: StripeLayout = { rows, root, unselected, compression, timeZone, isFromJava, isHybridCalendar };
     yield { rows, size, load: async () => ({ bytes: await file.read(ranges), detail }) };
   }
 }
