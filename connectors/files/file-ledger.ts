@@ -42,6 +42,10 @@ function idPrefix(name: string): string {
   return `${hash('sha256', name, 'buffer').toString('hex', 0, 12)}-`;
 }
 
+export function wasRenamed(streamId: string, name: string): boolean {
+  return !streamId.startsWith(idPrefix(name));
+}
+
 export function isSameFile(left: FileVersion, right: FileVersion): boolean {
   return (
     left.version === right.version &&
@@ -117,7 +121,7 @@ export class FileLedger {
   }
 
   wasRenamed({ id, file }: Entry): boolean {
-    return !id.startsWith(idPrefix(file.name));
+    return wasRenamed(id, file.name);
   }
 
   /** Starts a stream for a file. */

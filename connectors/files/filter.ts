@@ -11,6 +11,10 @@ const TEMPORARY = [
 
 const WILDCARD = /[*?[\]{}\\]/;
 
+export function isTemporaryName(segment: string): boolean {
+  return TEMPORARY.some((pattern) => pattern.test(segment));
+}
+
 /** Chooses files by their path below the source's root. */
 export class FileFilter {
   /** As it was written, for messages and fingerprints. */

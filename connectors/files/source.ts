@@ -1,6 +1,7 @@
 import { Failure, UnreadableFile } from '../../src/core/errors.ts';
 import type { Source } from '../../src/core/source.ts';
 import { concurrently } from './concurrently.ts';
+import { wasRenamed } from './file-ledger.ts';
 import { type FileSettings, openFiles } from './file-source.ts';
 import { givenFiles } from './given-files.ts';
 import type { FileStore, FileVersion } from './store.ts';
@@ -25,8 +26,15 @@ export function sourceOfFiles(fingerprint: string, settings: FileSettings): Sour
         ? `${names[0].toUpperCase()} files name their own codecs, so COMPRESSION_METHOD does not apply to them.`
         : undefined,
     open: (context) => openFiles(settings, context),
+    survey: (context) =>
+      withStore(context.dataDirectory, async (store) =>
+        (await import('./survey.ts')).surveyFiles(store, settings, context),
+      ),
     files: {
       root,
+      wasRenamed,
+      whyPassedOver: (name, dataDirectory) =>
+        withStore(dataDirectory, async (store) => (await import('./survey.ts')).whyPassedOver(store, settings, name)),
       list: (dataDirectory) => withStore(dataDirectory, list),
       only(files) {
         const source = sourceOfFiles(fingerprint, givenFiles(settings, files));

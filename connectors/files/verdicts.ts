@@ -15,6 +15,9 @@ const PASSABLE: Readonly<Record<FileErrors, readonly ListingProblem['file'][]>> 
   tolerate: ['missing', 'refused'],
 };
 
+export const HELD =
+  'the file was rewritten after it was loaded, so it is held. Restore it, load the new content under another name, or state ON FILE CHANGE APPEND';
+
 interface VerdictParts {
   readonly context: SourceContext;
   readonly options: FileOptions;
@@ -94,9 +97,7 @@ export class Verdicts {
       ledger.wasRenamed(entry) &&
       entry.file.identity !== (ledger.placeOf(entry).source as MarkOrigin | undefined)?.identity;
     if (options.on_file_change === 'hold' && !isAnotherFile) {
-      const message =
-        'the file was rewritten after it was loaded, so it is held. Restore it, load the new content under another name, or state ON FILE CHANGE APPEND';
-      if (entry.status !== 'CHANGED') this.report(entry, 'CHANGED', message, false);
+      if (entry.status !== 'CHANGED') this.report(entry, 'CHANGED', HELD, false);
       return;
     }
     // The verdict is on a version that has since been replaced.

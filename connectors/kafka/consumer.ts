@@ -8,7 +8,7 @@ import { checkKeys } from './bounds.ts';
 import { Cluster, type Partition } from './cluster.ts';
 import { Cursor } from './cursor.ts';
 import { Fetcher } from './fetcher.ts';
-import { checkContinuity, hasBegun, type Log, logsOf, offsetsAt, placeIn, placesAt } from './positions.ts';
+import { checkContinuity, hasBegun, type Log, logsOf, neededOf, offsetsAt, placeIn, placesAt } from './positions.ts';
 import { addressLabel, groupBy, LATEST } from './protocol/requests.ts';
 import type { Settings } from './settings.ts';
 
@@ -91,9 +91,7 @@ export class Consumer {
     for (const log of logs) {
       const stored = ledger.checkpoints.get(log.name)?.horizon?.place;
       const until = ends?.get(log.name) ?? Number.POSITIVE_INFINITY;
-      // A replay that has reached its end lacks nothing, whatever was deleted since.
-      const needed = stored && stored.position >= until && until < log.earliest ? { ...log, earliest: 0 } : log;
-      if (stored) await checkContinuity(cluster, needed, stored, context.pipelineName);
+      if (stored) await checkContinuity(cluster, neededOf(log, stored.position, until), stored, context.pipelineName);
       // A partition that appears later holds nothing from before the pipeline began.
       const from: Place = starts?.get(log.name) ?? placeIn(log, stored?.position ?? log.earliest);
       const cursor = new Cursor(log, from, until, ledger, () => this.anchored.raise());

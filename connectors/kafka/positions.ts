@@ -24,7 +24,7 @@ export async function logsOf(cluster: Cluster, partitions: readonly Partition[])
   }));
 }
 
-export function hasBegun({ checkpoints }: Ledger): boolean {
+export function hasBegun({ checkpoints }: Pick<Ledger, 'checkpoints'>): boolean {
   return [...checkpoints.values()].some(({ horizon }) => horizon);
 }
 
@@ -64,6 +64,11 @@ export async function placesAt(cluster: Cluster, bounds: Bounds, logs: readonly 
 
 export function placeIn({ topicId }: Partition, position: number): Place {
   return { position, line: 1, source: topicId };
+}
+
+/** A replay that has reached its end lacks nothing, whatever was deleted since. */
+export function neededOf(log: Log, position: number, until: number): Log {
+  return position >= until && until < log.earliest ? { ...log, earliest: 0 } : log;
 }
 
 /** Fails if a partition no longer continues from a place, so that no message is lost or mistaken in silence. */

@@ -23,6 +23,12 @@ export async function createSource(options: KafkaOptions, directory: string): Pr
 
     acknowledger: (context) => (options.write_offsets ? new GroupOffsets(settings, context) : undefined),
 
+    async survey(context) {
+      const { surveyTopics } = await import('./survey.ts');
+      const cluster = new Cluster(settings);
+      return surveyTopics(cluster, settings, context).finally(() => cluster.close());
+    },
+
     async locate(seek, ledger) {
       const cluster = new Cluster(settings);
       return locate(cluster, settings, seek, ledger).finally(() => cluster.close());

@@ -6,6 +6,7 @@ import type {
   RemoteName,
 } from '../../src/core/destination.ts';
 import { PenstockError } from '../../src/core/errors.ts';
+import type { Holdings, Tally } from '../../src/core/holdings.ts';
 import type { SqlEngine } from '../../src/core/sql-engine.ts';
 import { quoteName } from '../../src/core/sql-text.ts';
 import type { TableColumn } from '../../src/core/target.ts';
@@ -41,6 +42,12 @@ class PostgresDestination implements Destination {
       this.end(session);
       throw error;
     });
+  }
+
+  async inspect(pipeline: string, tallies: readonly Tally[]): Promise<Holdings> {
+    const { holdingsOf } = await import('./holdings.ts');
+    const session = await this.take();
+    return session.snapshot(() => holdingsOf(session, pipeline, tallies)).finally(() => this.release(session));
   }
 
   async addColumns(name: RemoteName, columns: readonly TableColumn[]): Promise<void> {

@@ -24,7 +24,7 @@ function fenced(): Failure {
   return new Failure('fenced', 'another writer has moved this pipeline on');
 }
 
-/** One pipeline's rows in the schema `_penstock`. The caller holds a transaction, and takes `lock` first. */
+/** One pipeline's rows in the schema `_penstock`. The caller holds a transaction, and takes `lock` before it writes. */
 export class Ledger {
   private readonly session: Session;
   private readonly pipeline: string;
@@ -73,6 +73,15 @@ export class Ledger {
         ];
       }),
     );
+  }
+
+  /** How many rejected records are kept, by stream id. */
+  async rejectCounts(): Promise<Map<string, number>> {
+    const rows = await this.session.query<{ stream_id: string; count: string }>(
+      `SELECT stream_id, count(*) FROM ${REJECTS} WHERE pipeline_id = (SELECT id FROM ${PIPELINES} WHERE name = $1) GROUP BY 1`,
+      [this.pipeline],
+    );
+    return new Map(rows.map(({ stream_id, count }) => [stream_id, Number(count)]));
   }
 
   async advance(advances: readonly Advance[]): Promise<void> {

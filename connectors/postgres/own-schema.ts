@@ -57,6 +57,13 @@ async function checkVersion(session: Session): Promise<void> {
   );
 }
 
+/** Whether any pipeline has made the schema. One of a later format is refused. */
+export async function hasLedger(session: Session): Promise<boolean> {
+  const { hasTables } = await presence(session);
+  if (hasTables) await checkVersion(session);
+  return hasTables;
+}
+
 /** Makes the schema on first use. The caller holds a transaction. */
 export async function ensureSchema(session: Session): Promise<void> {
   if (!(await presence(session)).hasTables) {
@@ -85,8 +92,7 @@ export async function identityOf(
     'SELECT oid AS database FROM pg_database WHERE datname = current_database()',
   );
   const fresh = `${database}.${oid}`;
-  if (!(await presence(session)).hasTables) return fresh;
-  await checkVersion(session);
+  if (!(await hasLedger(session))) return fresh;
   const [known] = await session.query<{ identity: string }>(
     `SELECT identity FROM ${OWN_SCHEMA}.tables WHERE relation::oid = $1 AND name = $2`,
     [oid, `${schema}.${name}`],

@@ -11,7 +11,7 @@ const COERCED = /^Coordinate values were coerced/;
 const ABANDONED_MS = 60_000;
 
 /** Every setting lasts for the transaction alone, so a pooler may share the server's connection. */
-function beginning(timeoutMs: number): string {
+function beginning(timeoutMs: number, isolation: string): string {
   const settings = {
     lock_timeout: timeoutMs,
     statement_timeout: 0,
@@ -23,7 +23,7 @@ function beginning(timeoutMs: number): string {
     IntervalStyle: 'postgres',
   };
   const statements = Object.entries(settings).map(([name, value]) => `SET LOCAL ${name} = '${value}';`);
-  return `BEGIN ISOLATION LEVEL READ COMMITTED; ${statements.join(' ')} SELECT pg_backend_pid() AS backend,
+  return `BEGIN ISOLATION LEVEL ${isolation}; ${statements.join(' ')} SELECT pg_backend_pid() AS backend,
     set_config('synchronous_commit', CASE current_setting('synchronous_commit') WHEN 'remote_apply' THEN 'remote_apply' ELSE 'on' END, true),
     current_setting('server_encoding') IN ('UTF8', 'SQL_ASCII') AS "takesUnicode"`;
 }
@@ -115,21 +115,28 @@ export class Session {
   }
 
   /** A transaction that is always rolled back. */
-  async rehearsal<Result>(work: () => Promise<Result>): Promise<Result> {
-    const result = await this.begin(work);
+  async rehearsal<Result>(work: () => Promise<Result>, isolation?: string): Promise<Result> {
+    const result = await this.begin(work, isolation);
     await this.rollBack();
     return result;
+  }
+
+  /** A transaction that sees one state of the database, and cannot write. */
+  snapshot<Result>(work: () => Promise<Result>): Promise<Result> {
+    return this.rehearsal(work, 'REPEATABLE READ READ ONLY');
   }
 
   close(): void {
     cut(this.client);
   }
 
-  private async begin<Result>(work: () => Promise<Result>): Promise<Result> {
+  private async begin<Result>(work: () => Promise<Result>, isolation = 'READ COMMITTED'): Promise<Result> {
     this.isInTransaction = true;
     this.hasCoerced = false;
     try {
-      const [state] = await this.query<{ backend: number; takesUnicode: boolean }>(beginning(this.address.timeoutMs));
+      const [state] = await this.query<{ backend: number; takesUnicode: boolean }>(
+        beginning(this.address.timeoutMs, isolation),
+      );
       this.watchdog.backend = state.backend;
       this.takesUnicode = state.takesUnicode;
       return await work();

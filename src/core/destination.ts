@@ -1,3 +1,4 @@
+import type { Holdings, Tally } from './holdings.ts';
 import type { JsonObject } from './json.ts';
 import type { OptionsSchema } from './options.ts';
 import type { SqlEngine } from './sql-engine.ts';
@@ -66,6 +67,8 @@ export interface Destination {
   describeTable(name: RemoteName): Promise<Omit<Table, 'database' | 'connection'>>;
   /** `pipeline` is a key that tells it from all others. `tables` are those that it loads here; they may be gone. */
   acquire(pipeline: string, tables: readonly RemoteName[]): Promise<DestinationHold>;
+  /** Reads what it holds of a pipeline, and counts tables as of the same moment. It writes nothing, and fences nobody. */
+  inspect?(pipeline: string, tallies: readonly Tally[]): Promise<Holdings>;
   /** One whose tables have `keys` has this. */
   addColumns?(name: RemoteName, columns: readonly TableColumn[]): Promise<void>;
   createTable?(creation: RemoteCreation): Promise<void>;

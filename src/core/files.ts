@@ -24,6 +24,10 @@ export interface FileAccess {
   list(dataDirectory: string): Promise<FileVersion[]>;
   /** A source that reads just these versions, whole and in this order, and ends. It fails if one is gone or changes. */
   only(files: readonly FileVersion[]): Source;
+  /** Why the options do not choose the file with this full name. Undefined if there is no such file. */
+  whyPassedOver(name: string, dataDirectory: string): Promise<string | undefined>;
+  /** Whether a stream began under another name than this. */
+  wasRenamed(streamId: string, name: string): boolean;
   /** Removes each file that still has this version. Gives the others that are still there. */
   remove(files: readonly FileVersion[]): Promise<FileVersion[]>;
 }

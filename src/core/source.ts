@@ -8,6 +8,7 @@ import type { Json, JsonObject } from './json.ts';
 import type { Parcel, Seek } from './message.ts';
 import type { OptionsSchema } from './options.ts';
 import type { Checkpoint, Place, StreamNote } from './stream.ts';
+import type { Survey, SurveyContext } from './survey.ts';
 
 /** Why a stream cannot be read further. */
 export interface StreamProblem {
@@ -146,6 +147,8 @@ export interface Source {
   checkFormat?(format: Format): string | undefined;
   open(context: SourceContext): Observable<SourceEvent>;
   acknowledger?(context: Pick<SourceContext, 'pipelineName' | 'ledger' | 'warn'>): Acknowledger | undefined;
+  /** Looks at what there is to load, whether or not a run is reading it. It changes nothing. */
+  survey?(context: SurveyContext): Promise<Survey>;
   /** The places that `SET OFFSETS` stands for, by stream id. A source that has this names its streams by their ids. */
   locate?(seek: Seek, ledger: Ledger): Promise<ReadonlyMap<string, Place>>;
 }

@@ -110,6 +110,10 @@ async function executeOnOne(
       const to = await mentioned({ database: pipeline.database, ...statement.to }, context);
       return pipelines.rename(pipeline, to, script.repeatable === true);
     }
+    case 'audit-pipeline':
+      return (await import('./audit/audit.ts')).audit(pipeline, context);
+    case 'explain-pipeline':
+      return (await import('./explain/explain.ts')).explain(pipeline, statement.file, context);
     case 'export-pipeline': {
       const entry = pipelines.get(pipeline);
       const { exported } = await import('../sql/exported.ts');

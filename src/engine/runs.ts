@@ -43,6 +43,8 @@ export class Runs {
   readonly warnings = new Subject<{ readonly pipeline: PipelineName; readonly message: string }>();
   readonly ends = new Subject<{ readonly pipeline: PipelineName; readonly end: RunEnd }>();
   private readonly parts: RunParts;
+  /** A run's meter is kept for as long as its figures are. */
+  private readonly meters = new WeakMap<object, Meter>();
 
   constructor(parts: RunParts) {
     this.parts = parts;
@@ -50,6 +52,12 @@ export class Runs {
 
   of(pipeline: PipelineName): Running | undefined {
     return this.running.get(pipelineKey(pipeline));
+  }
+
+  /** That of a pipeline's latest run in this process. */
+  meterOf(pipelineId: string): Meter | undefined {
+    const metrics = this.metrics.get(pipelineId);
+    return metrics && this.meters.get(metrics);
   }
 
   async launch(entry: CatalogEntry, graph: Graph, options: StartOptions): Promise<Running> {
@@ -67,6 +75,7 @@ export class Runs {
     const startedAt = Date.now();
     const metrics = new Map<string, number>();
     this.metrics.set(id, metrics);
+    this.meters.set(metrics, meter);
     const warn = (message: string): void => this.warnings.next({ pipeline, message });
     const noted = droppedColumnWarner(warn);
     const run = new PipelineRun(noted(graph), {
@@ -86,6 +95,7 @@ export class Runs {
       count: (metric, amount = 1) => metrics.set(metric, (metrics.get(metric) ?? 0) + amount),
     });
     const recorded = run.ended.then(async (end) => {
+      meter.end();
       await this.recordEnd(pipeline, end, Date.now() - startedAt);
       this.running.delete(pipelineKey(pipeline));
       this.ends.next({ pipeline, end });

@@ -39,9 +39,21 @@ export class Meter {
   /** A batch is being transformed and committed. */
   readonly loading = new Stopwatch();
   onCommit: (ms: number) => void = () => {};
+  private readonly first: Reading;
+  private last: Reading | undefined;
 
   constructor() {
     this.rest();
+    this.first = readingOf(this);
+  }
+
+  /** Over its whole run, so far. */
+  get rates(): Rates {
+    return ratesBetween(this.first, this.last ?? readingOf(this));
+  }
+
+  end(): void {
+    this.last = readingOf(this);
   }
 
   /** The run has not begun to read, has ended, or is about to start over. */
@@ -50,4 +62,27 @@ export class Meter {
     this.caughtUp.set(true);
     for (const stopwatch of [this.sourceBlocked, this.starved, this.loading]) stopwatch.set(false);
   }
+}
+
+export function readingOf(meter: Meter) {
+  return {
+    ms: performance.now(),
+    bytesRead: meter.bytesRead,
+    recordsExtracted: meter.recordsExtracted,
+    recordsCommitted: meter.recordsCommitted,
+    caughtUp: meter.caughtUp.ms,
+    sourceBlocked: meter.sourceBlocked.ms,
+    extracting: meter.extracting.ms,
+    starved: meter.starved.ms,
+    loading: meter.loading.ms,
+  };
+}
+
+export type Reading = ReturnType<typeof readingOf>;
+
+/** How much each figure of a meter grew in a millisecond. For a stopwatch, that is the share of the time that it ran. */
+export type Rates = (figure: Exclude<keyof Reading, 'ms'>) => number;
+
+export function ratesBetween(before: Reading, after: Reading): Rates {
+  return (figure) => (after[figure] - before[figure]) / Math.max(after.ms - before.ms, 1);
 }

@@ -151,13 +151,18 @@ export abstract class ManagementParser extends ExpressionParser {
     ]);
   });
 
-  /** EXPORT, TEST and CLEAR. */
+  /** AUDIT, EXPLAIN, EXPORT, TEST and CLEAR. */
   private readonly inspect = this.RULE('inspect', (): PipelineStatement => {
     const verb = this.CONSUME(Word).image.toUpperCase();
     this.CONSUME(Keyword.PIPELINE);
     if (verb === 'CLEAR') return this.oneOf('ERRORS') && { kind: 'clear-errors' };
     const pipeline = this.SUBRULE(this.pipeline);
     if (verb === 'EXPORT') return { kind: 'export-pipeline', pipeline };
+    if (verb === 'AUDIT') return { kind: 'audit-pipeline', pipeline };
+    if (verb === 'EXPLAIN') {
+      const file = this.takes('FILE') ? this.SUBRULE(this.text) : undefined;
+      return { kind: 'explain-pipeline', pipeline, file: file && { name: file.value, at: file.at } };
+    }
     return { kind: 'test-pipeline', pipeline, limit: this.OPTION(() => this.SUBRULE(this.limit, { ARGS: [0] })) };
   });
 }

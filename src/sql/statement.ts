@@ -107,6 +107,8 @@ export type PipelineStatement =
   | { readonly kind: 'rename-pipeline'; readonly pipeline: PipelineReference; readonly to: PipelineReference }
   | { readonly kind: 'drop-file'; readonly pipeline: PipelineReference; readonly file: Named }
   | { readonly kind: 'export-pipeline'; readonly pipeline: PipelineReference }
+  | { readonly kind: 'audit-pipeline'; readonly pipeline: PipelineReference }
+  | { readonly kind: 'explain-pipeline'; readonly pipeline: PipelineReference; readonly file?: Named }
   | { readonly kind: 'create-database'; readonly database: Named; readonly ifNotExists: boolean }
   | { readonly kind: 'drop-database'; readonly database: Named; readonly ifExists: boolean }
   | { readonly kind: 'set-offsets'; readonly pipeline: PipelineReference; readonly seek: Seek }

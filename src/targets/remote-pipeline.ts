@@ -3,7 +3,7 @@ import type { Destination, DestinationHold, PipelineRecord } from '../core/desti
 import { Failure } from '../core/errors.ts';
 import { pipelineLabel } from '../core/pipeline-label.ts';
 import { type Horizon, NO_RECORDS } from '../core/stream.ts';
-import type { Registration, Reposition } from '../core/target.ts';
+import type { PipelineName, Registration, Reposition } from '../core/target.ts';
 import type { Remote } from './placements.ts';
 
 const NO_HORIZONS = new Map<string, Horizon>();
@@ -22,6 +22,9 @@ function areSameTables(known: Identities, wanted: Identities): boolean {
     Object.entries(wanted).every(([label, identity]) => label in known || (identity && identities.includes(identity)))
   );
 }
+
+/** What a destination knows a pipeline by. */
+export const remoteKey = ({ database, name }: PipelineName): string => `${database}.${name}`.toLowerCase();
 
 export class LostTable extends Failure {}
 
@@ -162,7 +165,7 @@ export class RemotePipeline {
   }
 
   private acquire(name: string): Promise<DestinationHold> {
-    return this.destination.acquire(`${this.pipeline.database}.${name}`.toLowerCase(), this.remote.tables);
+    return this.destination.acquire(remoteKey({ ...this.pipeline, name }), this.remote.tables);
   }
 
   private async holding<Result>(name: string, work: (hold: DestinationHold) => Promise<Result>): Promise<Result> {

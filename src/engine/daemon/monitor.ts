@@ -1,5 +1,5 @@
 import { Subscription } from 'rxjs';
-import type { Meter } from '../../runtime/meter.ts';
+import { type Meter, type Rates, type Reading, ratesBetween, readingOf } from '../../runtime/meter.ts';
 import type { CatalogEntry } from '../../state/catalog.ts';
 import type { Pipelines } from '../pipelines.ts';
 import { progressOf } from '../progress.ts';
@@ -20,25 +20,6 @@ export interface Sample {
 /** The sum of the pipelines' samples. */
 type Total = Record<'at' | 'records_per_second' | 'rejects_per_second' | `lag_${'bytes' | 'messages'}`, number>;
 
-function readingOf(meter: Meter) {
-  return {
-    ms: performance.now(),
-    bytesRead: meter.bytesRead,
-    recordsExtracted: meter.recordsExtracted,
-    recordsCommitted: meter.recordsCommitted,
-    caughtUp: meter.caughtUp.ms,
-    sourceBlocked: meter.sourceBlocked.ms,
-    extracting: meter.extracting.ms,
-    starved: meter.starved.ms,
-    loading: meter.loading.ms,
-  };
-}
-
-type Reading = ReturnType<typeof readingOf>;
-
-/** How much each figure of a meter grew in a millisecond. For a stopwatch, that is the share of the time that it ran. */
-export type Rates = (figure: Exclude<keyof Reading, 'ms'>) => number;
-
 interface Watched {
   meter: Meter;
   /** Of its latest run, with the oldest first. */
@@ -47,10 +28,6 @@ interface Watched {
   /** By its earlier runs in this process. */
   bytesBefore: number;
   readonly samples: Sample[];
-}
-
-function ratesBetween(before: Reading, after: Reading): Rates {
-  return (figure) => (after[figure] - before[figure]) / Math.max(after.ms - before.ms, 1);
 }
 
 /** Keeps the recent past of each pipeline that has run in this process. */

@@ -1,4 +1,4 @@
-import type { Rates } from './monitor.ts';
+import type { Rates } from '../../runtime/meter.ts';
 
 export interface Stage {
   readonly id: 'source' | 'extract' | 'load';
