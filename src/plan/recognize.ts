@@ -17,7 +17,10 @@ export function formatOfHead(head: Buffer): string {
   const text = start.toString();
   const [container] = Object.entries(MAGIC).find(([, magic]) => text.startsWith(magic)) ?? [];
   if (container && start.some((byte) => byte < 9)) return container;
-  if (start.includes(0)) throw new PenstockError('it is not delimited text, JSON, Avro, Parquet or ORC');
+  if (start.includes(0))
+    throw new PenstockError(
+      'it does not look like delimited text, JSON, Avro, Parquet or ORC. If it is, state FORMAT=…',
+    );
   return JSON_START.test(text) ? 'json' : 'csv';
 }
 

@@ -134,6 +134,16 @@ test.each([
   ).toEqual(['code "007"', 'code "+44"', 'price "1.255"', 'ratio "9007199254740993"', 'ratio "1e-400"']);
 });
 
+test('a later file with more places is rejected, and loads once the column is widened', async () => {
+  const { workspace, load } = await open();
+  await workspace.sql(`COPY (SELECT 1.25 AS price) TO 'in/a.parquet'`);
+  await load(workspace.path('in'));
+  await workspace.sql(`COPY (SELECT 1.255 AS price) TO 'in/b.parquet'`);
+  expect(await workspace.run('START PIPELINE t1')).toBe(false);
+  expect(await workspace.run('ALTER TABLE t1 ALTER price TYPE DECIMAL(9,3); START PIPELINE t1')).toBe(true);
+  expect(await workspace.column('FROM t1')).toEqual(['1.250', '1.255']);
+});
+
 test('types hold every sampled value, and layouts are found', async () => {
   const { loadText } = await open();
   const long = ['007', '12345678901234567890123', '0.12345678901234567890', '2024-02-29', 'true'];
@@ -150,11 +160,11 @@ test('types hold every sampled value, and layouts are found', async () => {
       ['2', '3.0', '5', 'z', 'w'],
     ],
   });
-  expect(await loadText('packed', gzipSync('1\ta,b\n2\tc\n'))).toEqual({
+  expect(await loadText('packed', gzipSync('1\t1,10\n2\t3\n'))).toEqual({
     columns: ['column_1 BIGINT', 'column_2 VARCHAR'],
     rows: [
-      ['1', 'a,b'],
-      ['2', 'c'],
+      ['1', '1,10'],
+      ['2', '3'],
     ],
   });
   expect(await loadText('c.csv.gz', gzipSync('[{"n":"7","deep":{"a":1.10}},\n{"n":"8","late":1}]'))).toEqual({
@@ -194,7 +204,7 @@ test('what is ambiguous or unreadable is refused with its cause', async () => {
     [file('tie.csv', '1;2,5\n3;4,5\n'), /State FIELD_DELIMITER/],
     [file('blank.csv', '\n\n'), /nothing to sample/],
     [file('a.zip', 'PK\x03\x04'), /unpack the file first/],
-    [file('a.bin', '\0\x01\x02'), /is not delimited text/],
+    [file('a.bin', '\0\x01\x02'), /does not look like delimited text/],
     [file('lists.json', '[[1],[2]]'), /is not an object/],
     [workspace.path('mixed'), /differ in format, compression or layout/],
     [workspace.path('mixed'), /has an option HEADR. Did you mean HEADER/, { headr: 'true' }],

@@ -43,9 +43,9 @@ export function survey(bytes: Uint8Array, final: boolean, options: Head['options
   const [header, below] = headed ? [headed.layout.header ?? [], rowsOf(headed)] : [rows[0], []];
   const hasHeader = options.header || (mayHaveHeader && isHeader(header, below));
   const names = hasHeader ? header : (options.headers ?? Array.from({ length: width }, () => ''));
-  // Between commas, `1,5` is as likely a list as a number.
+  // Semicolons are the mark of a locale with decimal commas. Elsewhere `1,5` may as well be a list.
   const { decimalComma } = detectConventions(
-    delimiter === ',' ? [] : hasHeader ? below : rows,
+    delimiter !== ';' ? [] : hasHeader ? below : rows,
     names.map((_, index) => fieldAt(index + 1, DOUBLE)),
     [...names.keys()],
     options,
