@@ -70,7 +70,7 @@ export interface Destination {
   /** Reads what it holds of a pipeline, and counts tables as of the same moment. It writes nothing, and fences nobody. */
   inspect?(pipeline: string, tallies: readonly Tally[]): Promise<Holdings>;
   /** One whose tables have `keys` has this. */
-  addColumns?(name: RemoteName, columns: readonly TableColumn[]): Promise<void>;
+  addColumns?(name: RemoteName, columns: readonly TableColumn[], isForRollup: boolean): Promise<void>;
   createTable?(creation: RemoteCreation): Promise<void>;
   close(): Promise<void>;
 }

@@ -148,6 +148,8 @@ export interface IntoBlock {
   readonly joins?: readonly JoinClause[];
   readonly groupBy?: readonly Expression[] | 'all';
   readonly keyed?: KeyedClauses;
+  /** ON NEW FIELD ADD COLUMN. Its `*` follows the table. */
+  readonly addsColumns?: boolean;
   /** SingleStore's REPLACE: a row replaces all that share any key with it, and the table need have none. */
   readonly onDuplicate?: 'replace';
 }

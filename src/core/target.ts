@@ -134,8 +134,8 @@ export interface Reposition {
 
 export interface Target {
   describeTable(name: readonly string[]): Promise<Table>;
-  /** Gives a table that has `keys`, and no rows, the columns that a rollup needs. */
-  addColumns(table: Table, columns: readonly TableColumn[]): Promise<void>;
+  /** Adds columns to a table that has `keys`. Those for a rollup are refused unless it is empty. */
+  addColumns(table: Table, columns: readonly TableColumn[], isForRollup: boolean): Promise<void>;
   /**
    * Gives the pipeline's id and horizons. A known name with another fingerprint is refused,
    * unless `replace` is set, which also raises the epochs.

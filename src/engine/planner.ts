@@ -33,11 +33,10 @@ export class Planner {
   /** A stored definition, with the columns that its blocks were bound to. */
   boundSpecOf(entry: CatalogEntry): PipelineSpec {
     const { spec } = this.statementOf(entry);
-    const into = spec.into.map((block, index) => ({
-      ...block,
-      columns: entry.columns[index].map((column) => ({ name: column, at: block.at })),
-      isBound: true,
-    }));
+    const into = spec.into.map((block, index) => {
+      const columns = entry.columns[index].map((column) => ({ name: column, at: block.at }));
+      return block.addsColumns ? block : { ...block, columns, isBound: true };
+    });
     return { ...spec, into };
   }
 
@@ -55,7 +54,7 @@ export class Planner {
   async planToCreate(definition: Definition, database: string): Promise<Graph> {
     const graph = await this.plan(definition, database);
     if (!graph.rollup?.additions.length) return graph;
-    for (const { table, columns } of graph.rollup.additions) await graph.target.addColumns(table, columns);
+    for (const { table, columns } of graph.rollup.additions) await graph.target.addColumns(table, columns, true);
     return this.plan(definition, database);
   }
 

@@ -24,6 +24,8 @@ export interface Graph {
   readonly rollup?: Rollup;
   /** It has `SELECT *`, and does not keep the fields that no column takes. */
   readonly reportsUntaken?: boolean;
+  /** Its one table gets a column for each such field. */
+  readonly addsColumns?: boolean;
   readonly target: Target;
   readonly tables: readonly Table[];
   /** The columns that each INTO block loads. */
@@ -35,5 +37,5 @@ export interface Graph {
 /** The part of a graph that its INTO blocks decide. */
 export type Loading = Pick<
   Graph,
-  'transform' | 'rollup' | 'reportsUntaken' | 'metadataKeys' | 'tables' | 'columns' | 'droppedColumns'
+  'transform' | 'rollup' | 'reportsUntaken' | 'addsColumns' | 'metadataKeys' | 'tables' | 'columns' | 'droppedColumns'
 >;

@@ -19,7 +19,7 @@ import { type Environment, inTurn } from './lower/scope.ts';
 import { matchColumns } from './match-columns.ts';
 import { optionLabel } from './option-names.ts';
 import { PROGRAM, planProgram } from './programs.ts';
-import { rescues } from './rescued.ts';
+import { checkGrowing, rescues } from './rescued.ts';
 import { checkRollupSource } from './rollup/guards.ts';
 
 export interface Definition {
@@ -145,7 +145,10 @@ export async function bindBlocks(
   const blocks = await inTurn(into, async (block) =>
     matchColumns(block, await located(block.at, () => target.describeTable(block.table))),
   );
+  const addsColumns = into.some((block) => block.addsColumns);
+  if (addsColumns) checkGrowing(blocks);
   return {
+    addsColumns,
     ...(await bindTransform(blocks, format, formatOptions, environment)),
     reportsUntaken: blocks.some(({ rest }) => rest?.isStar) && !rescues(blocks),
     tables: blocks.map(({ table }) => table),

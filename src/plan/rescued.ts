@@ -1,3 +1,4 @@
+import { StatementError } from '../core/errors.ts';
 import { type Expression, finding } from '../core/expression.ts';
 import type { PathStep } from '../core/field.ts';
 import { expressionsOf, type MatchedBlock } from './match-columns.ts';
@@ -10,6 +11,16 @@ function isRescued(expression: Expression): boolean {
 /** Whether any of these has `METADATA('rescued')`. */
 export function rescues(blocks: readonly MatchedBlock[]): boolean {
   return finding(blocks.map(expressionsOf), isRescued).length > 0;
+}
+
+/** Refuses ON NEW FIELD ADD COLUMN where a new field has no one place to go. */
+export function checkGrowing(blocks: readonly MatchedBlock[]): void {
+  const [{ table, at }] = blocks;
+  const problem =
+    (blocks.length > 1 && 'is for a pipeline with one INTO') ||
+    (!table.keys && 'is for a table in the warehouse or in PostgreSQL') ||
+    (rescues(blocks) && "leaves nothing new for METADATA('rescued'). Choose one of them");
+  if (problem) throw new StatementError(`ON NEW FIELD ADD COLUMN ${problem}.`, at);
 }
 
 /** The fields that a block's columns use whole. One that gives only a member has more to lose. */

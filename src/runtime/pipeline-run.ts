@@ -13,6 +13,7 @@ import type { Tolerance } from './committer.ts';
 import { EmptyFields } from './empty-fields.ts';
 import { FanOut } from './fan-out.ts';
 import { flowOf, type Resources } from './flow.ts';
+import { addFields, NewFields, newFieldsIn } from './new-fields.ts';
 import { describeRejected } from './ranges.ts';
 import { UntakenFields } from './untaken-fields.ts';
 
@@ -75,12 +76,19 @@ export class PipelineRun {
 
   private async supervise(first: Graph): Promise<RunEnd> {
     const { signal } = this.stopping;
+    let found: NewFields | undefined;
     for (let graph: Graph | undefined = first; !signal.aborted; graph = undefined) {
       try {
+        if (found) graph = await addFields(found, this.settings.plan, this.settings.warn);
+        found = undefined;
         graph ??= await this.settings.plan();
         if (await this.attempt(graph)) return { status: graph.continuous ? 'STOPPED' : 'COMPLETED' };
       } catch (error) {
         if (signal.aborted && error === signal.reason) break;
+        if (error instanceof NewFields) {
+          found = error;
+          continue;
+        }
         if (!(error instanceof Failure) || error.kind === 'fatal' || error.kind === 'row' || this.settings.isOneOff)
           return { status: 'FAILED', message: messageOf(error) };
         const isOutage = error.kind !== 'altered' || this.failures >= QUIET_ALTERATIONS;
@@ -184,6 +192,8 @@ export class PipelineRun {
     subscription.add(
       flowOf(graph, resources, account, settings).subscribe({
         next: (event) => {
+          const error = graph.addsColumns && event.kind === 'part' && newFieldsIn(event, graph);
+          if (error) return endWith({ error });
           batcher.add(event);
           emptyFields.take(event, warn);
           if (event.kind === 'part') untakenFields?.take(event, warn);

@@ -19,6 +19,7 @@ const AFTER_ITEMS = [
   'INNER JOIN',
   'GROUP BY',
   'ON DUPLICATE',
+  'ON NEW',
   'DELETE ON',
   'DELETE WHEN',
   'VERSION BY',
@@ -57,6 +58,7 @@ export abstract class IntoParser extends ManagementParser {
       joins,
       where,
       groupBy: this.groupBy(isStar),
+      addsColumns: this.addsColumns(isStar && !columns),
       keyed: this.keyed(),
     }));
   });
@@ -109,6 +111,13 @@ export abstract class IntoParser extends ManagementParser {
   }
 
   /** Its clauses come in any order. */
+  private addsColumns(takesAll: boolean): true | undefined {
+    if (!this.comes('ON NEW')) return undefined;
+    if (!takesAll) this.mistake('ON NEW FIELD ADD COLUMN needs SELECT *, with no list of columns.');
+    this.oneOf('ON NEW FIELD ADD COLUMN');
+    return true;
+  }
+
   private keyed(): KeyedClauses | undefined {
     const at = locationOf(this.here());
     const clauses: Record<string, () => Partial<KeyedClauses>> = {
