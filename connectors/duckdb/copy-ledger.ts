@@ -2,9 +2,9 @@ import type { FileVersion } from '../../src/core/files.ts';
 import { quoteText } from '../../src/core/sql-text.ts';
 import type { TableName } from '../../src/core/target.ts';
 import type { Connection } from './connection.ts';
+import { rowsOf } from './given-rows.ts';
 import { qualified } from './marks.ts';
 import { OWN_SCHEMA, ownIn } from './schema.ts';
-import { rowsOf } from './writer.ts';
 
 /** A file that COPY loaded into a table. */
 export interface CopiedFile extends Pick<FileVersion, 'name' | 'size' | 'modified' | 'version'> {

@@ -1,4 +1,5 @@
 import { type Holdings, type Tally, type TallyGroup, tallyQuery } from '../../src/core/holdings.ts';
+import { afterReplays, type ReplayCounts } from '../../src/core/replay.ts';
 import type { Connection } from './connection.ts';
 import { qualified } from './marks.ts';
 import { horizonsOf } from './registrations.ts';
@@ -26,9 +27,12 @@ export async function holdingsOf(
   wanted: readonly Tally[],
 ): Promise<HomeHoldings> {
   const own = (table: string): string => `FROM ${ownIn(database)}.${table} WHERE pipeline_id = $1`;
-  const horizons = await horizonsOf(connection, database, pipelineId);
+  const replays = await connection.rows<ReplayCounts>(`SELECT stream_id, loaded, filtered ${own('replays')}`, [
+    pipelineId,
+  ]);
+  const horizons = afterReplays(await horizonsOf(connection, database, pipelineId), replays);
   const rejects = await connection.rows<[string, number]>(
-    `SELECT stream_id, count(*) ${own('rejects')} AND connection IS NULL AND NOT blocking GROUP BY 1`,
+    `SELECT stream_id, count(*) ${own('rejects')} AND connection IS NULL AND NOT blocking AND replayed_at IS NULL GROUP BY 1`,
     [pipelineId],
   );
   const blockers = await connection.rows(`SELECT 1 ${own('rejects')} AND blocking LIMIT 1`, [pipelineId]);

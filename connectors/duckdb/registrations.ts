@@ -109,7 +109,7 @@ export async function retire(connection: Connection, database: string, pipelineI
   // A delete would not conflict with a commit under way. Raising the epoch does.
   await connection.run(`UPDATE ${own}.pipelines SET epoch = epoch + 1 WHERE id = $1`, [pipelineId]);
   await connection.run(`DELETE FROM ${own}.pipelines WHERE id = $1`, [pipelineId]);
-  for (const table of ['horizons', 'rejects', 'events'])
+  for (const table of ['horizons', 'rejects', 'replays', 'events'])
     await connection.run(`DELETE FROM ${own}.${table} WHERE pipeline_id = $1`, [pipelineId]);
 }
 

@@ -1,9 +1,9 @@
 import type { Horizon } from '../../src/core/stream.ts';
 import type { RejectLog } from '../../src/core/target.ts';
+import { rowsOf } from './given-rows.ts';
 import { stageRejects } from './rejects.ts';
 import { ownIn } from './schema.ts';
 import type { Warehouse } from './warehouse.ts';
-import { rowsOf } from './writer.ts';
 
 /** A relation, `given`, of the `positionsIn` that are the second parameter. */
 export const HORIZONS = rowsOf('stream VARCHAR, position BIGINT');

@@ -1,5 +1,5 @@
-import type { Json } from '../../src/core/json.ts';
-import type { RejectedRecord, RejectOutbox } from '../../src/core/target.ts';
+import type { RejectOutbox } from '../../src/core/target.ts';
+import { KEPT_COLUMNS, type Kept, recordOf } from './kept-records.ts';
 import { HORIZONS, positionsIn } from './reject-log.ts';
 import { ownIn } from './schema.ts';
 import type { Warehouse } from './warehouse.ts';
@@ -7,8 +7,6 @@ import type { Warehouse } from './warehouse.ts';
 const PARCEL_BYTES = 16 * 1024 * 1024;
 /** What a record weighs besides its own bytes. */
 const RECORD_BYTES = 1024;
-
-type Kept = [number, string, string, number, number, string | null, string, string | null, string];
 
 export function rejectOutbox(warehouse: Warehouse, database: string, pipelineId: string): RejectOutbox {
   const rejects = `${ownIn(database)}.rejects`;
@@ -32,36 +30,12 @@ export function rejectOutbox(warehouse: Warehouse, database: string, pipelineId:
     },
 
     async parcelAfter(after) {
-      const sql = `SELECT DISTINCT ON (stream_id, position, record_number)
-          parcel, stream_id, source_name, record_number, position, column_name, error_message, context, to_base64(raw)
+      const sql = `SELECT DISTINCT ON (stream_id, position, record_number) parcel, ${KEPT_COLUMNS}
         FROM ${rejects}
         WHERE pipeline_id = $1 AND parcel = (SELECT min(parcel) FROM ${rejects} WHERE pipeline_id = $1 AND parcel > $2)
         ORDER BY stream_id, position, record_number, created_at`;
-      const rows = await warehouse.borrow((connection) => connection.rows<Kept>(sql, [pipelineId, after]));
-      return rows.length > 0 ? { number: rows[0][0], records: rows.map(recordOf) } : undefined;
+      const rows = await warehouse.borrow((connection) => connection.rows<[number, ...Kept]>(sql, [pipelineId, after]));
+      return rows.length > 0 ? { number: rows[0][0], records: rows.map(([, ...kept]) => recordOf(kept)) } : undefined;
     },
-  };
-}
-
-function recordOf([
-  ,
-  streamId,
-  sourceName,
-  recordNumber,
-  position,
-  column,
-  message,
-  context,
-  raw,
-]: Kept): RejectedRecord {
-  return {
-    streamId,
-    sourceName,
-    recordNumber,
-    position,
-    message,
-    column: column ?? undefined,
-    context: context === null ? undefined : (JSON.parse(context) as Json),
-    raw: Buffer.from(raw, 'base64'),
   };
 }

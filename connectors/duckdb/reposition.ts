@@ -1,6 +1,6 @@
 import type { Reposition } from '../../src/core/target.ts';
 import type { Connection } from './connection.ts';
-import { rowsOf } from './writer.ts';
+import { rowsOf } from './given-rows.ts';
 
 const STREAMS = rowsOf('stream VARCHAR, name VARCHAR, position BIGINT, place VARCHAR');
 
@@ -33,7 +33,7 @@ export async function reposition(
 
   const gone = JSON.stringify(forgotten.map(([stream, name]) => ({ stream, name, position: 0, place: null })));
   await connection.run(record(own), [pipelineId, gone, id, 'DROP FILE']);
-  for (const table of ['horizons', 'rejects']) {
+  for (const table of ['horizons', 'rejects', 'replays']) {
     await connection.run(
       `DELETE FROM ${own}.${table} WHERE pipeline_id = $1 AND stream_id IN (SELECT stream FROM ${STREAMS})`,
       [pipelineId, gone],

@@ -12,10 +12,14 @@ export function ownIn(database: string): string {
   return `${quoteName(database)}.${OWN_SCHEMA}`;
 }
 
+const replaysIn = (own: string): string =>
+  `CREATE TABLE ${own}.replays (pipeline_id VARCHAR NOT NULL, stream_id VARCHAR NOT NULL, loaded BIGINT NOT NULL, filtered BIGINT NOT NULL)`;
+
 /** What brings a database from each version to the next, from version 1. */
 const MIGRATIONS = [
   (own: string): string =>
-    `ALTER TABLE ${own}.rejects ADD COLUMN connection VARCHAR; ALTER TABLE ${own}.rejects ADD COLUMN parcel BIGINT`,
+    `ALTER TABLE ${own}.rejects ADD COLUMN connection VARCHAR; ALTER TABLE ${own}.rejects ADD COLUMN parcel BIGINT;
+    ALTER TABLE ${own}.rejects ADD COLUMN replayed_at TIMESTAMP; ${replaysIn(own)}`,
 ];
 const FORMAT_VERSION = MIGRATIONS.length + 1;
 
@@ -32,7 +36,8 @@ const tablesIn = (own: string): string => `
   CREATE TABLE ${own}.rejects (
     pipeline_id VARCHAR NOT NULL, stream_id VARCHAR NOT NULL, source_name VARCHAR NOT NULL, record_number BIGINT NOT NULL,
     position BIGINT NOT NULL, column_name VARCHAR, error_message VARCHAR NOT NULL, raw BLOB NOT NULL, context VARCHAR,
-    blocking BOOLEAN NOT NULL, created_at TIMESTAMP NOT NULL, connection VARCHAR, parcel BIGINT);
+    blocking BOOLEAN NOT NULL, created_at TIMESTAMP NOT NULL, connection VARCHAR, parcel BIGINT, replayed_at TIMESTAMP);
+  ${replaysIn(own)};
   CREATE TABLE ${own}.events (
     pipeline_id VARCHAR NOT NULL, id VARCHAR NOT NULL, event_type VARCHAR NOT NULL, source_name VARCHAR NOT NULL,
     old_position BIGINT, new_position BIGINT NOT NULL, created_at TIMESTAMP NOT NULL);

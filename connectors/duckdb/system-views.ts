@@ -53,9 +53,11 @@ export const INFORMATION_VIEWS = {
         AND pipeline_id NOT IN (SELECT pipeline_id FROM sys.main.pipeline_errors WHERE blocking))`,
 };
 
-const errorsIn = (own: string): string => `
+/** One database's part of `sys.pipeline_errors`, and any further columns. */
+export const errorsIn = (own: string, further: readonly string[] = []): string => `
   SELECT pipelines.database_name, pipelines.name AS pipeline_name, source_name, record_number, column_name, error_message,
-    decode(raw, 'replace') AS raw, rejects.raw AS raw_bytes, position, blocking, created_at, pipeline_id, connection AS connection_name
+    decode(raw, 'replace') AS raw, rejects.raw AS raw_bytes, position, blocking, created_at, pipeline_id, connection AS connection_name,
+    ${['replayed_at', ...further]}
   FROM ${own}.rejects JOIN ${own}.pipelines ON pipelines.id = rejects.pipeline_id ORDER BY rejects.rowid`;
 
 const movesIn = (own: string): string => `

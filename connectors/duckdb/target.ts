@@ -1,5 +1,6 @@
 import { Failure } from '../../src/core/errors.ts';
 import { pipelineLabel } from '../../src/core/pipeline-label.ts';
+import type { ReplayWriter } from '../../src/core/replay.ts';
 import type { Horizon } from '../../src/core/stream.ts';
 import {
   type HomeTarget,
@@ -86,7 +87,16 @@ export class DuckDbTarget implements HomeTarget {
     });
   }
 
-  async acquire(registration: Registration): Promise<TargetWriter> {
+  acquire(registration: Registration): Promise<TargetWriter> {
+    return this.writerOf(registration, true);
+  }
+
+  acquireForReplay(registration: Registration): Promise<ReplayWriter> {
+    return this.writerOf(registration, false);
+  }
+
+  /** A run reads the record that blocked the last one again. */
+  private async writerOf(registration: Registration, isForRun: boolean): Promise<DuckDbWriter> {
     const { warehouse } = this;
     const verifiedAt = warehouse.changes.version;
     const registered = await this.register(registration, false);
@@ -101,11 +111,12 @@ export class DuckDbTarget implements HomeTarget {
     };
     if (verifiedAt === undefined || registration.tables.some((table) => this.versions.get(table) !== verifiedAt))
       await warehouse.transaction(verifyTables);
-    await warehouse.borrow((connection) =>
-      connection.run(`DELETE FROM ${ownIn(registered.database)}.rejects WHERE blocking AND pipeline_id = $1`, [
-        registered.pipelineId,
-      ]),
-    );
+    if (isForRun)
+      await warehouse.borrow((connection) =>
+        connection.run(`DELETE FROM ${ownIn(registered.database)}.rejects WHERE blocking AND pipeline_id = $1`, [
+          registered.pipelineId,
+        ]),
+      );
     const hold = { ...registered, warehouse, verifyTables };
     const writer = new DuckDbWriter(await warehouse.connect(), hold, warehouse.changes, verifiedAt);
     warehouse.staging.expect(writer.groupRows * 2);

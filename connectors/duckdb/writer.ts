@@ -1,9 +1,11 @@
 import { concatMap, debounceTime, ignoreElements, type Observable } from 'rxjs';
 import { Failure, isRowFailure } from '../../src/core/errors.ts';
 import type { Rejection } from '../../src/core/format.ts';
+import type { RecordKey, ReplayWriter, Standing } from '../../src/core/replay.ts';
 import { type Horizon, recordCount } from '../../src/core/stream.ts';
-import type { Advance, Commit, TableRows, TargetWriter } from '../../src/core/target.ts';
+import type { Advance, Commit, TableRows } from '../../src/core/target.ts';
 import type { Connection } from './connection.ts';
+import { rowsOf } from './given-rows.ts';
 import { findRefused } from './refused.ts';
 import { stageRejects } from './rejects.ts';
 import { ownIn } from './schema.ts';
@@ -11,9 +13,6 @@ import type { SchemaChanges } from './schema-changes.ts';
 import { checkReplaced, writeRows } from './table-rows.ts';
 import type { Warehouse } from './warehouse.ts';
 
-/** Many rows travel as one JSON parameter. */
-export const rowsOf = (fields: string): string =>
-  `(SELECT unnest(CAST(CAST($2 AS JSON) AS STRUCT(${fields})[]), recursive := true)) AS given`;
 const ADVANCES = rowsOf(`stream VARCHAR, old_epoch BIGINT, old_position BIGINT, old_records BIGINT,
   epoch BIGINT, position BIGINT, loaded BIGINT, filtered BIGINT, rejected BIGINT, name VARCHAR, place VARCHAR`);
 
@@ -39,7 +38,7 @@ export interface Hold {
   verifyTables(connection: Connection): Promise<void>;
 }
 
-export class DuckDbWriter implements TargetWriter {
+export class DuckDbWriter implements ReplayWriter {
   readonly pipelineId: string;
   readonly epoch: number;
   readonly horizons: ReadonlyMap<string, Horizon>;
@@ -72,7 +71,7 @@ export class DuckDbWriter implements TargetWriter {
     );
   }
 
-  async commit({ rows, rejected, advances, advancesSkipping, blocker }: Commit): Promise<void> {
+  async commit({ rows, rejected, advances, advancesSkipping, blocker, replayed }: Commit): Promise<void> {
     const { connection, changes } = this;
     await this.prepared;
     await checkReplaced(connection, rows);
@@ -82,16 +81,20 @@ export class DuckDbWriter implements TargetWriter {
         ? await stageRejects(this.hold.warehouse, this.pipelineId, kept, blocker !== undefined)
         : undefined;
     const merging = rows.some(({ merge }) => merge) ? await import('./merge.ts') : undefined;
+    const marking = replayed && (await import('./replays.ts'));
     const before = changes.version;
     const transact = (): Promise<void> =>
       connection.transaction(async () => {
-        if ((await connection.run(holdPipeline(this.own), [this.pipelineId, this.epoch])) !== 1) throw fenced();
+        // A replay is fenced by its marks. Holding the pipeline would conflict with a run's commits.
+        if (!replayed && (await connection.run(holdPipeline(this.own), [this.pipelineId, this.epoch])) !== 1)
+          throw fenced();
         if (changes.version === undefined || changes.version !== this.verifiedAt)
           await this.hold.verifyTables(connection);
         this.verifiedAt = before;
         // A merge goes first, since the horizons count the rows that it skips.
         const skipped = await merging?.mergeRows(connection, rows, { pipelineId: this.pipelineId, advances });
         await this.advance((skipped && advancesSkipping?.(skipped)) ?? advances);
+        if (replayed) await marking?.markReplayed(connection, this.own, this.pipelineId, replayed, skipped ?? []);
         if (!merging) await writeRows(connection, rows);
         await rejects?.insert(connection, this.hold.database);
       });
@@ -111,6 +114,11 @@ export class DuckDbWriter implements TargetWriter {
   async findRefused(rows: readonly TableRows[]): Promise<ReadonlyMap<number, Rejection>> {
     await this.prepared;
     return findRefused(this.connection, rows);
+  }
+
+  async standingsOf(records: readonly RecordKey[]): Promise<Standing[]> {
+    await this.prepared;
+    return (await import('./replays.ts')).standingsOf(this.connection, this.own, this.pipelineId, records);
   }
 
   close(): void {

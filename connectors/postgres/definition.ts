@@ -28,6 +28,7 @@ export type PostgresOptions = OptionsOf<typeof options>;
 export const postgres: DestinationDefinition<PostgresOptions> = {
   name: 'postgres',
   options,
+  replays: true,
   shown: ['timeout_seconds'],
   create: async (given, context) => (await import('./destination.ts')).createDestination(given, context),
 };

@@ -1,6 +1,7 @@
 import type { Amendment, DestinationHold, PipelineRecord } from '../../src/core/destination.ts';
 import { Failure, isRowFailure, isTransient } from '../../src/core/errors.ts';
 import type { Rejection } from '../../src/core/format.ts';
+import type { RecordKey, Standing } from '../../src/core/replay.ts';
 import type { SqlEngine } from '../../src/core/sql-engine.ts';
 import { type Horizon, NO_RECORDS, recordCount } from '../../src/core/stream.ts';
 import { type Advance, type Commit, type Table, type TableRows, tableLabel } from '../../src/core/target.ts';
@@ -76,16 +77,19 @@ export class PostgresHold implements DestinationHold {
     this.own = amendment.record;
   }
 
-  async commit({ rows, rejected, advances, advancesSkipping }: Commit): Promise<void> {
+  async commit({ rows, rejected, advances, advancesSkipping, replayed }: Commit): Promise<void> {
     const { session, ledger } = this;
     this.checkOpen();
     try {
       await session.transaction(async () => {
         await ledger.lockAs(this.own);
         await ledger.advance(advances);
-        const skipped = await this.writeRows(rows, advances);
+        const { id } = this.own as PipelineRecord;
+        if (replayed) await ledger.markReplayed(id, replayed.records);
+        const skipped = await this.writeRows(rows, advances, replayed?.records.length ?? recordsIn(advances));
+        if (replayed) await ledger.countReplayed(id, replayed.countsSkipping(skipped));
         if (skipped.length > 0) await ledger.recount(advancesSkipping?.(skipped) ?? []);
-        await ledger.reject((this.own as PipelineRecord).id, rejected);
+        await ledger.reject(id, rejected);
         // Writing has locked the tables, so they stay as they are now.
         await this.verifyTables();
       });
@@ -122,6 +126,11 @@ export class PostgresHold implements DestinationHold {
     }
   }
 
+  standingsOf(records: readonly RecordKey[]): Promise<Standing[]> {
+    this.checkOpen();
+    return this.session.snapshot(() => this.ledger.standingsOf((this.own as PipelineRecord).id, records));
+  }
+
   close(): void {
     if (!this.isClosed) this.release();
     this.isClosed = true;
@@ -142,7 +151,11 @@ export class PostgresHold implements DestinationHold {
   }
 
   /** Gives the rows that changed nothing. */
-  private async writeRows(rows: readonly TableRows[], advances: readonly Advance[]): Promise<number[]> {
+  private async writeRows(
+    rows: readonly TableRows[],
+    advances: readonly Advance[],
+    records: number,
+  ): Promise<number[]> {
     if (rows.some(({ merge }) => merge))
       return (await import('./merge.ts')).mergeRows(
         this.session,
@@ -151,7 +164,7 @@ export class PostgresHold implements DestinationHold {
         { pipelineId: (this.own as PipelineRecord).id, advances },
         (table) => this.tableOf(table),
       );
-    for (const shipment of await this.shipmentsOf(rows)) await shipment.append(recordsIn(advances));
+    for (const shipment of await this.shipmentsOf(rows)) await shipment.append(records);
     return [];
   }
 

@@ -1,4 +1,5 @@
 import { type Holdings, type Tally, type TallyGroup, tallyQuery } from '../../src/core/holdings.ts';
+import { afterReplays } from '../../src/core/replay.ts';
 import { Ledger } from './ledger.ts';
 import { hasLedger } from './own-schema.ts';
 import type { Session } from './session.ts';
@@ -7,7 +8,7 @@ import { describeTable } from './tables.ts';
 /** The caller holds a snapshot. No lock of the pipeline is taken, so its writer goes on. */
 export async function holdingsOf(session: Session, pipeline: string, wanted: readonly Tally[]): Promise<Holdings> {
   const ledger = (await hasLedger(session)) ? new Ledger(session, pipeline) : undefined;
-  const horizons = (await ledger?.horizons()) ?? new Map();
+  const horizons = ledger ? afterReplays(await ledger.horizons(), await ledger.replayCounts()) : new Map();
   const rejects = (await ledger?.rejectCounts()) ?? new Map();
   const tallies: (TallyGroup[] | string)[] = [];
   for (const tally of wanted) tallies.push(await count(session, tally));

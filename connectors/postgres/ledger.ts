@@ -2,13 +2,16 @@ import { createHash } from 'node:crypto';
 import { escapeLiteral } from 'pg';
 import type { Amendment, PipelineRecord } from '../../src/core/destination.ts';
 import { Failure } from '../../src/core/errors.ts';
+import type { RecordKey, ReplayCounts, Standing } from '../../src/core/replay.ts';
 import { type Horizon, recordCount } from '../../src/core/stream.ts';
 import type { Advance, RejectedRecord } from '../../src/core/target.ts';
 import { bufferOf } from '../../src/core/vector.ts';
 import { keepIdentities, LOCK_CLASS, OWN_SCHEMA } from './own-schema.ts';
 import type { Session } from './session.ts';
 
-const [PIPELINES, HORIZONS, REJECTS] = ['pipelines', 'horizons', 'rejects'].map((name) => `${OWN_SCHEMA}.${name}`);
+const [PIPELINES, HORIZONS, REJECTS, REPLAYS] = ['pipelines', 'horizons', 'rejects', 'replays'].map(
+  (name) => `${OWN_SCHEMA}.${name}`,
+);
 const HORIZON_COLUMNS = ['source_name', 'epoch', 'position', 'loaded', 'filtered', 'rejected', 'place'];
 /** What a statement for a commit's rejected records holds at most, unless one record is larger. */
 const REJECTS_BYTES = 16 * 1024 * 1024;
@@ -19,6 +22,14 @@ const asciiJson = (value: unknown): string => JSON.stringify(value).replace(/[^ 
 /** Rows travel as an array for each column. */
 const columnsOf = (rows: readonly (readonly unknown[])[]): unknown[][] =>
   rows[0].map((_, index) => rows.map((row) => row[index]));
+
+/** The relation `given`, of the `keysOf` that follow the first parameter. */
+const KEYS =
+  'unnest($2::text[], $3::bigint[], $4::bigint[]) WITH ORDINALITY AS given (stream_id, position, record_number, number)';
+const IS_GIVEN = `pipeline_id = $1
+  AND (kept.stream_id, kept.position, kept.record_number) = (given.stream_id, given.position, given.record_number)`;
+const keysOf = (records: readonly RecordKey[]): unknown[][] =>
+  columnsOf(records.map(({ streamId, position, recordNumber }) => [streamId, position, recordNumber]));
 
 function fenced(): Failure {
   return new Failure('fenced', 'another writer has moved this pipeline on');
@@ -75,13 +86,48 @@ export class Ledger {
     );
   }
 
-  /** How many rejected records are kept, by stream id. */
+  /** How many rejected records are kept and not replayed, by stream id. */
   async rejectCounts(): Promise<Map<string, number>> {
     const rows = await this.session.query<{ stream_id: string; count: string }>(
-      `SELECT stream_id, count(*) FROM ${REJECTS} WHERE pipeline_id = (SELECT id FROM ${PIPELINES} WHERE name = $1) GROUP BY 1`,
+      `SELECT stream_id, count(*) FROM ${REJECTS} WHERE pipeline_id = (SELECT id FROM ${PIPELINES} WHERE name = $1)
+       AND replayed_at IS NULL GROUP BY 1`,
       [this.pipeline],
     );
     return new Map(rows.map(({ stream_id, count }) => [stream_id, Number(count)]));
+  }
+
+  async replayCounts(): Promise<ReplayCounts[]> {
+    const rows = await this.session.query<Record<string, string>>(
+      `SELECT * FROM ${REPLAYS} WHERE pipeline_id = (SELECT id FROM ${PIPELINES} WHERE name = $1)`,
+      [this.pipeline],
+    );
+    return rows.map(({ stream_id, loaded, filtered }) => [stream_id, Number(loaded), Number(filtered)]);
+  }
+
+  async standingsOf(pipelineId: string, records: readonly RecordKey[]): Promise<Standing[]> {
+    const rows = await this.session.query<{ standing: Standing | null }>(
+      `SELECT (SELECT CASE WHEN replayed_at IS NULL THEN 'waiting' ELSE 'replayed' END FROM ${REJECTS} AS kept
+         WHERE ${IS_GIVEN} LIMIT 1) AS standing FROM ${KEYS} ORDER BY number`,
+      [pipelineId, ...keysOf(records)],
+    );
+    return rows.map(({ standing }) => standing ?? 'gone');
+  }
+
+  async markReplayed(pipelineId: string, records: readonly RecordKey[]): Promise<void> {
+    const marked = await this.session.query(
+      `UPDATE ${REJECTS} AS kept SET replayed_at = now() FROM ${KEYS} WHERE ${IS_GIVEN} AND replayed_at IS NULL RETURNING 1`,
+      [pipelineId, ...keysOf(records)],
+    );
+    if (marked.length !== records.length) throw fenced();
+  }
+
+  async countReplayed(pipelineId: string, counts: readonly ReplayCounts[]): Promise<void> {
+    await this.session.query(
+      `INSERT INTO ${REPLAYS} AS stored SELECT $1, * FROM unnest($2::text[], $3::bigint[], $4::bigint[])
+       ON CONFLICT (pipeline_id, stream_id)
+       DO UPDATE SET loaded = stored.loaded + excluded.loaded, filtered = stored.filtered + excluded.filtered`,
+      [pipelineId, ...columnsOf(counts)],
+    );
   }
 
   async advance(advances: readonly Advance[]): Promise<void> {
@@ -133,10 +179,11 @@ export class Ledger {
     if (!record) {
       await session.query(`DELETE FROM ${HORIZONS} WHERE pipeline = $1`, [pipeline]);
       // A renamed pipeline keeps its rejected records, under its id.
-      await session.query(
-        `DELETE FROM ${REJECTS} WHERE pipeline_id = $1 AND NOT EXISTS (SELECT FROM ${PIPELINES} WHERE id = $1)`,
-        [before?.id],
-      );
+      for (const table of [REJECTS, REPLAYS])
+        await session.query(
+          `DELETE FROM ${table} WHERE pipeline_id = $1 AND NOT EXISTS (SELECT FROM ${PIPELINES} WHERE id = $1)`,
+          [before?.id],
+        );
       return;
     }
     await session.query(`INSERT INTO ${PIPELINES} VALUES ($1, $2, $3, $4)`, [
@@ -152,6 +199,10 @@ export class Ledger {
       [...horizons.keys()],
     ]);
     await this.setHorizons([...horizons].filter((entry): entry is [string, Horizon] => entry[1] !== undefined));
+    await session.query(`DELETE FROM ${REPLAYS} WHERE pipeline_id = $1 AND stream_id = ANY($2)`, [
+      record.id,
+      [...horizons.keys()].filter((streamId) => !horizons.get(streamId)),
+    ]);
     // What will be read again will be rejected again.
     await session.query(
       `DELETE FROM ${REJECTS} AS stored USING unnest($2::text[], $3::bigint[]) AS given (stream_id, position)

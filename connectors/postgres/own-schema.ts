@@ -19,8 +19,10 @@ const TABLES = `
     PRIMARY KEY (pipeline, stream_id));
   CREATE TABLE ${OWN_SCHEMA}.rejects (pipeline_id text NOT NULL, stream_id text NOT NULL, source_name text NOT NULL,
     record_number bigint NOT NULL, position bigint NOT NULL, column_name text, error_message text NOT NULL, raw bytea NOT NULL,
-    context text, created_at timestamptz NOT NULL DEFAULT now());
+    context text, created_at timestamptz NOT NULL DEFAULT now(), replayed_at timestamptz);
   CREATE INDEX ON ${OWN_SCHEMA}.rejects (pipeline_id, stream_id, position);
+  CREATE TABLE ${OWN_SCHEMA}.replays (pipeline_id text, stream_id text, loaded bigint NOT NULL, filtered bigint NOT NULL,
+    PRIMARY KEY (pipeline_id, stream_id));
   CREATE TABLE ${OWN_SCHEMA}.tables (relation regclass NOT NULL, name text NOT NULL, identity text NOT NULL);
   -- A publication of all tables would otherwise forbid deleting from those that have no key.
   ALTER TABLE ${OWN_SCHEMA}.rejects REPLICA IDENTITY FULL;

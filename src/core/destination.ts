@@ -1,6 +1,7 @@
 import type { Holdings, Tally } from './holdings.ts';
 import type { JsonObject } from './json.ts';
 import type { OptionsSchema } from './options.ts';
+import type { ReplayWriter } from './replay.ts';
 import type { SqlEngine } from './sql-engine.ts';
 import type { Horizon } from './stream.ts';
 import type { Table, TableColumn, TargetWriter } from './target.ts';
@@ -44,6 +45,8 @@ export interface DestinationHold
   readonly horizons: ReadonlyMap<string, Horizon>;
   /** Afterwards, the amendment's record is the hold's own. */
   amend(amendment: Amendment): Promise<void>;
+  /** That of a destination which `replays` has this, and takes `replayed` commits. */
+  standingsOf?: ReplayWriter['standingsOf'];
 }
 
 /** A table's name as it was written, less the connection's name in front. */
@@ -92,6 +95,8 @@ export interface DestinationDefinition<Options = JsonObject> {
   readonly shown: readonly string[];
   /** Its tables cannot commit together, so a pipeline loads one at most through a connection. */
   readonly hasSeparateTables?: boolean;
+  /** It can mark a rejected record as replayed in the transaction that loads it. */
+  readonly replays?: boolean;
   /** It makes no connection yet. */
   create(options: Options, context: DestinationContext): Promise<Destination>;
 }

@@ -8,6 +8,7 @@ import type { StreamProblem } from './source.ts';
 import type { FieldVectors } from './vector.ts';
 
 export const MAX_RECORD_BYTES = 64 * 1024 * 1024;
+export const TOO_LONG = `the record is longer than ${MAX_RECORD_BYTES / 2 ** 20} MiB`;
 export const MAX_NESTING = 1000;
 
 /** A stream's first slice holds this much, or all of it. Detection looks no further. */

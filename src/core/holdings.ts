@@ -16,8 +16,9 @@ export type TallyGroup = [key: string | null, rows: number, repeats: number];
 
 /** What a target holds of one pipeline, all as of one moment. */
 export interface Holdings {
+  /** Their counts have replayed records as loaded or filtered. */
   readonly horizons: ReadonlyMap<string, Horizon>;
-  /** How many rejected records it keeps, by stream id. */
+  /** How many rejected records it keeps that are not replayed, by stream id. */
   readonly rejects: ReadonlyMap<string, number>;
   /** For each tally, its groups, or why the table cannot be counted. */
   readonly tallies: readonly (readonly TallyGroup[] | string)[];

@@ -4,6 +4,7 @@ import type { IntoBlock } from './expression.ts';
 import type { Rejection } from './format.ts';
 import type { Json } from './json.ts';
 import type { Merge, UniqueKey } from './merge.ts';
+import type { Replayed, ReplayWriter } from './replay.ts';
 import type { Horizon, Place } from './stream.ts';
 
 export interface TableColumn {
@@ -82,6 +83,8 @@ export interface Commit {
   advancesSkipping?(rows: readonly number[]): readonly Advance[];
   /** The bad record that the pipeline fails at. No horizon covers it; the next run reads it again. It is committed alone. */
   readonly blocker?: RejectedRecord;
+  /** Given only to a `ReplayWriter`. */
+  readonly replayed?: Replayed;
 }
 
 export interface PipelineName {
@@ -180,6 +183,8 @@ export interface RejectOutbox {
 /** The warehouse. It knows every pipeline, whether or not it has any of its tables. */
 export interface HomeTarget extends Target {
   acquire(registration: Registration): Promise<TargetWriter>;
+  /** The caller keeps the pipeline from being changed, dropped or replayed by another until it closes the writer. */
+  acquireForReplay(registration: Registration): Promise<ReplayWriter>;
   rejectLog(registration: Registration, pipelineId: string): RejectLog;
   rejectOutbox(registration: Registration, pipelineId: string): RejectOutbox;
 }

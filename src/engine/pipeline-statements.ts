@@ -110,6 +110,8 @@ async function executeOnOne(
       const to = await mentioned({ database: pipeline.database, ...statement.to }, context);
       return pipelines.rename(pipeline, to, script.repeatable === true);
     }
+    case 'replay-errors':
+      return (await import('./replay/replay.ts')).replayErrors(pipeline, statement, context);
     case 'audit-pipeline':
       return (await import('./audit/audit.ts')).audit(pipeline, context);
     case 'explain-pipeline':

@@ -15,6 +15,7 @@ import type { StatementOfKind } from '../sql/statement.ts';
 import { type Catalog, type CatalogEntry, pipelineKey } from '../state/catalog.ts';
 import { Ledgers } from '../state/ledgers.ts';
 import type { Store } from '../state/store.ts';
+import type { Targets } from '../targets/targets.ts';
 import { Intents } from './intents.ts';
 import { PipelineTurns } from './pipeline-turns.ts';
 import { Planner, type PlannerParts } from './planner.ts';
@@ -216,6 +217,20 @@ export class Pipelines {
       const stored = this.get(pipeline);
       const { id } = this.runs.of(stored) ? stored : await this.intents.register(stored, graph);
       return new Map((await this.ledgers.of(id)).checkpoints);
+    });
+  }
+
+  /** Runs work while the pipeline, which may be running, is not changed. */
+  unchanging<Result>(
+    pipeline: Mentioned,
+    work: (entry: CatalogEntry, targets: Targets) => Promise<Result>,
+  ): Promise<Result> {
+    return this.turns.take([pipeline], async () => {
+      await this.settle(pipeline);
+      const stored = this.get(pipeline);
+      const isReplacing = stored.intent === 'replace';
+      const entry = isReplacing ? await this.intents.register(stored, await this.planner.planStored(stored)) : stored;
+      return work(entry, this.parts.targetOf(entry.database));
     });
   }
 

@@ -1,4 +1,4 @@
-import { type IOrAlt, tokenMatcher } from 'chevrotain';
+import { EOF, type IOrAlt, tokenMatcher } from 'chevrotain';
 import { StatementError } from '../core/errors.ts';
 import type { Seek } from '../core/message.ts';
 import type { FileErrors } from '../core/source.ts';
@@ -151,14 +151,28 @@ export abstract class ManagementParser extends ExpressionParser {
     ]);
   });
 
-  /** AUDIT, EXPLAIN, EXPORT, TEST and CLEAR. */
+  /** AUDIT, EXPLAIN, EXPORT, REPLAY, TEST and CLEAR. */
   private readonly inspect = this.RULE('inspect', (): PipelineStatement => {
-    const verb = this.CONSUME(Word).image.toUpperCase();
+    const first = this.CONSUME(Word);
+    const verb = first.image.toUpperCase();
     this.CONSUME(Keyword.PIPELINE);
     if (verb === 'CLEAR') return this.oneOf('ERRORS') && { kind: 'clear-errors' };
     const pipeline = this.SUBRULE(this.pipeline);
     if (verb === 'EXPORT') return { kind: 'export-pipeline', pipeline };
     if (verb === 'AUDIT') return { kind: 'audit-pipeline', pipeline };
+    if (verb === 'REPLAY') {
+      if (this.comes('FROM'))
+        throw new StatementError(
+          'REPLAY takes only ERRORS. To load a range again, create a batch pipeline with START_ and END_ options.',
+          locationOf(this.here()),
+        );
+      this.oneOf('ERRORS');
+      if (!this.takes('WHERE')) return { kind: 'replay-errors', pipeline };
+      if (this.isNext(1, EOF)) throw new StatementError('WHERE needs a condition.', locationOf(this.here()));
+      const conditionAt = this.LA(1).startOffset - first.startOffset;
+      while (!this.isNext(1, EOF)) this.SKIP_TOKEN();
+      return { kind: 'replay-errors', pipeline, conditionAt };
+    }
     if (verb === 'EXPLAIN') {
       const file = this.takes('FILE') ? this.SUBRULE(this.text) : undefined;
       return { kind: 'explain-pipeline', pipeline, file: file && { name: file.value, at: file.at } };

@@ -107,6 +107,12 @@ export type PipelineStatement =
   | { readonly kind: 'rename-pipeline'; readonly pipeline: PipelineReference; readonly to: PipelineReference }
   | { readonly kind: 'drop-file'; readonly pipeline: PipelineReference; readonly file: Named }
   | { readonly kind: 'export-pipeline'; readonly pipeline: PipelineReference }
+  | {
+      readonly kind: 'replay-errors';
+      readonly pipeline: PipelineReference;
+      /** Where the condition starts in the statement's text. It is the warehouse's SQL. */
+      readonly conditionAt?: number;
+    }
   | { readonly kind: 'audit-pipeline'; readonly pipeline: PipelineReference }
   | { readonly kind: 'explain-pipeline'; readonly pipeline: PipelineReference; readonly file?: Named }
   | { readonly kind: 'create-database'; readonly database: Named; readonly ifNotExists: boolean }

@@ -1,5 +1,6 @@
 import { NEVER } from 'rxjs';
 import { isRowFailure } from '../core/errors.ts';
+import type { ReplayWriter } from '../core/replay.ts';
 import type { Commit, RejectLog, TargetWriter } from '../core/target.ts';
 import type { Registered } from './remote-pipeline.ts';
 
@@ -8,11 +9,12 @@ import type { Registered } from './remote-pipeline.ts';
  * They are copied ahead of their commit, and the copies that no horizon covers are taken back.
  */
 export async function remoteWriter(
-  { hold, epoch }: Registered,
+  registered: Registered,
   connection: string,
   pipelineId: string,
   log: RejectLog,
 ): Promise<TargetWriter> {
+  const { hold } = registered;
   await log.keepBefore(connection, hold.horizons);
   const commit = async (whole: Commit): Promise<void> => {
     const { rejected, advances, blocker } = whole;
@@ -25,11 +27,22 @@ export async function remoteWriter(
       throw error;
     });
   };
+  return { ...writerOf(registered, connection, pipelineId), commit };
+}
+
+/** The destination is one that `replays`. */
+export function remoteReplayWriter(registered: Registered, connection: string, pipelineId: string): ReplayWriter {
+  const { hold } = registered;
+  const standingsOf = hold.standingsOf?.bind(hold) as ReplayWriter['standingsOf'];
+  return { ...writerOf(registered, connection, pipelineId), standingsOf };
+}
+
+function writerOf({ hold, epoch }: Registered, connection: string, pipelineId: string): TargetWriter {
   return {
     pipelineId,
     connectionName: connection,
     epoch,
-    commit,
+    commit: (commit) => hold.commit(commit),
     horizons: hold.horizons,
     groupRows: hold.groupRows,
     paceMs: hold.paceMs,

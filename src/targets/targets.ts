@@ -1,5 +1,6 @@
 import type { BadDataTarget, Destination, DestinationDefinition, RemoteName } from '../core/destination.ts';
 import { Failure, isTransient, PenstockError } from '../core/errors.ts';
+import type { ReplayWriter } from '../core/replay.ts';
 import { type Horizon, lowestHorizons } from '../core/stream.ts';
 import {
   type HomeTarget,
@@ -16,7 +17,7 @@ import type { Store } from '../state/store.ts';
 import { BadDataSender } from './bad-data.ts';
 import { byConnection, type Placement, Placements, placementOf, remoteName, remoteOf } from './placements.ts';
 import { LostTable, type Registered, RemotePipeline } from './remote-pipeline.ts';
-import { remoteWriter } from './remote-writer.ts';
+import { remoteReplayWriter, remoteWriter } from './remote-writer.ts';
 import { shareStarts } from './share-starts.ts';
 
 export interface OpenConnection {
@@ -115,6 +116,21 @@ export class Targets implements Target {
     }
     closeAll();
     return this.acquire(registration);
+  }
+
+  /** Why a connection, or else the warehouse, cannot take a replay, if it cannot. */
+  async whyNoReplay(connection: string | undefined): Promise<string | undefined> {
+    const definition = connection === undefined ? undefined : (await this.open(connection)).definition;
+    if (!definition || definition.replays) return undefined;
+    return `a ${definition.name} target cannot mark a record as replayed in the transaction that loads it`;
+  }
+
+  /** Touches no other target, and fences no run. */
+  async acquireForReplay(registration: Registration, connection: string | undefined): Promise<ReplayWriter> {
+    if (connection === undefined) return this.home.acquireForReplay(atHome(registration));
+    const tables = registration.tables.filter((table) => table.connection === connection);
+    const [registered] = (await this.registerRemotes({ ...registration, tables }, false)).values();
+    return remoteReplayWriter(registered, connection, registration.id);
   }
 
   private async sendingBadData(writers: TargetWriter[], registration: Registration): Promise<TargetWriter[]> {

@@ -1,7 +1,7 @@
 import { type Field, leftBy, type PathStep } from '../../../src/core/field.ts';
-import { MAX_RECORD_BYTES, type Records } from '../../../src/core/format.ts';
+import { MAX_RECORD_BYTES, type Records, TOO_LONG } from '../../../src/core/format.ts';
 import { Input } from '../columns/input.ts';
-import { RecordTable, TOO_LONG } from '../columns/record-table.ts';
+import { RecordTable } from '../columns/record-table.ts';
 import { Unreadable } from '../json/children.ts';
 import { Selection } from '../json/selection.ts';
 import { compile, type QuickReader } from './compile.ts';

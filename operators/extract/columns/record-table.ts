@@ -1,6 +1,6 @@
 import { allocate } from '../../../src/core/buffers.ts';
 import { type Field, storageOf } from '../../../src/core/field.ts';
-import { MAX_RECORD_BYTES, type Records, type Rejection, Verdict } from '../../../src/core/format.ts';
+import { MAX_RECORD_BYTES, type Records, type Rejection, TOO_LONG, Verdict } from '../../../src/core/format.ts';
 import type { Json } from '../../../src/core/json.ts';
 import { TEXT_SLOT_BYTES } from '../../../src/core/text-slot.ts';
 import { bytesOf, widthOf } from '../../../src/core/vector.ts';
@@ -9,7 +9,6 @@ import type { Column, Packer } from './column.ts';
 import { createColumn } from './create-column.ts';
 import { TypedColumn } from './typed-column.ts';
 
-export const TOO_LONG = `the record is longer than ${MAX_RECORD_BYTES / 2 ** 20} MiB`;
 /** How much of an oversized record is kept as its raw text. */
 const KEPT_BYTES = 64 * 1024;
 const MAX_ROWS = 128 * 1024;

@@ -1,11 +1,11 @@
 import { isUtf8 } from 'node:buffer';
 import { refusalOfHead } from '../../../src/codecs/signatures.ts';
 import type { Field } from '../../../src/core/field.ts';
-import { MAX_RECORD_BYTES, type Records, type Scanner, type ScanResult } from '../../../src/core/format.ts';
+import { MAX_RECORD_BYTES, type Records, type Scanner, type ScanResult, TOO_LONG } from '../../../src/core/format.ts';
 import type { Json } from '../../../src/core/json.ts';
 import type { MessageScanner, Messages } from '../../../src/core/message.ts';
 import { Input } from './input.ts';
-import { RecordTable, TOO_LONG } from './record-table.ts';
+import { RecordTable } from './record-table.ts';
 
 export type ScanEnd = Omit<ScanResult, 'records'>;
 

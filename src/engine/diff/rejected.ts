@@ -1,7 +1,7 @@
 import { lastValueFrom, toArray } from 'rxjs';
+import { KEPT_COLUMNS, type Kept, recordOf } from '../../../connectors/duckdb/kept-records.ts';
 import { ownIn } from '../../../connectors/duckdb/schema.ts';
 import { KEPT_METADATA, rejectedMessages, rejectedText } from '../../../connectors/inline/rejected.ts';
-import type { Json } from '../../core/json.ts';
 import type { Span } from '../../core/part.ts';
 import type { SqlEngine } from '../../core/sql-engine.ts';
 import { quoteText } from '../../core/sql-text.ts';
@@ -13,9 +13,7 @@ import type { CatalogEntry } from '../../state/catalog.ts';
 
 const MOST_BYTES = 32 * 1024 * 1024;
 
-type Kept = [string, string, number, number, string, string | null, string];
-
-/** How many rejected records a pipeline keeps, and the latest of them. One that several targets rejected counts once. */
+/** How many rejected records a pipeline keeps unreplayed, and the latest of them. One that several targets rejected counts once. */
 export async function keptRecords(
   { id, database, loads = database }: CatalogEntry,
   limit: number,
@@ -23,25 +21,15 @@ export async function keptRecords(
 ): Promise<{ readonly count: number; readonly records: RejectedRecord[] }> {
   const rejects = `${ownIn(loads)}.rejects`;
   const kept = `SELECT max(rowid) AS id, max(octet_length(raw)) AS size FROM ${rejects}
-    WHERE pipeline_id = ${quoteText(id)} GROUP BY stream_id, position, record_number`;
+    WHERE pipeline_id = ${quoteText(id)} AND replayed_at IS NULL GROUP BY stream_id, position, record_number`;
   // With no bytes, an empty message cannot be told from a tombstone, and a file's record is only a remark on its end.
   const latest = `SELECT id FROM (${kept}) WHERE size BETWEEN 1 AND ${MOST_BYTES}
     QUALIFY sum(size) OVER (ORDER BY id DESC) <= ${MOST_BYTES} ORDER BY id DESC LIMIT ${limit}`;
   const rows = (await engine.query(
-    `SELECT stream_id, source_name, record_number, position, error_message, context, to_base64(raw)
-    FROM ${rejects} WHERE rowid IN (${latest}) ORDER BY rowid`,
+    `SELECT ${KEPT_COLUMNS} FROM ${rejects} WHERE rowid IN (${latest}) ORDER BY rowid`,
   )) as Kept[];
   const [[count]] = await engine.query(`SELECT count(*) FROM (${kept})`);
-  const records = rows.map(([streamId, sourceName, recordNumber, position, message, context, raw]) => ({
-    streamId,
-    sourceName,
-    recordNumber,
-    position,
-    message,
-    context: context === null ? undefined : (JSON.parse(context) as Json),
-    raw: Buffer.from(raw, 'base64'),
-  }));
-  return { count: Number(count), records };
+  return { count: Number(count), records: rows.map(recordOf) };
 }
 
 /** Why a graph cannot read the records that `stored` has rejected, if it cannot. */

@@ -1,8 +1,7 @@
-import { TOO_LONG } from '../../../operators/extract/columns/record-table.ts';
 import { RowWriter } from '../../../operators/transform/user/row-writer.ts';
 import { messageOf } from '../../core/errors.ts';
 import type { Field } from '../../core/field.ts';
-import { MAX_RECORD_BYTES, type Records, type Scanner, type ScanResult } from '../../core/format.ts';
+import { MAX_RECORD_BYTES, type Records, type Scanner, type ScanResult, TOO_LONG } from '../../core/format.ts';
 import type { MessageScanner, Messages } from '../../core/message.ts';
 import type { RecordFormat } from '../api/contracts.ts';
 
