@@ -10,12 +10,15 @@ import type { Advance, Commit, RejectedRecord, TargetWriter } from '../core/targ
 import type { StagedBatch, Transform } from '../core/transform.ts';
 import { announce } from './commit-steps.ts';
 import { advancesOf, describeRejected, rejectedRecord, reportMissing } from './ranges.ts';
+import type { RejectStreak } from './reject-streak.ts';
 
 /** How many bad records a run takes. It lasts through the run's retries. */
 export interface Tolerance {
   readonly limit: number;
   /** Those of these kinds do not count. */
   readonly skipped?: readonly RejectionKind[];
+  /** Set where the limit is only the default, of any number. */
+  readonly streak?: RejectStreak;
   used: number;
 }
 
@@ -179,6 +182,7 @@ export class Committer {
     tolerance.used += commit.rejected.filter((record) => this.counts(record)).length;
     for (const { streamId, to } of commit.advances) this.moved.set(streamId, to);
     await onCommitted(commit);
+    tolerance.streak?.take(commit);
   }
 
   private async failAt(blocker: RejectedRecord): Promise<never> {

@@ -15,6 +15,7 @@ import { FanOut } from './fan-out.ts';
 import { flowOf, type Resources } from './flow.ts';
 import { addFields, NewFields, newFieldsIn } from './new-fields.ts';
 import { describeRejected } from './ranges.ts';
+import { RejectStreak } from './reject-streak.ts';
 import { UntakenFields } from './untaken-fields.ts';
 
 export interface RunSettings extends PipelineName {
@@ -219,10 +220,12 @@ export class PipelineRun {
     return ending === 'complete';
   }
 
-  private toleranceOf({ errors, continuous }: Graph, { connectionName: connection }: TargetWriter): Tolerance {
-    const stated = this.settings.errorLimit ?? errors?.limit ?? (continuous ? -1 : 0);
-    const limit = stated < 0 ? Number.POSITIVE_INFINITY : stated;
-    const tolerance = this.tolerances.get(connection) ?? { limit, skipped: errors?.skipped, used: 0 };
+  private toleranceOf({ name, errors, continuous }: Graph, { connectionName: connection }: TargetWriter): Tolerance {
+    const stated = this.settings.errorLimit ?? errors?.limit;
+    const wanted = stated ?? (continuous ? -1 : 0);
+    const limit = wanted < 0 ? Number.POSITIVE_INFINITY : wanted;
+    const streak = continuous && stated === undefined ? new RejectStreak(name) : undefined;
+    const tolerance = this.tolerances.get(connection) ?? { limit, skipped: errors?.skipped, streak, used: 0 };
     this.tolerances.set(connection, tolerance);
     return tolerance;
   }
