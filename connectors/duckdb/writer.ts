@@ -71,7 +71,7 @@ export class DuckDbWriter implements ReplayWriter {
     );
   }
 
-  async commit({ rows, rejected, advances, advancesSkipping, blocker, replayed }: Commit): Promise<void> {
+  async commit({ rows, rejected, advances, advancesSkipping, blocker, replayed, removal }: Commit): Promise<void> {
     const { connection, changes } = this;
     await this.prepared;
     await checkReplaced(connection, rows);
@@ -82,6 +82,7 @@ export class DuckDbWriter implements ReplayWriter {
         : undefined;
     const merging = rows.some(({ merge }) => merge) ? await import('./merge.ts') : undefined;
     const marking = replayed && (await import('./replays.ts'));
+    const removing = removal && (await import('./removal.ts'));
     const before = changes.version;
     const transact = (): Promise<void> =>
       connection.transaction(async () => {
@@ -95,6 +96,7 @@ export class DuckDbWriter implements ReplayWriter {
         const skipped = await merging?.mergeRows(connection, rows, { pipelineId: this.pipelineId, advances });
         await this.advance((skipped && advancesSkipping?.(skipped)) ?? advances);
         if (replayed) await marking?.markReplayed(connection, this.own, this.pipelineId, replayed, skipped ?? []);
+        if (removal && !(await removing?.remove(connection, this.own, this.pipelineId, removal))) throw fenced();
         if (!merging) await writeRows(connection, rows);
         await rejects?.insert(connection, this.hold.database);
       });

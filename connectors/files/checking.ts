@@ -1,3 +1,4 @@
+import { retractedSize } from '../../src/core/removal.ts';
 import type { Entry } from './file-ledger.ts';
 import { type FileMark, hasMark, hasSameHead, type MarkOrigin } from './mark.ts';
 import type { Obstacle, Subject } from './opening.ts';
@@ -23,13 +24,23 @@ export function vouchFor({ version }: FileVersion, entry: Entry): void {
   entry.verified = version === entry.file.version ? entry.file.version : version;
 }
 
+/** For a file that still starts with what was loaded. If that was retracted, it loads whole or not at all. */
+export function checkRetracted({ entry, place }: Subject): Obstacle | undefined {
+  const size = retractedSize(place);
+  if (size === undefined) return undefined;
+  return size === entry.file.size
+    ? { kind: 'retracted' }
+    : { kind: 'rewritten', mayBeRefilling: entry.file.size < size };
+}
+
 /** Says why a file cannot be scanned on from its horizon, if it cannot. `depth` is how much of what was loaded is compared. */
 export async function checkBytes(
   content: OpenFile,
-  { entry, furthest }: Subject,
+  subject: Subject,
   depth: 'none' | 'ends' | 'all',
   started = Date.now(),
 ): Promise<Obstacle | undefined> {
+  const { entry, furthest } = subject;
   const { size } = content.file;
   const mark = furthest.source as FileMark | undefined;
   // An earlier definition read it as a container, so the position is not a byte.
@@ -42,5 +53,5 @@ export async function checkBytes(
     if (depth === 'all') entry.trustedUntil = Date.now() + (Date.now() - started) * CHECK_DUTY;
   }
   vouchFor(content.file, entry);
-  return undefined;
+  return checkRetracted(subject);
 }

@@ -65,7 +65,7 @@ function restore(id: string, { horizon, note }: Checkpoint): Entry {
   const detail = note?.detail as Detail | undefined;
   // A note from before the last commit, or from after a backup was restored, proves nothing.
   const isCurrent = detail?.position === position;
-  const isLoaded = isCurrent && note?.status === 'LOADED';
+  const isLoaded = isCurrent && note?.status === 'LOADED' && mark?.retracted === undefined;
   const isReported = isCurrent && note?.status === 'VANISHED';
   const seen =
     detail && note && detail.position >= position
@@ -90,17 +90,19 @@ export class FileLedger {
   private readonly ledger: Ledger;
   private readonly byName = new Map<string, Entry>();
   private readonly byIdentity = new Map<string, Entry>();
+  /** These ids are not used again, even once their streams are replaced and forgotten. */
+  private readonly superseded: Set<string | undefined>;
   /** Those that a file could still turn out to be. */
   readonly entries = new Set<Entry>();
 
   constructor(ledger: Ledger) {
     this.ledger = ledger;
     const restored = Array.from(ledger.checkpoints, ([id, checkpoint]) => restore(id, checkpoint));
-    const superseded = new Set(restored.map(({ supersedes }) => supersedes));
+    this.superseded = new Set(restored.map(({ supersedes }) => supersedes));
     for (const entry of restored.sort((left, right) => generationOf(left) - generationOf(right))) {
       const isNoted = ledger.checkpoints.get(entry.id)?.note !== undefined;
       if (!isNoted) this.setStatus(entry, 'LOADED');
-      if (!superseded.has(entry.id)) this.index(entry);
+      if (!this.superseded.has(entry.id)) this.index(entry);
     }
   }
 
@@ -116,6 +118,15 @@ export class FileLedger {
     return this.ledger.checkpoints.get(id)?.horizon?.place ?? START;
   }
 
+  /** The names besides `name` that an entry's rows have. */
+  formerNames({ id }: Entry, name: string): string[] | undefined {
+    const horizon = this.ledger.checkpoints.get(id)?.horizon;
+    if (!horizon) return undefined;
+    const names = [...((horizon.place.source as MarkOrigin | undefined)?.formerNames ?? []), horizon.name];
+    const others = names.filter((each) => each !== name);
+    return others.length > 0 ? others : undefined;
+  }
+
   bytesLoaded(entry: Entry): number {
     return bytesBefore(this.placeOf(entry));
   }
@@ -127,10 +138,11 @@ export class FileLedger {
   /** Starts a stream for a file. */
   add(file: FileVersion, replaced?: Entry): Entry {
     const prefix = idPrefix(file.name);
-    let generation = 1;
-    while (this.ledger.checkpoints.has(prefix + generation)) generation++;
+    let generation = replaced ? generationOf(replaced) + 1 : 1;
+    while (this.ledger.checkpoints.has(prefix + generation) || this.superseded.has(prefix + generation)) generation++;
     const entry = new Entry(prefix + generation, replaced?.id, file);
     if (replaced) {
+      this.superseded.add(replaced.id);
       this.unindex(replaced);
       this.entries.delete(replaced);
     }

@@ -1,6 +1,7 @@
 import type { Subscriber } from 'rxjs';
 import { UnreadableFile } from '../../src/core/errors.ts';
 import type { Json } from '../../src/core/json.ts';
+import type { FileLoad } from '../../src/core/removal.ts';
 import type { ReadOutcome, SourceEvent, StreamProblem, StreamRead } from '../../src/core/source.ts';
 import type { Place } from '../../src/core/stream.ts';
 import { extendMark, type FileMark, type MarkOrigin } from './mark.ts';
@@ -18,6 +19,7 @@ interface ReadSettings {
   readonly root: string;
   readonly from: Place;
   readonly origin: MarkOrigin;
+  readonly replaces?: FileLoad;
   /** The file had been quiet for the settle time when it was opened. */
   readonly isQuiet: boolean;
   readonly subscriber: Subscriber<SourceEvent>;
@@ -48,6 +50,14 @@ export class FileRead implements StreamRead {
   /** Whether more slices would be of use. */
   get isWanted(): boolean {
     return !this.isStopped && !this.settings.subscriber.closed;
+  }
+
+  get replaces(): FileLoad | undefined {
+    return this.settings.replaces;
+  }
+
+  get isCutShort(): boolean {
+    return this.isStopped;
   }
 
   emit(event: SourceEvent): void {

@@ -1,10 +1,12 @@
 import { Observable, type Subscriber } from 'rxjs';
 import { Failure } from '../../src/core/errors.ts';
+import type { FileLoad } from '../../src/core/removal.ts';
 import { Signal } from '../../src/core/signal.ts';
 import type { SourceContext, SourceEvent } from '../../src/core/source.ts';
 import { type Discovered, Discovery, type Hints } from './discovery.ts';
 import { type Entry, FileLedger, isSameFile } from './file-ledger.ts';
 import { type FileOutcome, FileRead } from './file-read.ts';
+import { Loads } from './loads.ts';
 import { openEntry } from './opener.ts';
 import type { Held, Obstacle, Opening, Pass } from './opening.ts';
 import type { FileOptions } from './options.ts';
@@ -49,6 +51,8 @@ class FileSource {
   private readonly queue: ReadQueue;
   private readonly settling: Settling;
   private readonly verdicts: Verdicts;
+  /** Only with ON FILE CHANGE REPLACE. */
+  private readonly loads: Loads | undefined;
   private readonly wake = new Signal();
   private hints: Hints = new Map();
   private unfinishedReads = 0;
@@ -62,6 +66,9 @@ class FileSource {
     this.context = context;
     this.subscriber = subscriber;
     this.ledger = new FileLedger(context.ledger);
+    this.loads = settings.options.on_file_change === 'replace' ? new Loads(context.ledger.checkpoints) : undefined;
+    // An emptied file has no horizon, so nothing else shows that a restore has brought its old rows back.
+    if (this.loads) for (const entry of this.ledger.entries) entry.isDue ||= this.loads.before(entry) !== undefined;
     this.discovery = new Discovery(store, this.ledger, settings.sequence);
     const reads = { ...context, compression: settings.options.compression_method, isWanted: () => !subscriber.closed };
     this.queue = new ReadQueue(store.concurrency, (entry) => {
@@ -157,6 +164,7 @@ class FileSource {
   }
 
   private enqueue(entry: Entry): void {
+    this.loads?.add(entry.id, entry.file.name);
     if (entry.isBusy) return;
     this.settling.cancel(entry);
     const restMs = (entry.restsUntil ?? 0) - Date.now();
@@ -167,10 +175,18 @@ class FileSource {
   }
 
   private async handle(entry: Entry, opening: Opening): Promise<void> {
+    this.loads?.add(entry.id, entry.file.name);
     if (!('opened' in opening)) return this.passOver(entry, opening);
     try {
+      const old = this.replacedBy(entry);
+      if (typeof old === 'string') return this.passOver(entry, { kind: 'unreadable', message: old });
+      if (old && !this.meet(entry, opening)) {
+        entry.isBusy = false;
+        this.verdicts.onUnsettled(entry);
+        return entry.isDue ? this.lookAgain(entry) : undefined;
+      }
       const finding = opening.kind === 'readable' ? opening : await opening.examine();
-      if (finding.kind === 'readable') return await this.emit(entry, opening, finding.pass);
+      if (finding.kind === 'readable') return await this.emit(entry, opening, finding.pass, old);
       if (finding.kind !== 'damaged') return this.passOver(entry, finding);
       const isQuiet = this.meet(entry, opening) && (await opening.opened.isUnchanged());
       entry.isBusy = false;
@@ -181,9 +197,18 @@ class FileSource {
     }
   }
 
+  /** What a stream that has loaded nothing yet takes the place of, or why it cannot load. */
+  private replacedBy(entry: Entry): FileLoad | string | undefined {
+    const old = this.loads?.before(entry);
+    return old && this.context.onlyAdds
+      ? 'the file was rewritten, and only a pipeline that is defined in SQL can replace its rows'
+      : old;
+  }
+
   private passOver(entry: Entry, opening: Obstacle): void {
     entry.isBusy = false;
     if (opening.kind === 'unreadable') this.verdicts.onUnreadable(entry, opening.message);
+    else if (opening.kind === 'retracted') this.verdicts.onRetracted(entry);
     else if (opening.kind === 'rewritten') this.verdicts.onRewritten(entry, opening.mayBeRefilling);
     else {
       entry.isDue = true;
@@ -202,7 +227,7 @@ class FileSource {
     return quietMs(entry, opened.file, openedAt) >= this.verdicts.settleMs;
   }
 
-  private async emit(entry: Entry, held: Held, pass: Pass): Promise<void> {
+  private async emit(entry: Entry, held: Held, pass: Pass, replaces?: FileLoad): Promise<void> {
     const { opened } = held;
     const isQuiet = this.meet(entry, held);
     const file = isSameFile(opened.file, entry.file) ? entry.file : opened.file;
@@ -212,7 +237,14 @@ class FileSource {
       file,
       root: this.root,
       from: this.ledger.placeOf(entry),
-      origin: { identity: file.identity, version, supersedes: entry.supersedes, ...pass.marking },
+      origin: {
+        identity: file.identity,
+        version,
+        supersedes: entry.supersedes,
+        formerNames: this.ledger.formerNames(entry, file.name),
+        ...pass.marking,
+      },
+      replaces,
       isQuiet,
       subscriber: this.subscriber,
       onFinished: (outcome) => this.onFinished(entry, outcome, isQuiet || held.kind === 'readable'),

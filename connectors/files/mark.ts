@@ -15,6 +15,10 @@ export type MarkOrigin = {
   readonly version?: string;
   /** The stream that this one took over from when its file was rewritten. */
   readonly supersedes?: string;
+  /** The other names that the file had while its rows loaded. */
+  readonly formerNames?: readonly string[];
+  /** Its rows were taken out, when the file had this size. */
+  readonly retracted?: number;
   /** How the file was unpacked and transcoded, if it was. The marked bytes are then what that gave. */
   readonly coding?: string;
   readonly scale?: Scale;
@@ -38,6 +42,7 @@ export function extendMark(origin: MarkOrigin, bytes: Uint8Array, mark = NO_BYTE
     identity: origin.identity,
     version: origin.version,
     supersedes: origin.supersedes,
+    formerNames: origin.formerNames,
     coding: origin.coding,
     scale: origin.scale,
     length: mark.length + bytes.length,

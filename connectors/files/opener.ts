@@ -1,6 +1,6 @@
 import type { Container } from '../../src/core/container.ts';
 import { UnreadableFile } from '../../src/core/errors.ts';
-import { checkBytes, isVouchedFor, rest, vouchFor } from './checking.ts';
+import { checkBytes, checkRetracted, isVouchedFor, rest, vouchFor } from './checking.ts';
 import { codingOf } from './coding.ts';
 import type { Entry } from './file-ledger.ts';
 import type { MarkOrigin } from './mark.ts';
@@ -64,7 +64,7 @@ async function examineGroups(snapshot: Snapshot, container: Container, subject: 
     rest(entry, started);
   }
   vouchFor(snapshot.file, entry);
-  return { kind: 'readable', pass };
+  return checkRetracted(subject) ?? { kind: 'readable', pass };
 }
 
 function findingOf<Kind extends 'unreadable' | 'damaged'>(

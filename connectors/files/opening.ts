@@ -35,6 +35,8 @@ export type Obstacle =
   | { readonly kind: 'moved' }
   /** It does not start with what was loaded. With `mayBeRefilling`, it may yet come to. */
   | { readonly kind: 'rewritten'; readonly mayBeRefilling: boolean }
+  /** Its rows were taken out, and it is as it was then. */
+  | { readonly kind: 'retracted' }
   | { readonly kind: 'unreadable'; readonly message: string };
 
 export type Finding =

@@ -48,9 +48,9 @@ export const fileOptions = {
   },
   on_file_change: {
     description:
-      'What to do with a loaded file that is rewritten: `HOLD` it and report it as CHANGED, or `APPEND` it as a new file.',
+      'What to do with a loaded file that is rewritten: `HOLD` it and report it as CHANGED, `APPEND` it as a new file, or `REPLACE` its rows in one transaction.',
     type: 'string',
-    enum: ['hold', 'append'],
+    enum: ['hold', 'append', 'replace'],
     default: 'hold',
   },
 } as const;

@@ -50,7 +50,11 @@ export async function beginSlices(
     };
     for (let piece = first; ; piece = await next().catch(onError)) {
       if (piece.last === 'short') read.halt(new Interrupted());
-      const isFinal = piece.last === 'complete' && read.isQuiet && (piece === first || (await opened.isUnchanged()));
+      const isFinal =
+        piece.last === 'complete' &&
+        read.isQuiet &&
+        ((piece === first && !read.replaces) || (await opened.isUnchanged()));
+      if (read.replaces && piece.last && !isFinal) read.halt(new Interrupted());
       const end = isFinal ? 'final' : piece.last || !read.isWanted ? 'open' : undefined;
       await context.credits.acquire(piece.bytes.length);
       read.emit({ kind: 'slice', read, bytes: piece.bytes, end });

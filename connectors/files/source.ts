@@ -4,6 +4,7 @@ import { concurrently } from './concurrently.ts';
 import { wasRenamed } from './file-ledger.ts';
 import { type FileSettings, openFiles } from './file-source.ts';
 import { givenFiles } from './given-files.ts';
+import { Loads } from './loads.ts';
 import type { FileStore, FileVersion } from './store.ts';
 
 /** The source that reads a store's files. */
@@ -33,6 +34,7 @@ export function sourceOfFiles(fingerprint: string, settings: FileSettings): Sour
     files: {
       root,
       wasRenamed,
+      loadOf: (name, checkpoints) => new Loads(checkpoints).of(name),
       whyPassedOver: (name, dataDirectory) =>
         withStore(dataDirectory, async (store) => (await import('./survey.ts')).whyPassedOver(store, settings, name)),
       list: (dataDirectory) => withStore(dataDirectory, list),

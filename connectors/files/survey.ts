@@ -1,3 +1,4 @@
+import { RETRACTED, retractedSize } from '../../src/core/removal.ts';
 import type { Checkpoint, StreamNote } from '../../src/core/stream.ts';
 import type { Sighting, Survey, SurveyContext } from '../../src/core/survey.ts';
 import { Discovery } from './discovery.ts';
@@ -34,8 +35,9 @@ export async function surveyFiles(store: FileStore, settings: FileSettings, cont
     if (!horizon) return { status: 'PENDING' };
     const finding = await examine(store, entry, ledger, reads);
     if (finding.kind === 'unreadable') return { status: 'FAILED', message: finding.message };
+    if (finding.kind === 'retracted') return RETRACTED;
     if (finding.kind === 'rewritten')
-      return options.on_file_change === 'hold'
+      return options.on_file_change === 'hold' && retractedSize(horizon.place) === undefined
         ? { status: 'CHANGED', message: HELD }
         : { status: 'PENDING', message: 'the file was rewritten, and its new content is still to load' };
     const isWhole = finding.kind === 'readable' && ledger.bytesLoaded(entry) >= entry.file.size;
@@ -54,7 +56,12 @@ export async function surveyFiles(store: FileStore, settings: FileSettings, cont
   }
   for (const entry of vanished) {
     const isWhole = ledger.bytesLoaded(entry) >= entry.file.size;
-    put(entry, isWhole ? { status: 'LOADED' } : { status: 'VANISHED', message: 'the file vanished with bytes unread' });
+    if (retractedSize(ledger.placeOf(entry)) !== undefined) put(entry, RETRACTED);
+    else
+      put(
+        entry,
+        isWhole ? { status: 'LOADED' } : { status: 'VANISHED', message: 'the file vanished with bytes unread' },
+      );
   }
   for (const entry of due) put(entry, await verdictOn(entry));
   return { label: store.label, streams, problems: problems.map(({ message }) => message) };

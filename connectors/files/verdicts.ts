@@ -1,4 +1,5 @@
 import { Failure } from '../../src/core/errors.ts';
+import { RETRACTED, retractedSize } from '../../src/core/removal.ts';
 import type { FileErrors, ReadOutcome, SourceContext } from '../../src/core/source.ts';
 import type { Entry, FileLedger } from './file-ledger.ts';
 import type { MarkOrigin } from './mark.ts';
@@ -16,7 +17,7 @@ const PASSABLE: Readonly<Record<FileErrors, readonly ListingProblem['file'][]>> 
 };
 
 export const HELD =
-  'the file was rewritten after it was loaded, so it is held. Restore it, load the new content under another name, or state ON FILE CHANGE APPEND';
+  'the file was rewritten after it was loaded, so it is held. Restore it, load the new content under another name, or state ON FILE CHANGE APPEND, which adds its rows, or REPLACE, which puts them in place of the old';
 
 interface VerdictParts {
   readonly context: SourceContext;
@@ -53,8 +54,10 @@ export class Verdicts {
 
   /** With `isSettled`, a fault is not put down to the file being incomplete. */
   onRead(entry: Entry, { pending, problem }: ReadOutcome, isSettled: boolean): void {
-    const { context, ledger } = this.parts;
+    const { context, ledger, options } = this.parts;
     if (problem?.status === 'FAILED') this.onDamaged(entry, problem.message, isSettled);
+    else if (problem && options.on_file_change === 'replace' && ledger.bytesLoaded(entry) > 0)
+      this.onRewritten(entry, false);
     else if (problem) this.report(entry, problem.status, problem.message, false);
     // LOADED vouches for the latest version that was seen, so a restart would not read what that one added.
     else if (!pending) ledger.setStatus(entry, entry.isDue ? 'PENDING' : 'LOADED');
@@ -74,6 +77,16 @@ export class Verdicts {
     }
   }
 
+  /** Half of a new version must not take the place of the old one. */
+  onUnsettled(entry: Entry): void {
+    this.parts.ledger.setStatus(entry, 'WAITING', 'the file was rewritten, and replaces its rows once it is quiet');
+    this.awaitQuiet(entry, this.settleMs);
+  }
+
+  onRetracted(entry: Entry): void {
+    this.parts.ledger.setStatus(entry, RETRACTED.status, RETRACTED.message);
+  }
+
   onUnreadable(entry: Entry, message: string): void {
     this.report(entry, 'FAILED', message, this.parts.context.fileErrors !== 'tolerate');
   }
@@ -85,7 +98,8 @@ export class Verdicts {
     const isFatal = context.isFileErrorsStated === true && context.fileErrors === 'fail';
     settling.cancel(entry);
     entry.isDue = true;
-    if (loaded >= size && entry.verified === version) ledger.setStatus(entry, 'LOADED');
+    if (retractedSize(ledger.placeOf(entry)) !== undefined) this.onRetracted(entry);
+    else if (loaded >= size && entry.verified === version) ledger.setStatus(entry, 'LOADED');
     else this.report(entry, 'VANISHED', `the file vanished with bytes unread, after ${loaded} of ${size}`, isFatal);
   }
 
@@ -96,7 +110,8 @@ export class Verdicts {
     const isAnotherFile =
       ledger.wasRenamed(entry) &&
       entry.file.identity !== (ledger.placeOf(entry).source as MarkOrigin | undefined)?.identity;
-    if (options.on_file_change === 'hold' && !isAnotherFile) {
+    const isRetracted = retractedSize(ledger.placeOf(entry)) !== undefined;
+    if (options.on_file_change === 'hold' && !isAnotherFile && !isRetracted) {
       if (entry.status !== 'CHANGED') this.report(entry, 'CHANGED', HELD, false);
       return;
     }
@@ -105,7 +120,7 @@ export class Verdicts {
     // An upload of the same content again looks rewritten until it is complete.
     const isShort = entry.file.size < ledger.bytesLoaded(entry);
     const patience = mayBeRefilling ? settleMs : isShort ? Math.min(settleMs, FINITE_SETTLE_SECONDS * 1000) : 0;
-    if (entry.file.size === 0) ledger.setStatus(entry, 'LOADED');
+    if (entry.file.size === 0 && options.on_file_change !== 'replace') ledger.setStatus(entry, 'LOADED');
     else if (quietMs(entry) < patience) this.awaitQuiet(entry, patience);
     else {
       ledger.setStatus(entry, 'LOADED', 'the file was rewritten, and its new content is another stream');

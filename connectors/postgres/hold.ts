@@ -77,7 +77,7 @@ export class PostgresHold implements DestinationHold {
     this.own = amendment.record;
   }
 
-  async commit({ rows, rejected, advances, advancesSkipping, replayed }: Commit): Promise<void> {
+  async commit({ rows, rejected, advances, advancesSkipping, replayed, removal }: Commit): Promise<void> {
     const { session, ledger } = this;
     this.checkOpen();
     try {
@@ -85,6 +85,10 @@ export class PostgresHold implements DestinationHold {
         await ledger.lockAs(this.own);
         await ledger.advance(advances);
         const { id } = this.own as PipelineRecord;
+        if (removal) {
+          await ledger.remove(id, removal);
+          await (await import('./removal.ts')).removeFileRows(session, removal, (table) => this.tableOf(table));
+        }
         if (replayed) await ledger.markReplayed(id, replayed.records);
         const skipped = await this.writeRows(rows, advances, replayed?.records.length ?? recordsIn(advances));
         if (replayed) await ledger.countReplayed(id, replayed.countsSkipping(skipped));

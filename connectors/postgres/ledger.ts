@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import { escapeLiteral } from 'pg';
 import type { Amendment, PipelineRecord } from '../../src/core/destination.ts';
 import { Failure } from '../../src/core/errors.ts';
+import type { Removal } from '../../src/core/removal.ts';
 import type { RecordKey, ReplayCounts, Standing } from '../../src/core/replay.ts';
 import { type Horizon, recordCount } from '../../src/core/stream.ts';
 import type { Advance, RejectedRecord } from '../../src/core/target.ts';
@@ -171,6 +172,20 @@ export class Ledger {
       );
       [rows, bytes] = [[], 0];
     }
+  }
+
+  async remove(pipelineId: string, { streamIds, forgets }: Removal): Promise<void> {
+    const { session, pipeline } = this;
+    await session.query(`DELETE FROM ${REJECTS} WHERE pipeline_id = $1 AND stream_id = ANY($2)`, [
+      pipelineId,
+      streamIds,
+    ]);
+    if (!forgets) return;
+    const gone = await session.query(
+      `DELETE FROM ${HORIZONS} WHERE pipeline = $1 AND stream_id = ANY($2) RETURNING 1`,
+      [pipeline, streamIds],
+    );
+    if (gone.length !== streamIds.length) throw fenced();
   }
 
   async amend({ record, horizons }: Amendment, before: PipelineRecord | undefined): Promise<void> {

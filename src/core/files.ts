@@ -1,3 +1,4 @@
+import type { FileLoad } from './removal.ts';
 import type { Source } from './source.ts';
 import type { Checkpoint, Place } from './stream.ts';
 
@@ -28,6 +29,8 @@ export interface FileAccess {
   whyPassedOver(name: string, dataDirectory: string): Promise<string | undefined>;
   /** Whether a stream began under another name than this. */
   wasRenamed(streamId: string, name: string): boolean;
+  /** What is loaded of the file with this full name, if anything, or why its rows cannot be told from others. */
+  loadOf(name: string, checkpoints: ReadonlyMap<string, Checkpoint>): FileLoad | string | undefined;
   /** Removes each file that still has this version. Gives the others that are still there. */
   remove(files: readonly FileVersion[]): Promise<FileVersion[]>;
 }

@@ -7,6 +7,7 @@ import type { Format } from './format.ts';
 import type { Json, JsonObject } from './json.ts';
 import type { Parcel, Seek } from './message.ts';
 import type { OptionsSchema } from './options.ts';
+import type { FileLoad } from './removal.ts';
 import type { Checkpoint, Place, StreamNote } from './stream.ts';
 import type { Survey, SurveyContext } from './survey.ts';
 
@@ -27,6 +28,10 @@ export interface StreamRead {
   readonly streamId: string;
   readonly name: string;
   readonly from: Place;
+  /** It is a file's new version, which takes the place of this in one commit, or else is not committed at all. */
+  readonly replaces?: FileLoad;
+  /** By its last slice: it stopped before the end of the version that it began. */
+  readonly isCutShort?: boolean;
   /** The value of a `METADATA()` key that is the same for the whole read. */
   metadata(key: string): string | number | null;
   /** Extends what the source recognises the stream by over the next `bytes`. */
@@ -115,6 +120,8 @@ export interface SourceContext {
   readonly ledger: Ledger;
   /** With several targets: the furthest place of a stream that any of them holds, which a file must still start with. */
   furthestOf?(streamId: string): Place | undefined;
+  /** The run cannot take rows out, so a read that `replaces` would only add to them. */
+  readonly onlyAdds?: boolean;
   /** Penstock's own data directory, which is never input. */
   readonly dataDirectory: string;
   /** How files are to be read, and which of their values. */

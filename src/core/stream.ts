@@ -43,7 +43,8 @@ export type Horizon = Counts & {
   readonly place: Place;
 };
 
-export type StreamStatus = 'PENDING' | 'LOADING' | 'LOADED' | 'WAITING' | 'CHANGED' | 'FAILED' | 'VANISHED';
+export type StreamStatus =
+  'PENDING' | 'LOADING' | 'LOADED' | 'WAITING' | 'CHANGED' | 'FAILED' | 'VANISHED' | 'RETRACTED';
 
 /** What a source remembers about a stream besides its horizon. Losing it never costs a row. */
 export type StreamNote = {

@@ -4,6 +4,7 @@ import type { IntoBlock } from './expression.ts';
 import type { Rejection } from './format.ts';
 import type { Json } from './json.ts';
 import type { Merge, UniqueKey } from './merge.ts';
+import type { Removal } from './removal.ts';
 import type { Replayed, ReplayWriter } from './replay.ts';
 import type { Horizon, Place } from './stream.ts';
 
@@ -79,6 +80,8 @@ export interface Commit {
   readonly rows: readonly TableRows[];
   readonly rejected: readonly RejectedRecord[];
   readonly advances: readonly Advance[];
+  /** Only a target whose tables have `keys` is given one. */
+  readonly removal?: Removal;
   /** Gives the advances to store in their place, once a merge has found that these rows change nothing. */
   advancesSkipping?(rows: readonly number[]): readonly Advance[];
   /** The bad record that the pipeline fails at. No horizon covers it; the next run reads it again. It is committed alone. */

@@ -106,6 +106,8 @@ async function executeOnOne(
       return pipelines.setOffsets(pipeline, statement.seek);
     case 'drop-file':
       return pipelines.dropFile(pipeline, statement.file);
+    case 'retract-file':
+      return pipelines.retractFile(pipeline, statement.file);
     case 'rename-pipeline': {
       const to = await mentioned({ database: pipeline.database, ...statement.to }, context);
       return pipelines.rename(pipeline, to, script.repeatable === true);

@@ -8,6 +8,7 @@ import { suggest } from '../core/names.ts';
 import { fullPipelineName, pipelineLabel } from '../core/pipeline-label.ts';
 import type { Checkpoint } from '../core/stream.ts';
 import { type PipelineName, tableLabel } from '../core/target.ts';
+import { fileColumnsOf } from '../plan/file-columns.ts';
 import type { Graph } from '../plan/graph.ts';
 import { checkRollupForgetting, checkRollupMove, checkRollupReplacement } from '../plan/rollup/guards.ts';
 import type { Resources } from '../runtime/flow.ts';
@@ -207,6 +208,19 @@ export class Pipelines {
         if (forgotten.length === 0)
           throw new StatementError(`Pipeline ${name} knows no file ${file.name}. See sys.pipeline_files.`, file.at);
         await this.intents.reposition(entry, { places: [], forgotten });
+      });
+    });
+  }
+
+  retractFile(pipeline: Mentioned, file: Named): Promise<void> {
+    return this.turns.take([pipeline], async () => {
+      await this.settle(pipeline);
+      const graph = await this.planner.planStored(this.get(pipeline));
+      const columns = fileColumnsOf(this.planner.statementOf(this.get(pipeline)).spec, graph, 'RETRACT FILE', file.at);
+      const { retract } = await import('./retract.ts');
+      await this.paused(pipeline, async (stored) => {
+        const entry = await this.intents.register(stored, graph);
+        await retract({ entry, graph, columns, ledger: await this.ledgers.of(entry.id) }, file);
       });
     });
   }

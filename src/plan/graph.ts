@@ -1,8 +1,10 @@
 import type { ErrorPolicy, Format } from '../core/format.ts';
 import type { JsonObject } from '../core/json.ts';
+import type { FileColumn } from '../core/removal.ts';
 import type { Source } from '../core/source.ts';
 import type { Table, Target } from '../core/target.ts';
 import type { Transform } from '../core/transform.ts';
+import type { NameColumn } from './file-columns.ts';
 import type { Rollup } from './rollup/layout.ts';
 
 /** A pipeline, bound and ready to run. */
@@ -30,12 +32,24 @@ export interface Graph {
   readonly tables: readonly Table[];
   /** The columns that each INTO block loads. */
   readonly columns: readonly (readonly string[])[];
-  /** Those among them that their tables have lost, each after its table's name. */
+  /** The one of each block that holds the file's name. */
+  readonly nameColumns?: readonly (NameColumn | undefined)[];
+  /** Set by ON FILE CHANGE REPLACE. */
+  readonly replacesBy?: readonly FileColumn[];
+  /** The columns that their tables have lost, each after its table's name. */
   readonly droppedColumns: readonly string[];
 }
 
 /** The part of a graph that its INTO blocks decide. */
 export type Loading = Pick<
   Graph,
-  'transform' | 'rollup' | 'reportsUntaken' | 'addsColumns' | 'metadataKeys' | 'tables' | 'columns' | 'droppedColumns'
+  | 'transform'
+  | 'rollup'
+  | 'reportsUntaken'
+  | 'addsColumns'
+  | 'metadataKeys'
+  | 'tables'
+  | 'columns'
+  | 'nameColumns'
+  | 'droppedColumns'
 >;

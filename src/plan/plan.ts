@@ -13,6 +13,7 @@ import type { Component, Option, PipelineSpec } from '../sql/statement.ts';
 import { bindOptions } from './bind-options.ts';
 import { bindTransform } from './bind-transform.ts';
 import { checkCharset } from './check-charset.ts';
+import { fileColumnsOf, nameColumnOf } from './file-columns.ts';
 import type { Graph, Loading } from './graph.ts';
 import { located } from './lower/lowering.ts';
 import { type Environment, inTurn } from './lower/scope.ts';
@@ -122,7 +123,7 @@ export async function plan(definition: Definition, engine: SqlEngine, target: Ta
     metadata: sourceDefinition.metadata,
     describeTable: (table: readonly string[]) => target.describeTable(table),
   };
-  return {
+  const graph = {
     name,
     continuous: isContinuous(spec),
     source,
@@ -134,6 +135,9 @@ export async function plan(definition: Definition, engine: SqlEngine, target: Ta
     target,
     ...(await bindBlocks(spec.into, { format, formatOptions, target }, environment)),
   };
+  if (sourceOptions.on_file_change !== 'replace') return graph;
+  const { at } = spec.source.options.find((option) => option.name === 'on_file_change') ?? spec.source;
+  return { ...graph, replacesBy: fileColumnsOf(spec, graph, 'ON FILE CHANGE REPLACE', at) };
 }
 
 /** Binds INTO blocks to their tables, for the records of a format. */
@@ -153,6 +157,7 @@ export async function bindBlocks(
     reportsUntaken: blocks.some(({ rest }) => rest?.isStar) && !rescues(blocks),
     tables: blocks.map(({ table }) => table),
     columns: blocks.map((block) => block.assignments.map(({ name }) => name)),
+    nameColumns: blocks.map(nameColumnOf),
     droppedColumns: blocks.flatMap(({ table, assignments }) =>
       assignments.flatMap(({ name, column }) => (column ? [] : [`${tableLabel(table)}.${name}`])),
     ),

@@ -4,6 +4,7 @@ import { type Rejection, type RejectionKind, Verdict } from '../core/format.ts';
 import { RefusedRows } from '../core/merge.ts';
 import { plural } from '../core/names.ts';
 import type { Span } from '../core/part.ts';
+import type { Removal } from '../core/removal.ts';
 import type { StreamProblem, StreamRead } from '../core/source.ts';
 import type { Horizon } from '../core/stream.ts';
 import type { Advance, Commit, RejectedRecord, TargetWriter } from '../core/target.ts';
@@ -52,14 +53,14 @@ export class Committer {
   private readonly damaged = new WeakMap<StreamRead, { readonly position: number; readonly problem: StreamProblem }>();
   private readonly reportedMissing = new Set<string>();
   /** The horizons that have moved since the writer was acquired. */
-  private readonly moved = new Map<string, Horizon>();
+  private readonly moved = new Map<string, Horizon | undefined>();
 
   constructor(parts: CommitterParts) {
     this.parts = parts;
   }
 
   horizonOf(streamId: string): Horizon | undefined {
-    return this.moved.get(streamId) ?? this.parts.writer.horizons.get(streamId);
+    return (this.moved.has(streamId) ? this.moved : this.parts.writer.horizons).get(streamId);
   }
 
   /** Why a read was not loaded to its end, if that was found here. */
@@ -69,6 +70,23 @@ export class Committer {
 
   commit(spans: readonly Span[]): Promise<void> {
     return this.settle(new Batch(spans), this.expectsRefusals);
+  }
+
+  /** Commits all of it and a removal in one transaction, or else nothing, and then says why. */
+  async replace(spans: readonly Span[], removal: Removal): Promise<string | undefined> {
+    for (let thorough = false; ; thorough = true) {
+      const batch = new Batch(spans);
+      try {
+        if ((await this.attempt(batch, thorough, removal)) === undefined) return undefined;
+        const first = describeRejected(rejectedRecord(batch, batch.rejectedRows()[0]));
+        return `it has ${plural(batch.rejections.size, 'bad record')} of ${batch.rowCount}. The first is ${first}`;
+      } catch (error) {
+        const damage = isTransient(error) ? undefined : await this.parts.transform.findDamage?.(batch);
+        if (damage) return damage.message;
+        if (!isRowFailure(error)) throw error;
+        if (thorough) return error.message;
+      }
+    }
   }
 
   /** Commits a batch in as few transactions as its bad rows allow. */
@@ -119,7 +137,7 @@ export class Committer {
   }
 
   /** Commits the whole batch, or else gives the row that it must be split at. */
-  private async attempt(batch: Batch, thorough: boolean): Promise<number | undefined> {
+  private async attempt(batch: Batch, thorough: boolean, removal?: Removal): Promise<number | undefined> {
     const { transform, writer, tolerance } = this.parts;
     const needsStaging =
       transform.findDamage || transform.takesTombstones ? batch.rowCount > 0 : batch.verdicts.includes(Verdict.load);
@@ -128,41 +146,45 @@ export class Committer {
       ? await transform.stage(batch, ({ connection }) => connection === writer.connectionName)
       : undefined;
     try {
-      if (staged) await this.screen(batch, staged, thorough);
+      if (staged) await this.screen(batch, staged, thorough, removal);
       const rejectedRows = batch.rejectedRows();
       this.rejectedShare = rejectedRows.length / Math.max(batch.rowCount, 1);
       if (rejectedRows.length > MOST_REJECTS_AT_ONCE * 2) return batch.rowCount >>> 1;
       const firstTooMany = rejectedRows.filter((row) => this.counts(batch.rejections.get(row)))[
         tolerance.limit - tolerance.used
       ];
-      if (firstTooMany) return firstTooMany;
+      if (firstTooMany && !removal) return firstTooMany;
       if (rejectedRows.length > 1 && ((await staged?.originalsLength?.()) ?? 0) > MOST_REJECTED_BYTES)
         return rejectedRows[rejectedRows.length >>> 1];
       const originals = rejectedRows.length > 0 ? await staged?.originals?.() : undefined;
-      if (firstTooMany === 0) await this.failAt(rejectedRecord(batch, 0, originals));
+      if (firstTooMany !== undefined) await this.failAt(rejectedRecord(batch, firstTooMany, originals));
+      // A version with nothing but bad records is no correction.
+      if (removal && batch.rowCount > 0 && rejectedRows.length === batch.rowCount) return 0;
 
       const advancesNow = (): Advance[] => advancesOf(batch, (streamId) => this.horizonOf(streamId), writer.epoch);
       const commit = {
         rows: staged?.rows ?? [],
         rejected: rejectedRows.map((row) => rejectedRecord(batch, row, originals)),
         advances: advancesNow(),
+        removal,
         advancesSkipping(rows: readonly number[]): Advance[] {
           for (const row of rows) batch.unwanted[indexOfRun(batch.firstRows, row)]++;
           if (rows.length > 0) commit.advances = advancesNow();
           return commit.advances;
         },
       };
-      if (commit.advances.length > 0) await this.write(commit);
+      if (commit.advances.length > 0 || removal) await this.write(commit);
       return undefined;
     } finally {
       staged?.release();
     }
   }
 
-  private async screen(batch: Batch, staged: StagedBatch, thorough: boolean): Promise<void> {
+  private async screen(batch: Batch, staged: StagedBatch, thorough: boolean, removal?: Removal): Promise<void> {
     reportMissing(batch, staged, this.reportedMissing, this.parts.warn);
     await staged.screen(thorough);
-    if (!thorough) return;
+    // The target would take the rows that are to go for duplicates of the new ones.
+    if (!thorough || removal) return;
     for (;;) {
       const refused = await this.parts.writer.findRefused?.(staged.rows);
       if (!refused?.size) break;
@@ -181,6 +203,7 @@ export class Committer {
     announce(pipeline, 'committed', commit.advances);
     tolerance.used += commit.rejected.filter((record) => this.counts(record)).length;
     for (const { streamId, to } of commit.advances) this.moved.set(streamId, to);
+    for (const streamId of commit.removal?.streamIds ?? []) this.moved.set(streamId, undefined);
     await onCommitted(commit);
     tolerance.streak?.take(commit);
   }

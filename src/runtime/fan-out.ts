@@ -1,6 +1,7 @@
 import { Failure } from '../core/errors.ts';
 import { seekStatement } from '../core/message.ts';
 import type { Part, Span } from '../core/part.ts';
+import type { Removal } from '../core/removal.ts';
 import { lowestOf, type Place } from '../core/stream.ts';
 import type { Commit, TargetWriter } from '../core/target.ts';
 import type { Checkpoints } from '../state/checkpoints.ts';
@@ -50,6 +51,15 @@ export class FanOut {
     return done;
   }
 
+  /** Commits a file's new version in place of the old, in the pipeline's only target. Says why not, if it cannot. */
+  async replace(spans: readonly Span[], removal: Removal): Promise<string | undefined> {
+    const { pipeline } = this.parts;
+    announce(pipeline, 'gathered');
+    const fault = await this.committers[0].replace(spans, removal);
+    announce(pipeline, 'acknowledged');
+    return fault;
+  }
+
   private cutFor(committer: Committer, spans: readonly Span[]): Span[] {
     return spans.flatMap((span) => {
       const { streamId, name, from } = span.part.read;
@@ -73,6 +83,7 @@ export class FanOut {
       return to ? [{ streamId, from: undefined, to }] : [];
     });
     await checkpoints.record(lowest);
+    if (commit.removal) await checkpoints.forget(commit.removal.streamIds);
     announce(pipeline, 'checkpointed');
     onCommitted(commit);
   }

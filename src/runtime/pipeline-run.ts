@@ -169,6 +169,8 @@ export class PipelineRun {
         this.onCommitted(commit);
       },
     });
+    const { replacesBy } = graph;
+    const committing = replacesBy ? new (await import('./replacer.ts')).Replacer(fanOut, account, replacesBy) : fanOut;
     const subscription = new Subscription(() => batcher.end());
     const stop = (): void => subscription.unsubscribe();
     let ending: { readonly error: unknown } | 'complete' | undefined;
@@ -184,6 +186,7 @@ export class PipelineRun {
       furthestOf: writers.length > 1 ? (streamId: string) => fanOut.furthestOf(streamId) : undefined,
       fileErrors: this.settings.fileErrors ?? (graph.continuous ? 'tolerate' : 'fail'),
       isFileErrorsStated: this.settings.fileErrors !== undefined,
+      onlyAdds: !replacesBy,
       ledger: checkpoints,
       warn,
       count,
@@ -207,7 +210,7 @@ export class PipelineRun {
 
     try {
       for (let spans = await batcher.next(); spans; spans = await batcher.next()) {
-        const done = await fanOut.commit(spans);
+        const done = await committing.commit(spans);
         for (const part of done) part.free();
         account.release(done.reduce((sum, { weight }) => sum + weight, 0));
       }

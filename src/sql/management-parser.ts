@@ -111,14 +111,15 @@ export abstract class ManagementParser extends ExpressionParser {
     return this.ACTION((): PipelineStatement => {
       if (this.takes('RENAME TO')) return { kind: 'rename-pipeline', pipeline, to: this.SUBRULE(this.pipeline) };
       if (this.takes('SET OFFSETS')) return { kind: 'set-offsets', pipeline, seek: this.SUBRULE(this.seek) };
-      if (this.takes('DROP FILE')) {
+      const kind = this.takes('DROP FILE') ? 'drop-file' : this.takes('RETRACT FILE') && 'retract-file';
+      if (kind) {
         const { value, at } = this.SUBRULE(this.text);
-        return { kind: 'drop-file', pipeline, file: { name: value, at } };
+        return { kind, pipeline, file: { name: value, at } };
       }
       if (this.comes('DROP PARTITION')) refuse('ALTER PIPELINE … DROP PARTITION', this.LA(1));
       if (this.comes('DROP ORPHAN')) refuse('ALTER PIPELINE … DROP ORPHAN FILES', this.LA(1));
       const words = [this.LA(1), this.LA(2)].filter((token) => tokenMatcher(token, Word));
-      if (words.length === 0) this.oneOf('RENAME TO', 'SET OFFSETS', 'DROP FILE');
+      if (words.length === 0) this.oneOf('RENAME TO', 'SET OFFSETS', 'DROP FILE', 'RETRACT FILE');
       return refuseAlteration(words.map(({ image }) => image.toUpperCase()).join(' '), words[0]);
     });
   });

@@ -105,7 +105,7 @@ export type PipelineStatement =
   | { readonly kind: 'stop-pipelines' }
   | { readonly kind: 'clear-errors' }
   | { readonly kind: 'rename-pipeline'; readonly pipeline: PipelineReference; readonly to: PipelineReference }
-  | { readonly kind: 'drop-file'; readonly pipeline: PipelineReference; readonly file: Named }
+  | { readonly kind: 'drop-file' | 'retract-file'; readonly pipeline: PipelineReference; readonly file: Named }
   | { readonly kind: 'export-pipeline'; readonly pipeline: PipelineReference }
   | {
       readonly kind: 'replay-errors';

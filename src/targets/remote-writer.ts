@@ -1,6 +1,7 @@
 import { NEVER } from 'rxjs';
 import { isRowFailure } from '../core/errors.ts';
 import type { ReplayWriter } from '../core/replay.ts';
+import { recordCount } from '../core/stream.ts';
 import type { Commit, RejectLog, TargetWriter } from '../core/target.ts';
 import type { Registered } from './remote-pipeline.ts';
 
@@ -15,9 +16,10 @@ export async function remoteWriter(
   log: RejectLog,
 ): Promise<TargetWriter> {
   const { hold } = registered;
-  await log.keepBefore(connection, hold.horizons);
+  // A retracted file has a horizon, but no records.
+  await log.keepBefore(connection, new Map([...hold.horizons].filter(([, horizon]) => recordCount(horizon) > 0)));
   const commit = async (whole: Commit): Promise<void> => {
-    const { rejected, advances, blocker } = whole;
+    const { rejected, advances, blocker, removal } = whole;
     if (blocker) return log.add(connection, [blocker], true);
     if (rejected.length > 0) await log.add(connection, rejected, false);
     await hold.commit(whole).catch(async (error: unknown) => {
@@ -26,6 +28,7 @@ export async function remoteWriter(
         await log.keepBefore(connection, new Map(advances.map(({ streamId, from }) => [streamId, from])), true);
       throw error;
     });
+    if (removal) await log.keepBefore(connection, new Map(removal.streamIds.map((id) => [id, undefined])), true);
   };
   return { ...writerOf(registered, connection, pipelineId), commit };
 }

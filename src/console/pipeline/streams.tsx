@@ -7,7 +7,17 @@ import { type Column, Table } from '../parts/table.tsx';
 import { route, setQuery } from '../route.ts';
 import { Paged } from './paged.tsx';
 
-const STATUSES = ['PENDING', 'LOADING', 'WAITING', 'LOADED', 'LOADED_WITH_ERRORS', 'CHANGED', 'FAILED', 'VANISHED'];
+const STATUSES = [
+  'PENDING',
+  'LOADING',
+  'WAITING',
+  'LOADED',
+  'LOADED_WITH_ERRORS',
+  'CHANGED',
+  'FAILED',
+  'VANISHED',
+  'RETRACTED',
+];
 
 const known = <Value,>(value: Value | null, show: (value: Value) => string): string =>
   value === null ? '–' : show(value);

@@ -1,6 +1,7 @@
 import { seekStatement } from '../../core/message.ts';
 import { plural } from '../../core/names.ts';
 import { quoteText } from '../../core/sql-text.ts';
+import { fileColumnsIn } from '../../plan/file-columns.ts';
 import type { Account } from '../audit/account.ts';
 import type { Subject } from '../audit/books.ts';
 
@@ -43,6 +44,13 @@ export function troubleWith({ engine, entry, graph }: Subject, account: Account)
   if (status !== 'CHANGED') return undefined;
   // A rollup cannot forget a file.
   if (graph.rollup) return { level: 'problem', subject, text };
+  if (typeof fileColumnsIn(engine.pipelines.planner.statementOf(entry).spec, graph) !== 'string')
+    return {
+      level: 'problem',
+      subject,
+      text: `${text}. RETRACT FILE takes its old rows out, and the new content then loads`,
+      statement: `ALTER PIPELINE ${graph.name} RETRACT FILE ${quoteText(subject)}`,
+    };
   return {
     level: 'problem',
     subject,

@@ -12,7 +12,7 @@ const rollupsOf = ({ into }: PipelineSpec): PipelineSpec['into'] => into.filter(
 
 export function checkRollupSource(spec: PipelineSpec): void {
   const again = spec.source.options.find(
-    ({ name, value }) => name === 'on_file_change' && String(value).toLowerCase() !== 'hold',
+    ({ name, value }) => name === 'on_file_change' && String(value).toLowerCase() === 'append',
   );
   if (again && rollupsOf(spec).length > 0)
     throw new StatementError(
