@@ -18,6 +18,7 @@ export async function remove(
     );
   if (forgets && (await clear('horizons')) !== streamIds.length) return false;
   await clear('rejects');
+  await clear('replays');
   await removeRows(removal, async ({ table, column }, values) => {
     const name = quoteName(column);
     // The column's collation may take two files' names for one.

@@ -97,7 +97,7 @@ export class DuckDbWriter implements ReplayWriter {
         await this.advance((skipped && advancesSkipping?.(skipped)) ?? advances);
         if (replayed) await marking?.markReplayed(connection, this.own, this.pipelineId, replayed, skipped ?? []);
         if (removal && !(await removing?.remove(connection, this.own, this.pipelineId, removal))) throw fenced();
-        if (!merging) await writeRows(connection, rows);
+        if (!merging) await writeRows(connection, rows, removal !== undefined);
         await rejects?.insert(connection, this.hold.database);
       });
     try {
