@@ -176,10 +176,11 @@ export class Ledger {
 
   async remove(pipelineId: string, { streamIds, forgets }: Removal): Promise<void> {
     const { session, pipeline } = this;
-    await session.query(`DELETE FROM ${REJECTS} WHERE pipeline_id = $1 AND stream_id = ANY($2)`, [
-      pipelineId,
-      streamIds,
-    ]);
+    for (const table of [REJECTS, REPLAYS])
+      await session.query(`DELETE FROM ${table} WHERE pipeline_id = $1 AND stream_id = ANY($2)`, [
+        pipelineId,
+        streamIds,
+      ]);
     if (!forgets) return;
     const gone = await session.query(
       `DELETE FROM ${HORIZONS} WHERE pipeline = $1 AND stream_id = ANY($2) RETURNING 1`,

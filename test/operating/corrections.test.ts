@@ -91,12 +91,17 @@ function cases(connect) {
     ]);
   });
 
-  test('rows that were replayed go with their version', async () => {
+  test('rows that were replayed go with their version, and with a retraction', async () => {
     const { w, at, rows, load, balanced } = await open();
     await load(lines(1, 'x'));
     await w.sql(`${pipeline(`INTO ${at}t ${NAMED.replace('$1', "replace($1, 'x', '7')")}`)}; REPLAY PIPELINE p ERRORS`);
     expect(await rows()).toEqual([1, 7]);
-    expect(await load(lines(2))).toEqual([2]);
+    expect(await load(lines(2, '3y'))).toEqual([2]);
+    await balanced();
+    await w.sql(`${pipeline(`INTO ${at}t ${NAMED.replace('$1', "rtrim($1, 'y')")}`)}; REPLAY PIPELINE p ERRORS`);
+    expect(await rows()).toEqual([2, 3]);
+    await w.sql("ALTER PIPELINE p RETRACT FILE 'in/a'");
+    expect(await rows()).toEqual([]);
     await balanced();
   });
 
