@@ -77,6 +77,7 @@ describe.skipIf(missing('chromium', 'chromium'))('the console', () => {
     await click('button', 'Stop');
     await shows('.titled', 'Stopped');
     await click('button', 'Drop');
+    await role('dialog').waitFor();
     await page.keyboard.press('Enter');
     await role('dialog').waitFor({ state: 'detached' });
     expect(await daemon.sql('SELECT count(*) FROM sys.pipelines')).toEqual([[1]]);
