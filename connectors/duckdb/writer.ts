@@ -1,5 +1,5 @@
 import { concatMap, debounceTime, ignoreElements, type Observable } from 'rxjs';
-import { Failure, isRowFailure } from '../../src/core/errors.ts';
+import { Failure, fenced, isRowFailure } from '../../src/core/errors.ts';
 import type { Rejection } from '../../src/core/format.ts';
 import type { RecordKey, ReplayWriter, Standing } from '../../src/core/replay.ts';
 import { type Horizon, recordCount } from '../../src/core/stream.ts';
@@ -164,8 +164,4 @@ export class DuckDbWriter implements ReplayWriter {
       if (changed !== given.length) throw fenced();
     }
   }
-}
-
-function fenced(): Failure {
-  return new Failure('fenced', 'another writer has moved this pipeline on');
 }

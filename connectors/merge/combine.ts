@@ -1,6 +1,6 @@
 import { type Merge, storedName } from '../../src/core/merge.ts';
 import type { Scratch } from '../../src/core/scratch.ts';
-import { quoteName } from '../../src/core/sql-text.ts';
+import { quoteName, throwsOn } from '../../src/core/sql-text.ts';
 import { isComparable, LAST } from './keys.ts';
 import { DEPTH } from './sequence.ts';
 import { KEY, ORDER } from './store.ts';
@@ -45,7 +45,7 @@ export async function combine(
   const overflows = summed(merge).flatMap((column) =>
     [gains(column), losses(column)]
       .flatMap((extreme) => [extreme, `${extreme} + coalesce(${storedName(column)}, 0)`])
-      .map((value) => `TRY([${asColumn(value, column)}]) IS NULL`),
+      .map((value) => throwsOn(asColumn(value, column))),
   );
   if (overflows.length > 0) {
     const [[mayOverflow]] = await engine.query(

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { escapeLiteral } from 'pg';
 import type { Amendment, PipelineRecord } from '../../src/core/destination.ts';
-import { Failure } from '../../src/core/errors.ts';
+import { fenced } from '../../src/core/errors.ts';
 import type { Removal } from '../../src/core/removal.ts';
 import type { RecordKey, ReplayCounts, Standing } from '../../src/core/replay.ts';
 import { type Horizon, recordCount } from '../../src/core/stream.ts';
@@ -31,10 +31,6 @@ const IS_GIVEN = `pipeline_id = $1
   AND (kept.stream_id, kept.position, kept.record_number) = (given.stream_id, given.position, given.record_number)`;
 const keysOf = (records: readonly RecordKey[]): unknown[][] =>
   columnsOf(records.map(({ streamId, position, recordNumber }) => [streamId, position, recordNumber]));
-
-function fenced(): Failure {
-  return new Failure('fenced', 'another writer has moved this pipeline on');
-}
 
 /** One pipeline's rows in the schema `_penstock`. The caller holds a transaction, and takes `lock` before it writes. */
 export class Ledger {

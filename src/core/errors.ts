@@ -69,3 +69,7 @@ export function diskFull(message: string): Failure | undefined {
   if (!/No space left on device|Disk quota exceeded|File too large/i.test(message)) return undefined;
   return new Failure('fatal', `${DISK_FULL} Nothing committed is lost: free some space and run again. (${message})`);
 }
+
+export function fenced(): Failure {
+  return new Failure('fenced', 'another writer has moved this pipeline on');
+}

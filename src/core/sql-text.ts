@@ -16,3 +16,6 @@ export function quoteText(text: string): string {
   const quoted = `'${text.replaceAll("'", "''")}'`;
   return text.includes('\0') ? `(${quoted.replaceAll('\0', "' || chr(0) || '")})` : quoted;
 }
+
+/** Whether DuckDB throws on a value. It would answer `TRY(value IS NULL)` from statistics, and not compute the value. */
+export const throwsOn = (sql: string): string => `TRY([${sql}]) IS NULL`;

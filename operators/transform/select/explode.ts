@@ -1,6 +1,7 @@
 import { Verdict } from '../../../src/core/format.ts';
+import { throwsOn } from '../../../src/core/sql-text.ts';
 import { firstFault } from '../convert/sql.ts';
-import { faultName, type IntoPlan, inputsOf, THROWN, throwsOn, type Value, valueName } from './plan.ts';
+import { faultName, type IntoPlan, inputsOf, THROWN, type Value, valueName } from './plan.ts';
 import { type StagedInputs, VERDICT } from './stage.ts';
 
 /** The rows that a block's expressions see. */

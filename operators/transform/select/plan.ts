@@ -42,9 +42,6 @@ export const THROWN = 'the expression fails on this record';
 
 export const MISSING = 'the value is missing, and the column is NOT NULL';
 
-/** Whether DuckDB throws on a value. It would answer `TRY(value IS NULL)` from statistics, and not compute the value. */
-export const throwsOn = (sql: string): string => `TRY([${sql}]) IS NULL`;
-
 export const valueName = ({ id }: Input): string => `"#${id}"`;
 export const faultName = ({ id }: Input): string => `"#${id}!"`;
 

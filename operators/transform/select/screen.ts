@@ -2,8 +2,9 @@ import type { Batch } from '../../../src/core/batch.ts';
 import { isRowFailure } from '../../../src/core/errors.ts';
 import { type Rejection, Verdict } from '../../../src/core/format.ts';
 import { ROW_NUMBER, type SqlEngine } from '../../../src/core/sql-engine.ts';
+import { throwsOn } from '../../../src/core/sql-text.ts';
 import { firstFault, reasonIn } from '../convert/sql.ts';
-import { type Extra, type IntoPlan, MISSING, type Output, THROWN, throwsOn, valueName } from './plan.ts';
+import { type Extra, type IntoPlan, MISSING, type Output, THROWN, valueName } from './plan.ts';
 import { SPAN, type StagedInputs, VERDICT } from './stage.ts';
 
 /** An expression that may reject a row, and the column that it is for. */

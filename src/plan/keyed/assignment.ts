@@ -1,7 +1,7 @@
 import { firstFault } from '../../../operators/transform/convert/sql.ts';
-import { throwsOn, type Value } from '../../../operators/transform/select/plan.ts';
-
+import type { Value } from '../../../operators/transform/select/plan.ts';
 import type { Assignment } from '../../core/merge.ts';
+import { throwsOn } from '../../core/sql-text.ts';
 import type { TableColumn } from '../../core/target.ts';
 import type { Lowering } from '../lower/lowering.ts';
 import { constant, required } from '../lower/value.ts';
