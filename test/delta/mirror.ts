@@ -1,9 +1,12 @@
 import { existsSync } from 'node:fs';
-import { DeleteObjectCommand, GetObjectCommand, ListObjectsV2Command } from '@aws-sdk/client-s3';
+import { DeleteObjectCommand, GetObjectCommand, paginateListObjectsV2 } from '@aws-sdk/client-s3';
 import { KEY_ID, SECRET } from '../../bench/s3-server.ts';
 
 export async function keysOf({ client }, Bucket) {
-  return ((await client.send(new ListObjectsV2Command({ Bucket }))).Contents ?? []).map(({ Key }) => Key);
+  const keys = [];
+  for await (const { Contents = [] } of paginateListObjectsV2({ client }, { Bucket }))
+    keys.push(...Contents.map(({ Key }) => Key));
+  return keys;
 }
 
 export async function removeKeys({ client }, Bucket, keys) {

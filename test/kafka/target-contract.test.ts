@@ -1,48 +1,29 @@
 import { exec } from 'node:child_process';
-import { once } from 'node:events';
-import { connect, createServer } from 'node:net';
 import { promisify } from 'node:util';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { hasRealBroker, sharedServer } from '../support/kafka.ts';
 import { ownTopics, readWithKcat, valuesOf } from '../support/kafka-target.ts';
 import { targetContract } from '../support/target-contract.ts';
 import { TargetRig } from '../support/target-contract-rig.ts';
+import { TcpProxy } from '../support/tcp-proxy.ts';
 
 const END_TXN = 26;
 const server = sharedServer();
 const hook = (name) => process.env[name] && (() => promisify(exec)(process.env[name]));
-
-/** Passes connections on to a broker, and puts `advertised` in the place of its port, so that clients come back. */
-async function relayTo(host, port) {
-  const addressOf = (number) => Buffer.concat([Buffer.from(host), Buffer.from([0, 0, number >> 8, number & 0xff])]);
-  const relay = createServer({ noDelay: true }, (client) => {
-    const broker = connect({ host, port, noDelay: true });
-    client.on('error', () => broker.destroy()).pipe(broker);
-    broker.on('error', () => {}).on('close', () => client.end());
-    broker.on('data', (bytes) => {
-      const at = bytes.indexOf(addressOf(port));
-      if (at >= 0) addressOf(relay.advertised).copy(bytes, at);
-      client.write(bytes);
-    });
-  });
-  await once(relay.listen(0, '127.0.0.1'), 'listening');
-  onTestFinished(() => void relay.close());
-  return relay;
-}
 
 async function openTarget() {
   const kafka = await server();
   const own = ownTopics(kafka);
   const topic = own.state.replace('state', 'rows');
   const [, host, port] = /^(127\.0\.0\.1):(\d+)$/.exec(kafka.servers) ?? [];
-  const relay = host && (await relayTo(host, Number(port)));
+  const relay = host && (await TcpProxy.openForKafka(Number(port)));
   const read = (name) => readWithKcat(kafka.servers, name, { withHeaders: name === own.rejects });
   await kafka.createTopic(1, own.state, { 'cleanup.policy': 'compact' });
   await kafka.createTopic(1, own.rejects);
   return {
     table: `k."${topic}"`,
     select: 'INT($1) AS stream, INT($2) AS n, INT($3) AS amount, $4 AS note WHERE INT($2) % 10 <> 7',
-    port: relay?.address().port,
+    port: relay?.port,
     connection(advertised) {
       if (relay) relay.advertised = advertised;
       return `CREATE CONNECTION k TYPE = 'kafka' BOOTSTRAP_SERVERS = '${relay ? `${host}:${advertised}` : kafka.servers}' ${own.options}`;

@@ -4,13 +4,13 @@ import { DuckDBInstance } from '@duckdb/node-api';
 
 export const COLUMNS = 'stream INT NOT NULL, n INT NOT NULL, amount INT, note VARCHAR';
 
-const isBad = (n) => n % 997 === 13;
+const isBad = (n, badEvery) => n % badEvery === 13;
 const isUnwanted = (n) => n % 10 === 7;
 const noteOf = (stream, n) => (n % 50 === 0 ? `line one\nof "${stream}", ${n}` : `note ${n} of stream ${stream}`);
 
 /** The nth record of a stream. Some have an amount that is no number, and the SELECT's filter drops others. */
-export function record(stream, n) {
-  return { stream, n, amount: isBad(n) ? `bad-${stream}-${n}` : n * 3, note: noteOf(stream, n) };
+export function record(stream, n, badEvery = 997) {
+  return { stream, n, amount: isBad(n, badEvery) ? `bad-${stream}-${n}` : n * 3, note: noteOf(stream, n) };
 }
 
 export const FORMATS = {
@@ -26,25 +26,29 @@ export const FORMATS = {
   },
 };
 
-export function textOf(format, stream, from, to) {
-  return Array.from({ length: to - from }, (_, index) => FORMATS[format].text(record(stream, from + index))).join('');
+export function textOf(format, stream, from, to, badEvery = undefined) {
+  return Array.from({ length: to - from }, (_, index) =>
+    FORMATS[format].text(record(stream, from + index, badEvery)),
+  ).join('');
 }
 
 /**
  * Lists what is wrong with `held`, given how many records each stream has. With `isPartial`, each
  * stream may be held only up to some record, but its rows, rejects and counts must agree on which.
  */
-export function violations(lengths, held, isPartial = false) {
+export function violations(lengths, held, isPartial = false, badEvery = undefined) {
   const problems = [];
   const rejected = held.rejects.map((raw) => /bad-\d+-\d+/.exec(raw)?.[0] ?? raw);
   const totals = { loaded: 0, rejected: 0 };
+  const [rowsOf, rejectsOf] = [lengths.map(() => []), lengths.map(() => [])];
+  for (const row of held.rows) rowsOf[row.stream]?.push(row);
+  for (const name of rejected) rejectsOf[/^bad-(\d+)-/.exec(name)?.[1]]?.push(name);
   lengths.forEach((length, stream) => {
-    const rows = held.rows.filter((row) => row.stream === stream);
-    const rejects = rejected.filter((name) => name.startsWith(`bad-${stream}-`));
-    const wanted = Array.from({ length }, (_, n) => record(stream, n)).filter(({ n }) => !isUnwanted(n));
+    const [rows, rejects] = [rowsOf[stream], rejectsOf[stream]];
+    const wanted = Array.from({ length }, (_, n) => record(stream, n, badEvery)).filter(({ n }) => !isUnwanted(n));
     const due = isPartial ? wanted.slice(0, rows.length + rejects.length) : wanted;
-    const good = due.filter(({ n }) => !isBad(n));
-    const bad = due.filter(({ n }) => isBad(n)).map(({ amount }) => amount);
+    const good = due.filter(({ amount }) => typeof amount === 'number');
+    const bad = due.map(({ amount }) => amount).filter((amount) => typeof amount === 'string');
     const wrong = good.findIndex((expected, index) =>
       Object.keys(expected).some((key) => rows[index]?.[key] !== expected[key]),
     );
@@ -76,20 +80,24 @@ export async function problemsOf(workspace, lengths, isPartial = false) {
   return violations(lengths, held, isPartial);
 }
 
+const SUMS = ['loaded', 'filtered', 'rejected'].map((name) => `coalesce(sum(${name}), 0)::INT AS ${name}`);
+
+/** What a warehouse holds, by one statement, so that all three are of one moment. */
+export const HELD_IN_WAREHOUSE = `SELECT coalesce((SELECT list(t ORDER BY rowid) FROM public.t), []) AS rows,
+  coalesce((SELECT list(raw::VARCHAR ORDER BY rowid) FROM _penstock.rejects WHERE NOT blocking), []) AS rejects,
+  (SELECT counts FROM (SELECT ${SUMS} FROM _penstock.horizons) AS counts) AS counts`;
+
+/** The same for PostgreSQL, whose table also has an identity column `arrival`. */
+export const HELD_IN_POSTGRES = `SELECT coalesce((SELECT json_agg(t ORDER BY arrival) FROM t), '[]') AS rows,
+  ARRAY(SELECT convert_from(raw, 'UTF8') FROM _penstock.rejects ORDER BY position) AS rejects,
+  (SELECT to_json(counts) FROM (SELECT ${SUMS} FROM _penstock.horizons) AS counts) AS counts`;
+
 /** Reads table `t` of a warehouse file that no process holds. Opening it read-only leaves its log to be replayed by the next run. */
 export async function readWarehouse(path) {
   const instance = await DuckDBInstance.create(path, { access_mode: 'READ_ONLY' });
   const connection = await instance.connect();
-  const objects = async (sql) => (await connection.runAndReadAll(sql)).getRowObjects();
   try {
-    const sums = ['loaded', 'filtered', 'rejected'].map((name) => `coalesce(sum(${name}), 0)::INT AS ${name}`);
-    return {
-      rows: await objects('FROM public.t ORDER BY rowid'),
-      rejects: (
-        await objects('SELECT raw::VARCHAR AS raw FROM _penstock.rejects WHERE NOT blocking ORDER BY rowid')
-      ).map(({ raw }) => raw),
-      counts: (await objects(`SELECT ${sums} FROM _penstock.horizons`))[0],
-    };
+    return (await connection.runAndReadAll(HELD_IN_WAREHOUSE)).getRowObjectsJS()[0];
   } finally {
     connection.closeSync();
     instance.closeSync();

@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 import { fileURLToPath } from 'node:url';
-import { onTestFinished } from 'vitest';
+import { atEnd } from './lifetime.ts';
 
 export const PENSTOCK = fileURLToPath(new URL('../../dist/penstock.cjs', import.meta.url));
 
@@ -16,7 +16,7 @@ export function start(args, { cwd, env, nodeArgs = [], input, wrapper = [] } = {
   }
   child.stdin.on('error', () => {}).end(input);
   const ended = new Promise((resolve) => child.on('close', (code, signal) => resolve({ code, signal, ...output })));
-  onTestFinished(async () => {
+  atEnd(async () => {
     child.kill('SIGKILL');
     await ended;
   });

@@ -2,15 +2,22 @@ import { readFileSync } from 'node:fs';
 import { expect } from 'vitest';
 import { start } from './command.ts';
 
+export const READY = /"msg":"ready"}\n/;
+
 /** Starts the built `penstock serve` in a Folder, on free ports of loopback, and waits until it is ready. */
 export async function serve(folder, args = [], options = {}) {
   const started = start(['serve', '--port', '0', ...args], { cwd: folder.root, ...options });
+  await expect.poll(() => started.output.stderr, { timeout: 40_000 }).toMatch(READY);
+  return clientOf(folder, started);
+}
+
+/** Talks to a daemon that has logged `READY`. */
+export function clientOf(folder, started) {
   const logs = () =>
     started.output.stderr
       .split('\n')
       .slice(0, -1)
       .map((line) => JSON.parse(line));
-  await expect.poll(() => started.output.stderr, { timeout: 40_000 }).toMatch(/"msg":"ready"}\n/);
   const { url, pg_port: pgPort } = logs().find(({ msg }) => msg === 'ready');
   const [token, readOnlyToken] = ['token', 'read-only-token'].map((name) =>
     readFileSync(folder.path('.penstock/control', name), 'utf8').trim(),

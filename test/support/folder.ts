@@ -1,14 +1,14 @@
 import { appendFileSync, mkdirSync, mkdtempSync, realpathSync, rmSync, utimesSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
-import { onTestFinished } from 'vitest';
+import { atEnd } from './lifetime.ts';
 
 /** A scratch folder that lasts for one test. */
 export class Folder {
   readonly root = realpathSync(mkdtempSync(join(tmpdir(), 'penstock-test-')));
 
   constructor() {
-    onTestFinished(() => rmSync(this.root, { recursive: true, force: true }));
+    atEnd(() => rmSync(this.root, { recursive: true, force: true }));
   }
 
   path(...parts) {
