@@ -15,6 +15,8 @@ export interface Case {
   duckdb(folder: string): string;
   /** Its table need not be in the order of that query. */
   readonly isUnordered?: boolean;
+  /** Some records are bad, and both sides keep them. */
+  readonly hasRejects?: boolean;
   /** A program that loads through the library, in place of the command. */
   readonly program?: string;
   readonly peer?: { readonly name: string; command(folder: string): string[] };

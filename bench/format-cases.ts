@@ -32,7 +32,7 @@ function copy(query: string, path: string, options: string): void {
 }
 
 /** Another case's rows, as DuckDB writes them. */
-function rewritten(base: Case, name: string, options: string, select = 'SELECT *'): Case['generate'] {
+export function rewritten(base: Case, name: string, options: string, select = 'SELECT *'): Case['generate'] {
   return (folder, rows) =>
     once(folder, name, async (path) => copy(`${select} ${await rowsOf(base, rows)}`, path, options));
 }

@@ -8,7 +8,7 @@ export function heading(unit: string, peer: string): string {
 
 /** One case's line of a Markdown table. The first round of each side is not counted: it warms the caches. */
 export function comparison(label: string, count: number, ours: readonly Measure[], theirs: readonly Measure[]): string {
-  const [penstock, peer] = [summarise(ours.slice(1)), summarise(theirs.slice(1))];
+  const [penstock, peer] = [ours, theirs].map((side) => summarise(side.slice(side.length > 1 ? 1 : 0)));
   const cells = [penstock, peer].map(
     ({ seconds, cpuSeconds, peakMegabytes }) =>
       `${seconds.toFixed(2)} s${Number.isNaN(cpuSeconds) ? '' : `, ${cpuSeconds.toFixed(2)} CPU s, ${peakMegabytes.toFixed(0)} MB`}`,

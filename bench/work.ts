@@ -1,9 +1,11 @@
-import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { here } from './data.ts';
 
 /** The data directory of the load that is being timed. */
-export const WORK = here('data/work');
+export const WORK = mkdtempSync(join(tmpdir(), 'penstock-bench-'));
+process.once('exit', () => rmSync(WORK, { recursive: true, force: true }));
 export const WAREHOUSE = join(WORK, 'warehouse.duckdb');
 const SCRIPT = join(WORK, 'load.sql');
 
