@@ -1,7 +1,7 @@
 import {
   type DuckDBConnection,
+  type DuckDBMaterializedResult,
   type DuckDBPreparedStatement,
-  type DuckDBResult,
   type DuckDBType,
   DuckDBTypeId,
   type DuckDBValue,
@@ -14,6 +14,7 @@ import type { Json } from '../../src/core/json.ts';
 import { toFailure } from './failures.ts';
 import { typeToBind, unrounded } from './parameters.ts';
 import { rowBatches } from './row-batches.ts';
+import type { Leave, Turnstile } from './turnstile.ts';
 import { toColumnType } from './types.ts';
 import { toJson } from './values.ts';
 
@@ -47,14 +48,26 @@ function rethrow(error: unknown): never {
 export class Connection {
   readonly raw: DuckDBConnection;
   private readonly prepared = new Map<string, DuckDBPreparedStatement>();
+  private readonly turnstile: Turnstile;
+  /** Ends the turn of its last streamed query, whose rows may never be asked for. */
+  private leaveStream: Leave | undefined;
+  /** No query will be running when its transaction commits. */
+  commitsUnseen = false;
 
-  constructor(raw: DuckDBConnection) {
+  constructor(raw: DuckDBConnection, turnstile: Turnstile) {
     this.raw = raw;
+    this.turnstile = turnstile;
   }
 
   /** Gives the number of rows changed. A statement with parameters is prepared once. */
   async run(sql: string, parameters?: Parameters): Promise<number> {
     return this.using(sql, parameters, async (result) => result.rowsChanged);
+  }
+
+  /** Runs an INSERT into a user's table. RETURNING keeps it to one thread, whose rows no query can see early. */
+  insert(sql: string): Promise<number> {
+    if (this.commitsUnseen) return this.run(sql);
+    return this.using(`${sql} RETURNING false`, undefined, async (result) => result.rowCount);
   }
 
   async rows<Row extends readonly Json[] = Json[]>(sql: string, parameters?: Parameters): Promise<Row[]> {
@@ -97,12 +110,15 @@ export class Connection {
   /** Unless it `streams`, the rows are complete before the first is given, so a failure gives none. */
   async query(sql: string, parameters?: Parameters, streams = false): Promise<QueryResult> {
     const values = parameters && (await unrounded(parameters, async () => (await this.shapeOf(sql)).parameters));
-    const result = await this.raw[streams ? 'stream' : 'run'](
-      sql,
-      values,
-      values?.map(typeToBind) as DuckDBType[],
-    ).catch(rethrow);
+    const types = values?.map(typeToBind) as DuckDBType[];
+    const leave = await this.turnstile.enterQuery();
+    const result = await this.raw[streams ? 'stream' : 'run'](sql, values, types).catch((error: unknown) => {
+      leave();
+      rethrow(error);
+    });
     const hasRows = result.returnType === ResultReturnType.QUERY_RESULT;
+    if (hasRows && streams) this.leaveStream = leave;
+    else leave();
     async function* chunks(): AsyncIterable<Json[][]> {
       try {
         if (hasRows && streams) for await (const chunk of result) yield* rowBatches(chunk);
@@ -111,6 +127,7 @@ export class Connection {
         throw error instanceof PenstockError ? error : toFailure(error);
       } finally {
         result.closeSync();
+        leave();
       }
     }
     if (!hasRows) return { changed: result.rowsChanged, chunks: chunks() };
@@ -131,14 +148,33 @@ export class Connection {
     return result;
   }
 
+  /** A transaction that loads tables. Unless a query is running, its inserts use all threads, and queries wait for its end. */
+  async load(work: () => Promise<void>): Promise<void> {
+    const leave = this.turnstile.hasQueries ? undefined : await this.turnstile.enterCommit();
+    this.commitsUnseen = leave !== undefined;
+    try {
+      await this.transaction(work);
+    } finally {
+      this.commitsUnseen = false;
+      leave?.();
+    }
+  }
+
+  /** A transaction that reads users' tables. */
+  async read<Result>(work: () => Promise<Result>): Promise<Result> {
+    const leave = await this.turnstile.enterQuery();
+    return this.transaction(work).finally(leave);
+  }
+
   close(): void {
+    this.leaveStream?.();
     this.raw.closeSync();
   }
 
   private async using<Result>(
     sql: string,
     parameters: Parameters | undefined,
-    read: (result: DuckDBResult) => Promise<Result>,
+    read: (result: DuckDBMaterializedResult) => Promise<Result>,
   ): Promise<Result> {
     const result = await (parameters ? this.runPrepared(sql, parameters) : this.raw.run(sql)).catch(rethrow);
     try {
@@ -148,7 +184,7 @@ export class Connection {
     }
   }
 
-  private async runPrepared(sql: string, parameters: Parameters): Promise<DuckDBResult> {
+  private async runPrepared(sql: string, parameters: Parameters): Promise<DuckDBMaterializedResult> {
     const statement = await this.prepare(sql);
     statement.bind([...parameters]);
     return statement.run();

@@ -45,7 +45,7 @@ export class CopyTransaction {
     }
     await this.inside(async (adapt) => {
       const names = rows.columns.map(quoteName).join(', ');
-      const inserted = await this.connection.run(
+      const inserted = await this.connection.insert(
         `INSERT INTO ${qualified(rows.table)} (${names}) SELECT ${names} FROM (${adapt(rows.query)})`,
       );
       if (inserted !== expected)
@@ -68,7 +68,8 @@ export class CopyTransaction {
     const { connection, target } = this;
     return this.inside(async () => {
       await new CopyLedger(connection, target.table.database).record(target.mark, record);
-      await connection.run('COMMIT');
+      const leave = connection.commitsUnseen ? await this.warehouse.turnstile.enterCommit() : undefined;
+      await connection.run('COMMIT').finally(leave);
     });
   }
 
@@ -98,6 +99,8 @@ export class CopyTransaction {
     const { connection } = this;
     const { table, mark } = this.target;
     const adapter = this.warehouse.staging.adapterFor(connection);
+    // Queries cannot wait for a whole COPY, so its COMMIT waits for them, where they are sure to end.
+    connection.commitsUnseen = !this.warehouse.turnstile.isShared;
     await connection.run('BEGIN');
     const now = await findTable(connection, table);
     const shapeOf = ({ columns }: Table): string => JSON.stringify(columns.map(({ name, type }) => [name, type]));

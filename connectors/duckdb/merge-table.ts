@@ -43,7 +43,7 @@ export class DuckDbMergeTable implements MergeTable {
     const arranged = (rows: string): string =>
       `(SELECT given.* FROM ${target.name} AS stored JOIN ${rows} AS given ON ${match} ORDER BY stored.rowid)`;
     for (const statement of netStatements(changes, target, source, [match], arranged))
-      await this.connection.run(statement);
+      await this.connection[statement.startsWith('INSERT') ? 'insert' : 'run'](statement);
     return [];
   }
 

@@ -39,7 +39,7 @@ export async function replaceRows(
       `(NOT (${isWhole(parts)}) OR row_number() OVER (PARTITION BY ${parts.map(asIndexed).join(', ')} ORDER BY ${latestFirst}) = 1)`,
   );
   const names = columns.map(({ name }) => quoteName(name)).join(', ');
-  await connection.run(
+  await connection.insert(
     `INSERT INTO ${qualified(table)} (${names}) SELECT ${names} FROM ${INCOMING} QUALIFY ${isLast.join(' AND ')} ORDER BY ${ORDER.join(', ')}`,
   );
   await connection.run(`DROP TABLE ${INCOMING}`);

@@ -18,14 +18,9 @@ export async function checkReplaced(connection: Connection, rows: readonly Table
   if (rejection) throw new Failure('row', rejection.message);
 }
 
-/**
- * Puts each block's rows in its table. The caller holds the transaction.
- * DuckDB commits a large insert by attaching its row groups, which an older snapshot can see for an instant. It takes a
- * slower way, with no such instant, where the transaction has deleted a row of its own. `isAtOnce` sees to that.
- */
-export async function writeRows(connection: Connection, rows: readonly TableRows[], isAtOnce = false): Promise<void> {
+/** Puts each block's rows in its table. The caller holds the transaction. */
+export async function writeRows(connection: Connection, rows: readonly TableRows[]): Promise<void> {
   const written = new Set<TableRows>();
-  const primed = new Set<string>();
   for (const block of rows) {
     if (written.has(block)) continue;
     const { table, columns, query } = block;
@@ -36,13 +31,7 @@ export async function writeRows(connection: Connection, rows: readonly TableRows
       for (const other of together) written.add(other);
     } else {
       const names = columns.map(quoteName).join(', ');
-      const name = qualified(table);
-      const insert = `INSERT INTO ${name} (${names}) SELECT ${names} FROM (${query})`;
-      if (isAtOnce && !primed.has(name) && (await connection.run(`${insert} LIMIT 1`)) > 0) {
-        await connection.run(`DELETE FROM ${name} WHERE rowid = (SELECT max(rowid) FROM ${name})`);
-        primed.add(name);
-      }
-      await connection.run(insert);
+      await connection.insert(`INSERT INTO ${qualified(table)} (${names}) SELECT ${names} FROM (${query})`);
     }
   }
 }

@@ -11,6 +11,7 @@ import { Functions } from './functions.ts';
 import { DATABASE, DEFAULT_SCHEMA, ensureSchema } from './schema.ts';
 import { SchemaChanges } from './schema-changes.ts';
 import { Staging } from './staging.ts';
+import { Turnstile } from './turnstile.ts';
 
 const SETTINGS = { autoinstall_known_extensions: 'false', autoload_known_extensions: 'false' };
 const IDLE_CONNECTIONS = 4;
@@ -18,6 +19,7 @@ const IDLE_CONNECTIONS = 4;
 /** The embedded DuckDB database, which is also the engine that transforms run on. */
 export class Warehouse implements SqlEngine {
   readonly changes = new SchemaChanges();
+  readonly turnstile: Turnstile;
   private readonly instance: DuckDBInstance;
   private readonly own: Connection;
   readonly staging: Staging;
@@ -28,7 +30,8 @@ export class Warehouse implements SqlEngine {
   private readonly idle = new Map<string, Connection[]>();
   private readonly underWay = new Set<Promise<unknown>>();
 
-  private constructor(instance: DuckDBInstance, own: Connection, dataDirectory: string) {
+  private constructor(instance: DuckDBInstance, own: Connection, turnstile: Turnstile, dataDirectory: string) {
+    this.turnstile = turnstile;
     this.instance = instance;
     this.databases = new Databases(dataDirectory);
     this.own = own;
@@ -42,13 +45,14 @@ export class Warehouse implements SqlEngine {
     const instance = await DuckDBInstance.create(path, SETTINGS).catch((error: unknown) => {
       throw toFailure(error);
     });
-    const own = new Connection(await instance.connect());
+    const turnstile = new Turnstile();
+    const own = new Connection(await instance.connect(), turnstile);
     try {
       await own.run(
         `SET GLOBAL TimeZone = 'UTC'; SET GLOBAL Calendar = 'gregorian'; SET errors_as_json = true; ATTACH ':memory:' AS sys`,
       );
       await ensureSchema(own, DATABASE, path);
-      const warehouse = new Warehouse(instance, own, dataDirectory);
+      const warehouse = new Warehouse(instance, own, turnstile, dataDirectory);
       await warehouse.databases.attachAll(own);
       return warehouse;
     } catch (error) {
@@ -60,6 +64,7 @@ export class Warehouse implements SqlEngine {
 
   /** For many users at once: threads take turns between queries, so that a long one does not keep them. */
   async share(memoryBytes: number | undefined, threads: number | undefined): Promise<void> {
+    this.turnstile.isShared = true;
     await this.own.run('SET GLOBAL scheduler_process_partial = true');
     if (memoryBytes) await this.own.run(`SET GLOBAL memory_limit = '${memoryBytes}B'`);
     if (threads) await this.own.run(`SET GLOBAL threads = ${threads}`);
@@ -77,7 +82,7 @@ export class Warehouse implements SqlEngine {
 
   /** A connection for the caller to keep, and to close. */
   async connect(): Promise<Connection> {
-    const connection = new Connection(await this.instance.connect());
+    const connection = new Connection(await this.instance.connect(), this.turnstile);
     await connection.run(
       `SET errors_as_json = true; SET SESSION TimeZone = 'UTC'; USE ${quoteName(this.current)}.${DEFAULT_SCHEMA}`,
     );

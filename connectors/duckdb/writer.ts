@@ -85,7 +85,7 @@ export class DuckDbWriter implements ReplayWriter {
     const removing = removal && (await import('./removal.ts'));
     const before = changes.version;
     const transact = (): Promise<void> =>
-      connection.transaction(async () => {
+      connection.load(async () => {
         // A replay is fenced by its marks. Holding the pipeline would conflict with a run's commits.
         if (!replayed && (await connection.run(holdPipeline(this.own), [this.pipelineId, this.epoch])) !== 1)
           throw fenced();
@@ -97,7 +97,7 @@ export class DuckDbWriter implements ReplayWriter {
         await this.advance((skipped && advancesSkipping?.(skipped)) ?? advances);
         if (replayed) await marking?.markReplayed(connection, this.own, this.pipelineId, replayed, skipped ?? []);
         if (removal && !(await removing?.remove(connection, this.own, this.pipelineId, removal))) throw fenced();
-        if (!merging) await writeRows(connection, rows, removal !== undefined);
+        if (!merging) await writeRows(connection, rows);
         await rejects?.insert(connection, this.hold.database);
       });
     try {

@@ -1,0 +1,58 @@
+import { expect, onTestFinished, test } from 'vitest';
+import { Warehouse } from '../../connectors/duckdb/warehouse.ts';
+import { Folder } from '../support/folder.ts';
+
+const ROWS = 250_000;
+const INSERT = 'INSERT INTO t FROM source';
+
+async function open() {
+  const warehouse = await Warehouse.open(new Folder().root);
+  const [writer, reader] = await Promise.all([warehouse.connect(), warehouse.connect()]);
+  onTestFinished(async () => {
+    for (const connection of [writer, reader]) connection.close();
+    await warehouse.close();
+  });
+  await writer.run(`CREATE TABLE t (n BIGINT); CREATE TABLE source AS FROM range(${ROWS})`);
+  return { writer, reader };
+}
+
+async function count(connection) {
+  for await (const [[rows]] of (await connection.query('SELECT count(*) FROM t WHERE hash(n) <> 7')).chunks)
+    return rows;
+}
+
+test('a query that arrives during a parallel insert waits for its commit', async () => {
+  const { writer, reader } = await open();
+  const counts = [];
+  await writer.load(async () => {
+    counts.push(count(reader));
+    await writer.insert(INSERT);
+  });
+  expect(await counts[0]).toBe(ROWS);
+});
+
+test('a load does not wait for a running query, and inserts in the way that it cannot see', async () => {
+  const { writer, reader } = await open();
+  const { chunks } = await reader.query('FROM source', undefined, true);
+  await writer.load(async () => {
+    expect(writer.commitsUnseen).toBe(false);
+    expect(await writer.insert(INSERT)).toBe(ROWS);
+  });
+  for await (const _ of chunks) break;
+  expect(await count(reader)).toBe(ROWS);
+  await writer.load(async () => expect(writer.commitsUnseen).toBe(true));
+});
+
+test('queries beside a run of large loads see each load whole', async () => {
+  const { writer, reader } = await open();
+  const seen = new Set();
+  const loading = (async () => {
+    // The delete widens the instant in which a parallel insert shows.
+    for (let round = 0; round < 15; round++)
+      await writer.load(() => writer.run('DELETE FROM t').then(() => writer.insert(INSERT)));
+    seen.add('end');
+  })();
+  while (!seen.has('end')) seen.add(await count(reader));
+  await loading;
+  expect([...seen].filter((rows) => ![0, ROWS, 'end'].includes(rows))).toEqual([]);
+});
