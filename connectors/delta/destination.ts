@@ -12,6 +12,7 @@ import { catchUp, loadSnapshot, type Site, type Snapshot } from './log/log.ts';
 import { findPosition } from './position/find-position.ts';
 import { PipelineFolder } from './position/pipeline-folder.ts';
 import { NO_POSITION } from './position/position.ts';
+import { removeRejectedBefore } from './position/rejected.ts';
 import { openStore } from './store/open-store.ts';
 import type { Store } from './store/store.ts';
 import { createTable } from './table/create-table.ts';
@@ -52,6 +53,11 @@ export class DeltaDestination implements Destination {
     const snapshot = await this.snapshotOf(site);
     const position = snapshot ? await findPosition(site, folder, snapshot) : NO_POSITION;
     return new DeltaHold(site, folder, snapshot, position, this.paceMs);
+  }
+
+  async expireRejected(pipeline: string, tables: readonly RemoteName[], seconds: number): Promise<void> {
+    const { record } = await this.acquire(pipeline, tables);
+    if (record) await removeRejectedBefore(this.siteOf(tables[0]).store, record, Date.now() - seconds * 1000);
   }
 
   async createTable({ name, body, orReplace, ifNotExists }: RemoteCreation): Promise<void> {

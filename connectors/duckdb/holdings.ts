@@ -37,7 +37,8 @@ export async function holdingsOf(
   );
   const blockers = await connection.rows(`SELECT 1 ${own('rejects')} AND blocking LIMIT 1`, [pipelineId]);
   const moves = await connection.rows<[string, string, number]>(
-    `SELECT event_type, source_name, CAST(sum(greatest(old_position - new_position, 0)) AS BIGINT) ${own('events')} GROUP BY 1, 2`,
+    `SELECT event_type, source_name, CAST(sum(greatest(old_position - new_position, 0)) AS BIGINT) ${own('events')}
+      AND event_type IN ('SET OFFSETS', 'DROP FILE') GROUP BY 1, 2`,
     [pipelineId],
   );
   const tallies: TallyGroup[][] = [];

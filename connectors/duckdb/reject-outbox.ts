@@ -8,6 +8,11 @@ const PARCEL_BYTES = 16 * 1024 * 1024;
 /** What a record weighs besides its own bytes. */
 const RECORD_BYTES = 1024;
 
+/** By pipeline id. Only the BAD_DATA_TARGET stores it, so it is known once the pipeline has run in this process. */
+const lastSent = new Map<string, number>();
+
+export const lastSentParcel = (pipelineId: string): number => lastSent.get(pipelineId) ?? 0;
+
 export function rejectOutbox(warehouse: Warehouse, database: string, pipelineId: string): RejectOutbox {
   const rejects = `${ownIn(database)}.rejects`;
   const isWaiting = 'pipeline_id = $1 AND parcel IS NULL AND NOT blocking';
@@ -30,6 +35,7 @@ export function rejectOutbox(warehouse: Warehouse, database: string, pipelineId:
     },
 
     async parcelAfter(after) {
+      lastSent.set(pipelineId, after);
       const sql = `SELECT DISTINCT ON (stream_id, position, record_number) parcel, ${KEPT_COLUMNS}
         FROM ${rejects}
         WHERE pipeline_id = $1 AND parcel = (SELECT min(parcel) FROM ${rejects} WHERE pipeline_id = $1 AND parcel > $2)

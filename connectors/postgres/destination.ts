@@ -62,6 +62,11 @@ class PostgresDestination implements Destination {
     );
   }
 
+  async expireRejected(pipeline: string, _tables: readonly RemoteName[], seconds: number): Promise<void> {
+    const { expireRejected } = await import('./expire.ts');
+    await expireRejected((work) => this.transaction(work), pipeline, seconds);
+  }
+
   async createTable({ name, isQuoted, orReplace, ifNotExists, body }: RemoteCreation): Promise<void> {
     if (name.length > 2)
       throw new PenstockError(`${name.join('.')} has too many parts. The connection's URL names the database.`);

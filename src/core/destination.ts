@@ -74,6 +74,8 @@ export interface Destination {
   inspect?(pipeline: string, tallies: readonly Tally[]): Promise<Holdings>;
   /** One whose tables have `keys` has this. */
   addColumns?(name: RemoteName, columns: readonly TableColumn[], isForRollup: boolean): Promise<void>;
+  /** Removes the pipeline's rejected records that are older than this. It fences nobody. */
+  expireRejected?(pipeline: string, tables: readonly RemoteName[], seconds: number): Promise<void>;
   createTable?(creation: RemoteCreation): Promise<void>;
   close(): Promise<void>;
 }

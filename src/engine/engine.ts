@@ -14,6 +14,7 @@ import { DatabaseChanges } from './database-changes.ts';
 import { Destinations } from './destinations.ts';
 import { Pipelines } from './pipelines.ts';
 import type { Sink } from './protocol.ts';
+import { ErrorRetention } from './retention/error-retention.ts';
 import { Session, type SessionOptions } from './session.ts';
 import { Slots } from './slots.ts';
 import type { SystemSchema } from './system/system-schema.ts';
@@ -47,6 +48,7 @@ export class Engine {
   readonly databases: DatabaseChanges;
   readonly store: Store;
   readonly destinations: Destinations;
+  readonly errorRetention = new ErrorRetention(this);
   private readonly targets = new Map<string, Targets>();
   private readonly quieter = new Signal();
   private slots = new Slots(Number.POSITIVE_INFINITY);
@@ -89,6 +91,7 @@ export class Engine {
       const engine = new Engine(store, catalog, parser, await opening, new Resources(dataDirectory, pool));
       await engine.databases.recover();
       await engine.pipelines.recover();
+      await engine.errorRetention.open();
       return engine;
     } catch (error) {
       await Promise.allSettled([pool.close(), opening.then((warehouse) => warehouse.close())]);
@@ -138,7 +141,7 @@ export class Engine {
   /** Makes the system tables ready to be read. A script that only loads never pays for it. */
   async prepareSystemTables(): Promise<void> {
     this.systemTables ??= import('./system/system-schema.ts').then(({ SystemSchema }) =>
-      SystemSchema.create(this.warehouse, this.pipelines),
+      SystemSchema.create(this.warehouse, this.pipelines, this.errorRetention),
     );
     await (await this.systemTables).refresh();
   }
@@ -169,6 +172,7 @@ export class Engine {
   /** Its sessions must be closed first. */
   async close(): Promise<void> {
     await this.stopAll();
+    await this.errorRetention.close();
     await this.destinations.close();
     await Promise.all([this.resources.pool.close(), this.warehouse.close()]);
     await this.store.close();

@@ -15,7 +15,7 @@ const TEST_RECORDS = 10_000;
 
 type Managing = StatementOfKind<Exclude<PipelineStatement['kind'], 'show'>>;
 
-interface Context extends StageContext {
+export interface Context extends StageContext {
   readonly follower: Follower;
 }
 
@@ -114,6 +114,10 @@ async function executeOnOne(
     }
     case 'replay-errors':
       return (await import('./replay/replay.ts')).replayErrors(pipeline, statement, context);
+    case 'replay-range':
+      return (await import('./backfill/backfill.ts')).backfill(pipeline, statement, context);
+    case 'set-error-retention':
+      return engine.errorRetention.set(pipelines.get(pipeline), statement.seconds);
     case 'audit-pipeline':
       return (await import('./audit/audit.ts')).audit(pipeline, context);
     case 'explain-pipeline':

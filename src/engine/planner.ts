@@ -1,6 +1,7 @@
 import { PenstockError, StatementError } from '../core/errors.ts';
 import { pipelineLabel } from '../core/pipeline-label.ts';
 import type { SqlEngine } from '../core/sql-engine.ts';
+import { backfillSpec } from '../plan/backfill.ts';
 import { bindBadData } from '../plan/bind-bad-data.ts';
 import type { Graph } from '../plan/graph.ts';
 import { type Definition, isContinuous, plan } from '../plan/plan.ts';
@@ -26,8 +27,13 @@ export class Planner {
     this.parts = parts;
   }
 
+  /** A backfill's definition is its pipeline's, followed by the REPLAY that cuts it down. */
   statementOf({ definition }: CatalogEntry): StatementOfKind<'create-pipeline'> {
-    return this.parts.parser.parse(definition)[0] as StatementOfKind<'create-pipeline'>;
+    const [statement, backfill] = this.parts.parser.parse(definition) as [
+      StatementOfKind<'create-pipeline'>,
+      StatementOfKind<'replay-range'>?,
+    ];
+    return backfill ? { ...statement, backfill, spec: backfillSpec(statement.spec, backfill) } : statement;
   }
 
   /** A stored definition, with the columns that its blocks were bound to. */

@@ -8,6 +8,7 @@ const LOOKED_AT_BYTES = 1024;
 /** Text may start with the same letters, so these count only among bytes that text does not have. */
 const MAGIC = { parquet: 'PAR1', orc: 'ORC', avro: 'Obj\x01' };
 const JSON_START = /^\s*(\{\s*["}]|\[\s*[{[\]])/;
+const COMMENTS = /^(\s*((\/\/|#).*\n|\/\*([^*]|\*(?!\/))*\*\/))+/;
 
 /** The name of the format that starts with these bytes. */
 export function formatOfHead(head: Buffer): string {
@@ -20,6 +21,10 @@ export function formatOfHead(head: Buffer): string {
   if (start.includes(0))
     throw new PenstockError(
       'it does not look like delimited text, JSON, Avro, Parquet or ORC. If it is, state FORMAT=…',
+    );
+  if (!JSON_START.test(text) && JSON_START.test(text.replace(COMMENTS, '')))
+    throw new PenstockError(
+      'it looks like JSON that starts with a comment, which JSON does not allow. Remove the comment. If it is delimited text, state FORMAT=csv',
     );
   return JSON_START.test(text) ? 'json' : 'csv';
 }

@@ -4,7 +4,8 @@ import type { StatementOfKind } from './statement.ts';
 import { Dot, endOf, tokenize, unquoteName } from './tokens.ts';
 
 /** A stored definition as it is shown: under the name that the pipeline has now, and without its secrets. */
-export function exported({ text, pipeline }: StatementOfKind<'create-pipeline'>, name: string): string {
+export function exported({ text, pipeline, backfill }: StatementOfKind<'create-pipeline'>, name: string): string {
+  if (backfill) return `${backfill.text};`;
   const tokens = tokenize(text);
   const { line, column } = pipeline.at;
   const first = tokens.findIndex(({ startLine, startColumn }) => startLine === line && startColumn === column);

@@ -4,8 +4,11 @@ import type { Seek } from '../core/message.ts';
 import type { FileErrors } from '../core/source.ts';
 import { ExpressionParser } from './expression-parser.ts';
 import { refuse, refuseAlteration } from './refusals.ts';
-import type { PipelineReference, PipelineStatement, StartClauses } from './statement.ts';
+import type { BackfillTable, PipelineReference, PipelineStatement, RangeEnd, StartClauses } from './statement.ts';
 import { Additive, Comma, Dot, Keyword, locationOf, Numeral, Text, Word } from './tokens.ts';
+
+const UNIT_SECONDS: Readonly<Record<string, number>> = { DAY: 86_400, HOUR: 3600, MINUTE: 60, SECOND: 1 };
+const MOST_DAYS = 36_500;
 
 /** The statements that work on a stored pipeline. Words that are not keywords are known by their text. */
 export abstract class ManagementParser extends ExpressionParser {
@@ -47,6 +50,10 @@ export abstract class ManagementParser extends ExpressionParser {
     this.CONSUME(Keyword.PIPELINE);
     this.takes('IF NOT RUNNING');
     const pipeline = this.SUBRULE(this.pipeline);
+    return { kind: 'start-pipeline', pipeline, ...this.SUBRULE(this.startClauses) };
+  });
+
+  private readonly startClauses = this.RULE('startClauses', (): StartClauses => {
     let clauses: StartClauses = {};
     this.MANY({
       GATE: () => this.isWord(1, /^(ERROR|FILE_ERROR|FOREGROUND|USING|ON)$/i),
@@ -54,7 +61,7 @@ export abstract class ManagementParser extends ExpressionParser {
         clauses = { ...clauses, ...this.SUBRULE(this.startClause) };
       },
     });
-    return { kind: 'start-pipeline', pipeline, ...clauses };
+    return clauses;
   });
 
   private readonly startClause = this.RULE('startClause', (): StartClauses => {
@@ -111,6 +118,8 @@ export abstract class ManagementParser extends ExpressionParser {
     return this.ACTION((): PipelineStatement => {
       if (this.takes('RENAME TO')) return { kind: 'rename-pipeline', pipeline, to: this.SUBRULE(this.pipeline) };
       if (this.takes('SET OFFSETS')) return { kind: 'set-offsets', pipeline, seek: this.SUBRULE(this.seek) };
+      if (this.takes('SET ERROR RETENTION'))
+        return { kind: 'set-error-retention', pipeline, seconds: this.retentionSeconds() };
       const kind = this.takes('DROP FILE') ? 'drop-file' : this.takes('RETRACT FILE') && 'retract-file';
       if (kind) {
         const { value, at } = this.SUBRULE(this.text);
@@ -119,7 +128,8 @@ export abstract class ManagementParser extends ExpressionParser {
       if (this.comes('DROP PARTITION')) refuse('ALTER PIPELINE … DROP PARTITION', this.LA(1));
       if (this.comes('DROP ORPHAN')) refuse('ALTER PIPELINE … DROP ORPHAN FILES', this.LA(1));
       const words = [this.LA(1), this.LA(2)].filter((token) => tokenMatcher(token, Word));
-      if (words.length === 0) this.oneOf('RENAME TO', 'SET OFFSETS', 'DROP FILE', 'RETRACT FILE');
+      if (words.length === 0)
+        this.oneOf('RENAME TO', 'SET OFFSETS', 'SET ERROR RETENTION', 'DROP FILE', 'RETRACT FILE');
       return refuseAlteration(words.map(({ image }) => image.toUpperCase()).join(' '), words[0]);
     });
   });
@@ -162,12 +172,7 @@ export abstract class ManagementParser extends ExpressionParser {
     if (verb === 'EXPORT') return { kind: 'export-pipeline', pipeline };
     if (verb === 'AUDIT') return { kind: 'audit-pipeline', pipeline };
     if (verb === 'REPLAY') {
-      if (this.comes('FROM'))
-        throw new StatementError(
-          'REPLAY takes only ERRORS. To load a range again, create a batch pipeline with START_ and END_ options.',
-          locationOf(this.here()),
-        );
-      this.oneOf('ERRORS');
+      if (this.oneOf('ERRORS', 'FROM') === 'FROM') return this.backfill(pipeline);
       if (!this.takes('WHERE')) return { kind: 'replay-errors', pipeline };
       if (this.isNext(1, EOF)) throw new StatementError('WHERE needs a condition.', locationOf(this.here()));
       const conditionAt = this.LA(1).startOffset - first.startOffset;
@@ -180,4 +185,47 @@ export abstract class ManagementParser extends ExpressionParser {
     }
     return { kind: 'test-pipeline', pipeline, limit: this.OPTION(() => this.SUBRULE(this.limit, { ARGS: [0] })) };
   });
+
+  private backfill(pipeline: PipelineReference): PipelineStatement {
+    const from = this.rangeEnd();
+    this.oneOf('TO');
+    const to = this.rangeEnd();
+    this.oneOf('INTO');
+    const into: BackfillTable[] = [];
+    do {
+      const at = locationOf(this.here());
+      into.push({ table: this.dottedName(), own: this.takes('FOR') ? this.dottedName() : undefined, at });
+    } while (this.takes(','));
+    const force = this.takes('FORCE');
+    return { kind: 'replay-range', pipeline, from, to, into, force, ...this.SUBRULE(this.startClauses) };
+  }
+
+  private rangeEnd(): RangeEnd {
+    const at = locationOf(this.here());
+    const word = this.isNext(1, Numeral)
+      ? 'OFFSET'
+      : this.oneOf('EARLIEST', 'LATEST', 'OFFSET', 'OFFSETS', 'TIMESTAMP', 'FILE');
+    if (word === 'EARLIEST' || word === 'LATEST') return { kind: 'edge', value: word.toLowerCase(), at };
+    const value = word === 'OFFSET' ? String(this.SUBRULE(this.number)) : this.SUBRULE(this.text).value;
+    return { kind: word.toLowerCase() as RangeEnd['kind'], value, at };
+  }
+
+  private dottedName(): string[] {
+    const parts = [this.SUBRULE(this.name).name];
+    while (this.takes('.')) parts.push(this.SUBRULE(this.name).name);
+    return parts;
+  }
+
+  private retentionSeconds(): number | undefined {
+    if (this.takes('FOREVER')) return undefined;
+    const at = locationOf(this.here());
+    const count = this.isNext(1, Numeral) ? this.SUBRULE(this.number) : 0;
+    const unit = Object.keys(UNIT_SECONDS).find((name) => this.takes(name) || this.takes(`${name}S`));
+    const seconds = count * (UNIT_SECONDS[unit ?? ''] ?? 0);
+    if (Number.isInteger(count) && seconds >= 1 && seconds <= MOST_DAYS * UNIT_SECONDS.DAY) return seconds;
+    throw new StatementError(
+      `A retention is FOREVER, or a whole number of DAYS, HOURS, MINUTES or SECONDS, from 1 second to ${MOST_DAYS} days.`,
+      at,
+    );
+  }
 }

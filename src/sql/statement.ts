@@ -77,6 +77,27 @@ export interface StartClauses {
   readonly foreground?: boolean;
 }
 
+/** One end of a backfill's range. `value` is as the user wrote it, but EARLIEST and LATEST are in lower case. */
+export interface RangeEnd {
+  readonly kind: 'edge' | 'offset' | 'file' | Seek['kind'];
+  readonly value: string;
+  readonly at: Location;
+}
+
+/** A table that a backfill loads, and the pipeline's own table that it stands for. */
+export interface BackfillTable {
+  readonly table: readonly string[];
+  readonly own?: readonly string[];
+  readonly at: Location;
+}
+
+export interface Backfill {
+  readonly pipeline: PipelineReference;
+  readonly from: RangeEnd;
+  readonly to: RangeEnd;
+  readonly into: readonly BackfillTable[];
+}
+
 export type PipelineStatement =
   | {
       readonly kind: 'create-pipeline';
@@ -84,6 +105,8 @@ export type PipelineStatement =
       readonly orReplace: boolean;
       readonly ifNotExists: boolean;
       readonly spec: PipelineSpec;
+      /** A stored backfill has this, and `spec` is then cut down to it. */
+      readonly backfill?: Backfill & { readonly text: string };
     }
   /** Without `spec`, it previews a stored pipeline. */
   | {
@@ -113,6 +136,9 @@ export type PipelineStatement =
       /** Where the condition starts in the statement's text. It is the warehouse's SQL. */
       readonly conditionAt?: number;
     }
+  | ({ readonly kind: 'replay-range'; readonly force: boolean } & Backfill & StartClauses)
+  /** Without `seconds`, for ever. */
+  | { readonly kind: 'set-error-retention'; readonly pipeline: PipelineReference; readonly seconds?: number }
   | { readonly kind: 'audit-pipeline'; readonly pipeline: PipelineReference }
   | { readonly kind: 'explain-pipeline'; readonly pipeline: PipelineReference; readonly file?: Named }
   | { readonly kind: 'create-database'; readonly database: Named; readonly ifNotExists: boolean }

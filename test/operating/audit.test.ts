@@ -46,7 +46,9 @@ test('files are accounted for, and their rows recounted by name', async () => {
     ['rows in public.t', 'a', 'MISMATCH', 2, 1, '1 row missing'],
     ['rows in public.t', 'b', 'MISMATCH', 1, 2, '1 row more than it loaded'],
   ]);
-  expect(moved.error).toContain('failed at the rows in public.t from a: 1 row missing (and 1 other).');
+  expect(moved.error).toContain(
+    'failed at the rows in public.t from a: 1 row missing; at the rows in public.t from b: 1 row more',
+  );
 
   await rig.sql(
     `UPDATE t SET file = 'a' WHERE n = 1; ALTER PIPELINE p DROP FILE 'in/c'; ${LOAD}; CLEAR PIPELINE ERRORS`,

@@ -205,6 +205,7 @@ test('what is ambiguous or unreadable is refused with its cause', async () => {
     [file('blank.csv', '\n\n'), /nothing to sample/],
     [file('a.zip', 'PK\x03\x04'), /unpack the file first/],
     [file('a.bin', '\0\x01\x02'), /does not look like delimited text/],
+    [file('noted.json', '// orders\n/* of\nMay */ {"a": 1}\n'), /JSON that starts with a comment/],
     [file('lists.json', '[[1],[2]]'), /is not an object/],
     [workspace.path('mixed'), /differ in format, compression or layout/],
     [workspace.path('mixed'), /has an option HEADR. Did you mean HEADER/, { headr: 'true' }],

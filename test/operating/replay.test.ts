@@ -193,7 +193,6 @@ describe('REPLAY into the warehouse', () => {
       await expect(replay(workspace)).rejects.toThrow(reason);
     }
     await expect(replay(workspace, 'WHERE')).rejects.toThrow('WHERE needs a condition');
-    await expect(workspace.sql('REPLAY PIPELINE p FROM 1 TO 2 INTO t')).rejects.toThrow('create a batch pipeline');
   });
 });
 

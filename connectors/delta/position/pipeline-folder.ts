@@ -11,7 +11,7 @@ import { type Changes, type Position, stacked } from './position.ts';
 
 const FORMAT = 1;
 /** An id is the time in milliseconds, and three random digits. */
-const IDS_PER_MS = 1000;
+export const IDS_PER_MS = 1000;
 const REMOVED_AT_ONCE = 1000;
 
 /** It counts only once a `txn` action has its id as the version. */

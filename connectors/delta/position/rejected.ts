@@ -3,9 +3,10 @@ import type { RejectedRecord } from '../../../src/core/target.ts';
 import { toLines } from '../log/actions.ts';
 import type { Snapshot } from '../log/log.ts';
 import { APP_PREFIX, ownFolder } from '../log/names.ts';
+import { removeAll } from '../store/remove-all.ts';
 import type { Store } from '../store/store.ts';
 import { FORGOTTEN } from './find-position.ts';
-import { PipelineFolder } from './pipeline-folder.ts';
+import { IDS_PER_MS, PipelineFolder } from './pipeline-folder.ts';
 
 // Rejected records are kept under the pipeline's id, so they stay with it when it is renamed.
 
@@ -30,4 +31,12 @@ export async function unownedRejected(store: Store, { id }: PipelineRecord, snap
   }
   const folder = ownFolder('rejected', id);
   return (await store.list(folder)).map((name) => `${folder}/${name}`);
+}
+
+/** `cutOff` is in milliseconds since 1970. */
+export async function removeRejectedBefore(store: Store, { id }: PipelineRecord, cutOff: number): Promise<void> {
+  const folder = ownFolder('rejected', id);
+  const isOld = (name: string): boolean => Number(/^rejected-(\d+)\.json$/.exec(name)?.[1]) < cutOff * IDS_PER_MS;
+  const old = (await store.list(folder)).filter(isOld).map((name) => `${folder}/${name}`);
+  await removeAll(store, old);
 }

@@ -9,6 +9,7 @@ import { recountRejects, recountRows, rowsIn } from './recount.ts';
 
 const ACCOUNTS = 'target source_name status loaded filtered rejected position skipped pending unit detail'.split(' ');
 const CHECKS = 'target check source_name result expected found detail'.split(' ');
+const MOST_NAMED = 10;
 
 const isCountable = (each: Attribution | Uncountable): each is Attribution => 'by' in each;
 
@@ -41,13 +42,14 @@ export async function audit(pipeline: Mentioned, { engine, show, warn }: StageCo
 
   const open = checks.filter(({ result }) => result === 'NOT CHECKED');
   if (open.length > 0) warn(`${plural(open.length, 'check')} of pipeline ${graph.name} could not be made`);
-  const [first, ...more] = checks.filter(({ result }) => result === 'MISMATCH');
-  if (!first) return;
-  const others = more.length > 0 ? ` (and ${plural(more.length, 'other')})` : '';
-  const from = first.source ? ` from ${first.source}` : '';
-  throw new PenstockError(
-    `The audit of pipeline ${graph.name} failed at the ${first.name}${from}: ${first.detail}${others}.`,
-  );
+  // A client that shows only the failure, as the console does, must still learn what is wrong.
+  const mismatches = checks.filter(({ result }) => result === 'MISMATCH');
+  if (mismatches.length === 0) return;
+  const named = mismatches
+    .slice(0, MOST_NAMED)
+    .map(({ name, source, detail }) => `the ${name}${source ? ` from ${source}` : ''}: ${detail}`);
+  const others = mismatches.length > MOST_NAMED ? ` (and ${plural(mismatches.length - MOST_NAMED, 'other')})` : '';
+  throw new PenstockError(`The audit of pipeline ${graph.name} failed at ${named.join('; at ')}${others}.`);
 }
 
 function sourceChecks({ survey, sourceFault }: Book): Check[] {
@@ -74,5 +76,5 @@ function targetChecks(
     if (typeof groups === 'string') return unchecked(rowsIn(each.table), groups);
     return recountRows(subject, book, moves, each, groups);
   });
-  return [...recountRejects(book, holdings), ...tables];
+  return [...recountRejects(subject, book, holdings), ...tables];
 }

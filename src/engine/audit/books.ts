@@ -37,8 +37,8 @@ export interface Books extends Pick<HomeHoldings, 'moves' | 'isBlocked'> {
 export async function booksOf(subject: Subject, tallies: readonly Tally[] = []): Promise<Books> {
   const { engine, entry, graph } = subject;
   const talliesIn = (connection?: string): Tally[] => tallies.filter(({ table }) => table.connection === connection);
-  const home = await engine.warehouse.transaction((connection) =>
-    holdingsOf(connection, entry.loads ?? entry.database, entry.id, talliesIn()),
+  const home = await engine.warehouse.borrow((connection) =>
+    connection.read(() => holdingsOf(connection, entry.loads ?? entry.database, entry.id, talliesIn())),
   );
   const books: Book[] = [];
   for (const connection of new Set(graph.tables.map((table) => table.connection))) {

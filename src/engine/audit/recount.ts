@@ -3,17 +3,21 @@ import type { Holdings, TallyGroup } from '../../core/holdings.ts';
 import { plural } from '../../core/names.ts';
 import { pipelineLabel } from '../../core/pipeline-label.ts';
 import { type Table, tableLabel } from '../../core/target.ts';
-import type { CatalogEntry } from '../../state/catalog.ts';
 import type { Account } from './account.ts';
 import type { Attribution } from './attribution.ts';
 import type { Book, Subject } from './books.ts';
 import { type Check, summed } from './check.ts';
+import { loadersOf } from './loaders.ts';
 
 // A difference is a mismatch only where nothing that users may rightly do would explain it.
 
 export const rowsIn = (table: Table): string => `rows in ${tableLabel(table)}`;
 
-export function recountRejects({ accounts, connection }: Book, { rejects }: Holdings): Check[] {
+export function recountRejects(
+  { engine, entry }: Subject,
+  { accounts, connection }: Book,
+  { rejects }: Holdings,
+): Check[] {
   const name = 'rejected records';
   const removal = connection ? 'a rewind or a DELETE' : 'CLEAR PIPELINE ERRORS';
   const checks = accounts.map(({ streamId, name: source, rejected: expected }): Check => {
@@ -24,7 +28,15 @@ export function recountRejects({ accounts, connection }: Book, { rejects }: Hold
     const detail = `${plural(expected - found, 'record')} no longer kept, as after ${removal}`;
     return { ...figures, result: 'NOT CHECKED', detail };
   });
-  return summed(name, checks);
+  const short = checks.filter(({ result }) => result === 'NOT CHECKED');
+  if (short.length === 0 || !engine.errorRetention.policies.has(entry.id)) return summed(name, checks);
+  // In time that is so of nearly every file, and one line does for all.
+  const [expected, found] = (['expected', 'found'] as const).map((figure) =>
+    short.reduce((sum, check) => sum + (check[figure] ?? 0), 0),
+  );
+  const detail = `${plural(expected - found, 'record')} no longer kept, under the pipeline's ERROR RETENTION`;
+  const others = checks.filter(({ result }) => result !== 'NOT CHECKED');
+  return summed(name, [...others, { name, result: 'NOT CHECKED', expected, found, detail }]);
 }
 
 export function recountRows(
@@ -52,7 +64,7 @@ export function recountRows(
   const moved = new Map(moves.map((move) => [move.name, move.type]));
   const replaced =
     subject.entry.alteredAt && 'the pipeline was replaced or renamed, and may have loaded otherwise before';
-  const sharer = sharerOf(subject, table);
+  const sharer = loadersOf(subject.engine, table).find(({ id }) => id !== subject.entry.id);
   const unnamed = counted.get(null)?.[1] ?? 0;
 
   const checks = Array.from(streams, ([key, own]): Check => {
@@ -81,14 +93,4 @@ export function recountRows(
     return { ...figures, result: 'OK' };
   });
   return summed(name, checks, how);
-}
-
-/** Another pipeline that loads a table. */
-function sharerOf({ engine, entry }: Subject, table: Table): CatalogEntry | undefined {
-  const label = tableLabel(table);
-  return engine.pipelines.all().find(({ id, database, loads, tables }) => {
-    if (id === entry.id) return false;
-    if (table.connection) return tables.includes(label);
-    return (loads ?? database) === table.database && tables.includes(loads ? `${loads}.${label}` : label);
-  });
 }

@@ -25,8 +25,11 @@ export function whyNotKept(graph: Graph, { raw, message, context }: RejectedReco
   return undefined;
 }
 
-/** A record's format is not stored, but each scanner's state has a shape of its own. */
+/** By format, a key that only its readers' states have. A fixed-width state may be empty. */
+const STATE_KEYS = { delimited: 'layout', json: 'framing', avro: 'schema' };
+
+/** No stored version keeps a record's format, so it is told from the state that is kept. */
 function formatOf(state: RejectedRecord['context']): string {
   if (typeof state !== 'object' || state === null) return 'binary';
-  return 'layout' in state ? 'delimited' : 'framing' in state ? 'json' : 'fixed';
+  return Object.entries(STATE_KEYS).find(([, key]) => key in state)?.[0] ?? 'fixed';
 }

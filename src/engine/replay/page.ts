@@ -17,7 +17,7 @@ export interface Replay extends Subject, Pick<StageContext, 'signal' | 'warn'> {
 }
 
 const REASONS: Partial<Record<Standing, string>> = {
-  gone: 'its target does not keep it, as after a rewind or a DELETE',
+  gone: 'its target does not keep it, as after a rewind, a DELETE or its retention',
   rewound: 'SET OFFSETS moved the pipeline back over it, so the pipeline reads it again',
 };
 

@@ -2,6 +2,8 @@ import { createSystemTables } from '../../../connectors/duckdb/system-tables.ts'
 import { createSystemViews } from '../../../connectors/duckdb/system-views.ts';
 import type { Warehouse } from '../../../connectors/duckdb/warehouse.ts';
 import type { Pipelines } from '../pipelines.ts';
+import type { ErrorRetention } from '../retention/error-retention.ts';
+import { retentionTable } from '../retention/system-table.ts';
 import { pipelineTables } from './pipeline-tables.ts';
 import { streamTables } from './stream-tables.ts';
 
@@ -18,8 +20,8 @@ export class SystemSchema {
     this.pipelines = pipelines;
   }
 
-  static async create(warehouse: Warehouse, pipelines: Pipelines): Promise<SystemSchema> {
-    const tables = [...pipelineTables(pipelines), ...streamTables(pipelines)];
+  static async create(warehouse: Warehouse, pipelines: Pipelines, retention: ErrorRetention): Promise<SystemSchema> {
+    const tables = [...pipelineTables(pipelines), ...streamTables(pipelines), retentionTable(pipelines, retention)];
     await warehouse.borrow((connection) => createSystemTables(connection, tables));
     return new SystemSchema(warehouse, pipelines);
   }
