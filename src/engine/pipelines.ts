@@ -220,7 +220,8 @@ export class Pipelines {
       const { retract } = await import('./retract.ts');
       await this.paused(pipeline, async (stored) => {
         const entry = await this.intents.register(stored, graph);
-        await retract({ entry, graph, columns, ledger: await this.ledgers.of(entry.id) }, file);
+        const warehouse = this.parts.engine.within(entry.database);
+        await retract({ entry, graph, columns, warehouse, ledger: await this.ledgers.of(entry.id) }, file);
       });
     });
   }

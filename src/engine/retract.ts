@@ -1,8 +1,12 @@
+import { randomUUID } from 'node:crypto';
 import { resolve } from 'node:path';
+import { ownIn } from '../../connectors/duckdb/schema.ts';
 import { isRowFailure, StatementError } from '../core/errors.ts';
 import type { Named } from '../core/expression.ts';
 import { bytesBefore } from '../core/files.ts';
 import { type FileColumn, RETRACTED, retracted } from '../core/removal.ts';
+import type { SqlEngine } from '../core/sql-engine.ts';
+import { quoteText } from '../core/sql-text.ts';
 import { type Horizon, NO_RECORDS } from '../core/stream.ts';
 import type { Graph } from '../plan/graph.ts';
 import { announce } from '../runtime/commit-steps.ts';
@@ -15,13 +19,14 @@ interface Retraction {
   readonly graph: Graph;
   readonly columns: readonly FileColumn[];
   readonly ledger: Checkpoints;
+  readonly warehouse: SqlEngine;
 }
 
 /**
  * Takes a file's rows out of a stopped pipeline's tables. That is one commit, so it needs no intent.
  * The file's horizons stay, with no records, to say which content is not to load again.
  */
-export async function retract({ entry, graph, columns, ledger }: Retraction, file: Named): Promise<void> {
+export async function retract({ entry, graph, columns, ledger, warehouse }: Retraction, file: Named): Promise<void> {
   const { source, tables, target } = graph;
   const refusal = (cause: string): Error => new StatementError(`${file.name} cannot be retracted: ${cause}.`, file.at);
   const [writer] = [await target.acquire({ ...entry, fingerprint: source.fingerprint, tables })].flat();
@@ -51,6 +56,11 @@ export async function retract({ entry, graph, columns, ledger }: Retraction, fil
     for (const streamId of load.streamIds)
       ledger.note(streamId, { ...ledger.checkpoints.get(streamId)?.note, name, ...RETRACTED });
     await ledger.record(advances);
+    const event = [entry.id, randomUUID(), 'RETRACT FILE', name].map(quoteText);
+    const position = advances.reduce((sum, { from }) => sum + from.place.position, 0);
+    await warehouse.query(
+      `INSERT INTO ${ownIn(entry.loads ?? entry.database)}.events VALUES (${event}, ${position}, 0, CAST(now() AS TIMESTAMP))`,
+    );
   } finally {
     writer.close();
   }

@@ -32,7 +32,7 @@ export function refuse(words: Refused, token: IToken): never {
 
 /** For any other change to a definition. */
 export function refuseAlteration(words: string, token: IToken): never {
-  const forms = 'It takes RENAME TO, SET OFFSETS, DROP FILE and RETRACT FILE.';
+  const forms = 'It takes RENAME TO, SET OFFSETS, SET ERROR RETENTION, DROP FILE and RETRACT FILE.';
   throw new StatementError(`ALTER PIPELINE … ${words} is not supported. ${forms} ${REDEFINE}`, locationOf(token));
 }
 

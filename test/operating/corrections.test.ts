@@ -138,6 +138,8 @@ function cases(connect) {
     await load(lines(1, 'x', 2));
     await w.sql(`${retract}; ${retract}`);
     expect([await rows(), await w.errors()]).toEqual([[9], []]);
+    const events = "SELECT source_name FROM sys.pipeline_events WHERE event_type = 'RETRACT FILE'";
+    expect(await w.column(events)).toEqual([w.path('in/a')]);
     expect(await load(lines(1, 'x', 2))).toEqual([9]);
     expect(await w.files()).toEqual({ a: 'RETRACTED', b: 'LOADED' });
     await balanced();
