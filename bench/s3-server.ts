@@ -99,6 +99,14 @@ export class S3Server {
     return `S3 ENDPOINT '${endpoint}' BUCKET '${bucket}' ACCESS_KEY_ID '${KEY_ID}' SECRET_ACCESS_KEY '${SECRET}'`;
   }
 
+  /** Kills the gateway, and resolves when a new one answers. The objects stay. */
+  async restart(): Promise<void> {
+    const gateway = this.daemons.pop() as ChildProcess;
+    gateway.kill('SIGKILL');
+    await once(gateway, 'exit');
+    await this.openGateway();
+  }
+
   async stop(): Promise<void> {
     const running = this.daemons.filter(({ pid, exitCode, signalCode }) => pid && (exitCode ?? signalCode) === null);
     this.client.destroy();
@@ -119,17 +127,15 @@ export class S3Server {
     const lines = Object.entries(settings).map(([name, value]) => `${name} = ${value}`);
     const [map, disk] = [join(folder, 'monmap'), randomUUID()];
     const run = (program: string, ...args: string[]) => promisify(execFile)(program, args, { env, timeout: START_MS });
-    const serve = (program: string, ...args: string[]): void =>
-      void this.daemons.push(spawn(program, ['-f', ...args], { env, stdio: 'ignore' }));
 
     for (const part of ['mon', 'osd', 'rgw']) mkdirSync(join(folder, part));
     writeFileSync(env.CEPH_CONF, ['[global]', ...lines, '[mon]', `public_addr = ${monitor}`, ''].join('\n'));
     await run('monmaptool', '--create', '--fsid', String(settings.fsid), '--addv', 'a', `[${monitor}]`, map);
     await run('ceph-mon', '-i', 'a', '--mkfs', '--monmap', map);
-    serve('ceph-mon', '-i', 'a');
+    this.serve('ceph-mon', '-i', 'a');
     await run('ceph', 'osd', 'new', disk);
     await run('ceph-osd', '-i', '0', '--mkfs', '--osd-uuid', disk);
-    serve('ceph-osd', '-i', '0');
+    this.serve('ceph-osd', '-i', '0');
     await run(
       'radosgw-admin',
       'user',
@@ -139,7 +145,15 @@ export class S3Server {
       `--access-key=${KEY_ID}`,
       `--secret=${SECRET}`,
     );
-    serve('radosgw', '-n', 'client.rgw');
+    await this.openGateway();
+  }
+
+  private serve(program: string, ...args: string[]): void {
+    this.daemons.push(spawn(program, ['-f', ...args], { env: this.env, stdio: 'ignore' }));
+  }
+
+  private async openGateway(): Promise<void> {
+    this.serve('radosgw', '-n', 'client.rgw');
     for (const deadline = Date.now() + START_MS; Date.now() < deadline; await sleep(100))
       if (
         await fetch(this.endpoint).then(

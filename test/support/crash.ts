@@ -1,4 +1,5 @@
 import { cpSync, existsSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { expect } from 'vitest';
@@ -12,6 +13,13 @@ const KILL_AT = fileURLToPath(new URL('kill-at.cjs', import.meta.url));
 export async function killedAt(step, times, args, cwd) {
   const options = { cwd, env: { KILL_AT: `${step}:${times}` }, nodeArgs: ['--require', KILL_AT] };
   expect(await penstock(args, options)).toMatchObject({ signal: 'SIGKILL' });
+}
+
+export function copyWarehouse(from, to) {
+  for (const name of ['warehouse.duckdb', 'warehouse.duckdb.wal']) {
+    rmSync(join(to, name), { force: true });
+    if (existsSync(join(from, name))) cpSync(join(from, name), join(to, name));
+  }
 }
 
 /** Runs the real command on a source of the checker's records, kills it, and checks the warehouse after each death. */
@@ -61,17 +69,10 @@ export class CrashRig {
   }
 
   backUp() {
-    this.#copyWarehouse('.penstock', 'backup');
+    copyWarehouse(this.folder.path('.penstock'), this.folder.path('backup'));
   }
 
   restore() {
-    this.#copyWarehouse('backup', '.penstock');
-  }
-
-  #copyWarehouse(from, to) {
-    for (const name of ['warehouse.duckdb', 'warehouse.duckdb.wal']) {
-      rmSync(this.folder.path(to, name), { force: true });
-      if (existsSync(this.folder.path(from, name))) cpSync(this.folder.path(from, name), this.folder.path(to, name));
-    }
+    copyWarehouse(this.folder.path('backup'), this.folder.path('.penstock'));
   }
 }

@@ -59,11 +59,6 @@ export class TcpProxy {
     for (const socket of this.#sockets) socket.destroy();
   }
 
-  /** Forgets a cut that has not happened. */
-  disarm() {
-    this.#trap = undefined;
-  }
-
   #join(client, server) {
     let [sent, isCut] = ['', false];
     const [toClient, toServer] = [client, server].map((socket) => this.#lineTo(socket));

@@ -1,0 +1,46 @@
+import { withLifetime } from '../support/lifetime.ts';
+import { Dice } from './dice.ts';
+import { Episode } from './episode.ts';
+import { FAULTS } from './faults.ts';
+
+/** Half are a share of the time that a commit takes. */
+const momentFrom = (dice) => (dice.oneIn(2) ? dice.next() : dice.pick(['gathered', 'committed', 'checkpointed']));
+
+/**
+ * Plays one episode of a plan. Gives the faults that it `survived`, or else its `failure` and the nodes' `logs`.
+ * `kinds` are the faults to choose from, and `moment` fixes when they strike. `tamper` is given the target before any record.
+ */
+export function play({ number, pair, faults }, { seed, servers, kinds, moment, isUnfenced, tamper }) {
+  const dice = new Dice(seed, number);
+  const outcome = { number, pair, survived: [], timeline: [], records: 0 };
+  const tell = (text) => outcome.timeline.push(`${new Date().toISOString()} ${text}`);
+
+  async function inject(episode, kind, own) {
+    const ambush = () => episode.ambush(moment ?? momentFrom(own));
+    const { node, step } = await ambush();
+    tell(`${kind}: node ${episode.allNodes.indexOf(node)}, ${step}`);
+    await FAULTS[kind].strike(episode, { node, dice: own, ambush, note: (variant) => tell(`  ${variant}`) });
+    await episode.caughtUp();
+    outcome.survived.push({ kind, step });
+  }
+
+  return withLifetime(async () => {
+    const episode = new Episode({ pair, dice, servers, isUnfenced });
+    try {
+      await episode.open();
+      await tamper?.(episode.target);
+      await episode.begin();
+      const fitting = (kinds ?? Object.keys(FAULTS)).filter((kind) => FAULTS[kind].fits?.(episode) ?? true);
+      // Each kind comes once before any comes again.
+      for (let deck = [], index = 0; index < faults && fitting.length > 0; index++) {
+        if (deck.length === 0) deck = dice.shuffle(fitting);
+        await inject(episode, deck.pop(), dice.for(index));
+      }
+      outcome.records = await episode.finish();
+    } catch (error) {
+      outcome.failure = error.message;
+      outcome.logs = episode.allNodes.map(({ allLogs }, index) => `node ${index}\n${allLogs}`).join('\n');
+    }
+    return { ...outcome, readings: episode.reader?.readings ?? 0, disk: episode.stage.disk.method };
+  });
+}
