@@ -1,4 +1,4 @@
-import { diskFull, Failure, type FailureKind, messageOf } from '../../src/core/errors.ts';
+import { diskFull, Failure, type FailureKind, messageOf, warehouseShut } from '../../src/core/errors.ts';
 
 /** An error of DuckDB's, classed as the runtime needs it when it comes from a batch. */
 export class DuckDbFailure extends Failure {
@@ -45,6 +45,7 @@ export function toFailure(error: unknown): Failure {
     details = { exception_type: /^(.+?) Error: /.exec(text)?.[1] };
   }
   const message = (details.exception_message ?? text).replace(/\n\tCandidate functions:[\s\S]*/, '').trim();
+  if (details.exception_type === 'FATAL') return warehouseShut(message);
   const full = ROW_TYPES.includes(details.exception_type ?? '') ? undefined : diskFull(message);
   if (full) return full;
   return new DuckDbFailure(

@@ -18,8 +18,9 @@ export class Spool {
     const path = join(folder, `${randomUUID()}.parquet`);
     try {
       // A process that was killed leaves its last files.
-      this.emptied ??= rm(folder, { recursive: true, force: true }).then(() => mkdir(folder, { mode: 0o700 }));
+      this.emptied ??= rm(folder, { recursive: true, force: true }).catch(() => {});
       await this.emptied;
+      await mkdir(folder, { recursive: true, mode: 0o700 });
       const file = await open(path, 'wx');
       const { bytesWritten } = await file.writev(pieces).finally(() => file.close());
       if (bytesWritten < pieces.reduce((sum, { length }) => sum + length, 0))

@@ -43,6 +43,7 @@ export class Failure extends PenstockError {
 export class UnreadableFile extends Error {}
 
 const DISK_FULL = 'The disk is full.';
+const WAREHOUSE_SHUT = 'The warehouse cannot be used until Penstock is started again, which loses nothing committed.';
 
 export function isRowFailure(error: unknown): error is Failure {
   return error instanceof Failure && error.kind === 'row';
@@ -51,7 +52,7 @@ export function isRowFailure(error: unknown): error is Failure {
 /** Whether an error says nothing of the data at hand: an outage, a conflict, a full disk or a fault of ours. */
 export function isTransient(error: unknown): boolean {
   if (!(error instanceof Failure)) return !(error instanceof PenstockError);
-  return (error.kind !== 'row' && error.kind !== 'fatal') || error.message.startsWith(DISK_FULL);
+  return (error.kind !== 'row' && error.kind !== 'fatal') || isDiskFull(error) || needsRestart(error.message);
 }
 
 export function messageOf(error: unknown): string {
@@ -67,7 +68,22 @@ export function codeOf(error: unknown): string | undefined {
 /** The failure for a full disk, if that is what a message from the system says. */
 export function diskFull(message: string): Failure | undefined {
   if (!/No space left on device|Disk quota exceeded|File too large/i.test(message)) return undefined;
-  return new Failure('fatal', `${DISK_FULL} Nothing committed is lost: free some space and run again. (${message})`);
+  return new Failure('fatal', `${DISK_FULL} Nothing committed is lost: free some space to go on. (${message})`);
+}
+
+/** It ends a run that would end anyway. A continuous one waits for room. */
+export function isDiskFull(failure: Failure): boolean {
+  return failure.message.startsWith(DISK_FULL);
+}
+
+/** DuckDB shuts a database for good after some faults, such as a checkpoint that finds the disk full. */
+export function warehouseShut(cause: string): Failure {
+  return new Failure('fatal', `${WAREHOUSE_SHUT} ${diskFull(cause)?.message ?? cause}`);
+}
+
+/** Whether a failure's message is that of `warehouseShut`. */
+export function needsRestart(message: string | undefined): boolean {
+  return message?.startsWith(WAREHOUSE_SHUT) === true;
 }
 
 export function fenced(): Failure {
