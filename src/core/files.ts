@@ -1,6 +1,7 @@
 import type { FileLoad } from './removal.ts';
 import type { Source } from './source.ts';
 import type { Checkpoint, Place } from './stream.ts';
+import type { Advance } from './target.ts';
 
 /** A file as it was at one moment. */
 export interface FileVersion {
@@ -52,4 +53,12 @@ export function loadedSize({ horizon, note }: Checkpoint): number {
   // The same rows may have been written again in more or fewer bytes.
   const isWhole = scaleOf(horizon.place) && note?.status === 'LOADED' && !note.message;
   return (isWhole ? note.size : undefined) ?? bytesBefore(horizon.place);
+}
+
+/**
+ * Whether a commit gives a first horizon to a file that can be renamed. A stream's id comes from the name that its writer
+ * met it under, so such a commit is safe only if no other writer has made one since this one's horizons were read.
+ */
+export function beginsRenamable(advances: readonly Advance[]): boolean {
+  return advances.some(({ from, to }) => !from && (to.place.source as Partial<FileVersion> | undefined)?.identity);
 }
