@@ -1,6 +1,7 @@
-import type { Subscriber } from 'rxjs';
+import { Observable, type Subscriber } from 'rxjs';
 import { Failure } from '../../src/core/errors.ts';
 import { splitPartitionName } from '../../src/core/message.ts';
+import type { Share } from '../../src/core/share.ts';
 import { Signal } from '../../src/core/signal.ts';
 import type { SourceContext, SourceEvent } from '../../src/core/source.ts';
 import type { Place } from '../../src/core/stream.ts';
@@ -12,13 +13,27 @@ import { checkContinuity, hasBegun, type Log, logsOf, neededOf, offsetsAt, place
 import { addressLabel, groupBy, LATEST } from './protocol/requests.ts';
 import type { Settings } from './settings.ts';
 
+export interface ConsumerContext
+  extends Pick<SourceContext, 'pipelineName' | 'finite' | 'credits' | 'ledger' | 'warn' | 'count'> {
+  readonly share?: Pick<Share, 'owns' | 'horizons'>;
+}
+
+export function consume(settings: Settings, context: ConsumerContext): Observable<SourceEvent> {
+  return new Observable((subscriber) => {
+    new Consumer(settings, context, subscriber).run().then(
+      () => subscriber.complete(),
+      (error: unknown) => subscriber.error(error),
+    );
+  });
+}
+
 /**
  * Finds a source's partitions, and keeps a fetcher on each leader. Any change but a new partition
  * ends it with a failure, and the runtime starts another from the target's horizons.
  */
-export class Consumer {
+class Consumer {
   private readonly settings: Settings;
-  private readonly context: SourceContext;
+  private readonly context: ConsumerContext;
   private readonly subscriber: Subscriber<SourceEvent>;
   private readonly cluster: Cluster;
   private readonly cursors = new Map<string, Cursor>();
@@ -26,7 +41,7 @@ export class Consumer {
   private readonly wake = new Signal();
   private readonly anchored = new Signal();
 
-  constructor(settings: Settings, context: SourceContext, subscriber: Subscriber<SourceEvent>) {
+  constructor(settings: Settings, context: ConsumerContext, subscriber: Subscriber<SourceEvent>) {
     this.settings = settings;
     this.context = context;
     this.subscriber = subscriber;
@@ -48,7 +63,7 @@ export class Consumer {
     if (settings.topics instanceof RegExp) this.reportAbsent(settings.topics, loadedTopics, partitions);
     const fetching = await this.add(partitions);
     if (context.finite) await Promise.all(fetching);
-    if (context.finite || partitions.length === 0) subscriber.next({ kind: 'caught-up' });
+    if (context.finite || this.cursors.size === 0) subscriber.next({ kind: 'caught-up' });
     while (!context.finite && !subscriber.closed) {
       await this.wake.wait(settings.refreshMs);
       if (!subscriber.closed) await this.refresh();
@@ -82,9 +97,11 @@ export class Consumer {
   /** Starts reading partitions, and gives the fetchers' runs that it started for them. */
   private async add(partitions: readonly Partition[], isAtStart = true): Promise<Promise<void>[]> {
     const { context, cluster, settings, subscriber } = this;
-    const { ledger } = context;
-    const logs = await logsOf(cluster, partitions);
-    const isFirst = isAtStart && !hasBegun(ledger) && logs.length > 0;
+    const { ledger, share } = context;
+    const isFirst = isAtStart && !hasBegun(ledger) && !share?.horizons.size && partitions.length > 0;
+    const isOwn = ({ name }: Partition): boolean => share?.owns(name) ?? true;
+    // The first node to run stores where every partition starts, or the others would take theirs for new ones.
+    const logs = await logsOf(cluster, isFirst ? partitions : partitions.filter(isOwn));
     const starts = isFirst ? await placesAt(cluster, settings.start, logs) : undefined;
     const ends = context.finite ? await this.endsOf(logs) : undefined;
     const added: Cursor[] = [];
@@ -95,9 +112,10 @@ export class Consumer {
       // A partition that appears later holds nothing from before the pipeline began.
       const from: Place = starts?.get(log.name) ?? placeIn(log, stored?.position ?? log.earliest);
       const cursor = new Cursor(log, from, until, ledger, () => this.anchored.raise());
+      added.push(cursor);
+      if (!isOwn(log)) continue;
       cursor.sawEnd(log.latest);
       this.cursors.set(log.name, cursor);
-      added.push(cursor);
     }
 
     const reads = added.map(({ read }) => read).filter(({ streamId }) => !ledger.checkpoints.get(streamId)?.horizon);
@@ -112,7 +130,8 @@ export class Consumer {
       subscriber.next({ kind: 'caught-up' });
       await this.anchored.wait();
     }
-    return groupBy(added, ({ partition }) => addressLabel(partition.leader)).flatMap(([leader, led]) =>
+    const own = added.filter(({ partition }) => isOwn(partition));
+    return groupBy(own, ({ partition }) => addressLabel(partition.leader)).flatMap(([leader, led]) =>
       this.fetch(leader, led),
     );
   }

@@ -13,7 +13,7 @@ import { cutParcels } from './records/parcels.ts';
 
 export interface FetcherParts {
   readonly cluster: Cluster;
-  readonly context: SourceContext;
+  readonly context: Pick<SourceContext, 'pipelineName' | 'credits' | 'count'>;
   readonly subscriber: Subscriber<SourceEvent>;
   readonly readsCommitted: boolean;
   fetcherCount(): number;

@@ -1,7 +1,6 @@
-import { Observable } from 'rxjs';
 import type { Source } from '../../src/core/source.ts';
 import { Cluster } from './cluster.ts';
-import { Consumer } from './consumer.ts';
+import { consume } from './consumer.ts';
 import { GroupOffsets } from './group-offsets.ts';
 import type { KafkaOptions } from './options.ts';
 import { locate } from './positions.ts';
@@ -13,13 +12,7 @@ export async function createSource(options: KafkaOptions, directory: string): Pr
   return {
     fingerprint: `kafka:${settings.servers.map(addressLabel).sort()}/${settings.topics}`,
 
-    open: (context) =>
-      new Observable((subscriber) => {
-        new Consumer(settings, context, subscriber).run().then(
-          () => subscriber.complete(),
-          (error: unknown) => subscriber.error(error),
-        );
-      }),
+    open: (context) => consume(settings, context),
 
     acknowledger: (context) => (options.write_offsets ? new GroupOffsets(settings, context) : undefined),
 

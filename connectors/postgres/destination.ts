@@ -15,6 +15,7 @@ import { type Address, addressOf } from './address.ts';
 import type { PostgresOptions } from './definition.ts';
 import { PostgresHold } from './hold.ts';
 import { declarationOf } from './merge-types.ts';
+import { LOCK_CLASS } from './own-schema.ts';
 import { Session } from './session.ts';
 import { describeTable, folded, type ServerTable } from './tables.ts';
 
@@ -72,6 +73,8 @@ class PostgresDestination implements Destination {
       throw new PenstockError(`${name.join('.')} has too many parts. The connection's URL names the database.`);
     const table = name.map((part, index) => (isQuoted[index] ? quoteName(part) : quoteName(folded(part)))).join('.');
     await this.transaction(async (session) => {
+      // IF NOT EXISTS does not see a table that another node is making.
+      await session.query(`SELECT pg_advisory_xact_lock(${LOCK_CLASS}, 0)`);
       if (orReplace) await session.query(`DROP TABLE IF EXISTS ${table}`);
       await session.query(`CREATE TABLE ${ifNotExists ? 'IF NOT EXISTS' : ''} ${table} ${body}`, []);
     });

@@ -82,7 +82,7 @@ export class PostgresHold implements DestinationHold {
     this.checkOpen();
     try {
       await session.transaction(async () => {
-        await ledger.lockAs(this.own);
+        await ledger.lockAs(this.own, !removal && !replayed);
         await ledger.advance(advances);
         const { id } = this.own as PipelineRecord;
         if (removal) {
@@ -112,7 +112,7 @@ export class PostgresHold implements DestinationHold {
     if (rows === this.examined || rows.some(({ merge }) => merge)) return new Map();
     try {
       return await session.rehearsal(async () => {
-        await this.ledger.lockAs(this.own);
+        await this.ledger.lockAs(this.own, true);
         const shipments = await this.shipmentsOf(rows);
         const unsendable: [number, Rejection][][] = [];
         for (const shipment of shipments) unsendable.push(await shipment.unsendable());

@@ -45,21 +45,24 @@ export class Ledger {
     this.lockKey = createHash('sha256').update(pipeline).digest().readUInt32BE() >>> 1 || 1;
   }
 
-  /** Waits out every other transaction of the pipeline, and gives its record as they left it. */
-  async lock(): Promise<PipelineRecord | undefined> {
+  /**
+   * Waits out every other transaction of the pipeline, and gives its record as they left it. Those that
+   * `isShared` wait only for the others, so that nodes can commit their own streams side by side.
+   */
+  async lock(isShared = false): Promise<PipelineRecord | undefined> {
     const [stored] = await this.session.query<{ record: string }>(
-      `SELECT pg_advisory_xact_lock(${LOCK_CLASS}, ${this.lockKey});
+      `SELECT pg_advisory_xact_lock${isShared ? '_shared' : ''}(${LOCK_CLASS}, ${this.lockKey});
        SELECT record FROM ${PIPELINES} WHERE name = ${escapeLiteral(this.pipeline)}`,
     );
     return stored && JSON.parse(stored.record);
   }
 
-  async lockAs(own: PipelineRecord | undefined): Promise<void> {
-    const stored = await this.lock();
+  async lockAs(own: PipelineRecord | undefined, isShared = false): Promise<void> {
+    const stored = await this.lock(isShared);
     if (stored?.id !== own?.id || stored?.epoch !== own?.epoch) throw fenced();
   }
 
-  /** Ends the transaction that has the lock if it waits for its client, which may be gone without the server knowing. */
+  /** Ends each transaction that has the lock if it waits for its client, which may be gone without the server knowing. */
   async evict(): Promise<void> {
     await this.session.query(
       `SELECT pg_terminate_backend(pid) FROM pg_locks JOIN pg_stat_activity USING (pid)
@@ -131,7 +134,7 @@ export class Ledger {
     if (advances.length === 0) return;
     const stale = await this.session.query(
       `SELECT FROM unnest($2::text[], $3::bigint[], $4::bigint[]) AS given (stream_id, position, records)
-       LEFT JOIN LATERAL (SELECT * FROM ${HORIZONS} WHERE pipeline = $1 AND stream_id = given.stream_id LIMIT 1) AS stored ON true
+       LEFT JOIN LATERAL (SELECT * FROM ${HORIZONS} WHERE pipeline = $1 AND stream_id = given.stream_id LIMIT 1 FOR UPDATE) AS stored ON true
        WHERE (stored.position, loaded + filtered + rejected) IS DISTINCT FROM (given.position, records)`,
       [
         this.pipeline,
@@ -139,7 +142,12 @@ export class Ledger {
       ],
     );
     if (stale.length > 0) throw fenced();
-    await this.setHorizons(advances.map(({ streamId, to }) => [streamId, to]));
+    // A first horizon has no row to lock, so its key decides.
+    const firsts = advances.flatMap(({ streamId, from }) => (from ? [] : [streamId]));
+    await this.setHorizons(
+      advances.map(({ streamId, to }) => [streamId, to]),
+      firsts,
+    );
   }
 
   /** Puts other counts in the horizons that `advance` has written. */
@@ -226,7 +234,11 @@ export class Ledger {
     );
   }
 
-  private async setHorizons(horizons: readonly (readonly [string, Horizon])[]): Promise<void> {
+  /** It is fenced if one of `firsts` has a horizon. */
+  private async setHorizons(
+    horizons: readonly (readonly [string, Horizon])[],
+    firsts: readonly string[] = [],
+  ): Promise<void> {
     if (horizons.length === 0) return;
     const rows = horizons.map(([streamId, { name, epoch, place, loaded, filtered, rejected }]) => [
       streamId,
@@ -238,11 +250,13 @@ export class Ledger {
       rejected,
       asciiJson(place),
     ]);
-    await this.session.query(
+    const written = await this.session.query(
       `INSERT INTO ${HORIZONS} (pipeline, stream_id, ${HORIZON_COLUMNS})
        SELECT $1, * FROM unnest($2::text[], $3::text[], $4::bigint[], $5::bigint[], $6::bigint[], $7::bigint[], $8::bigint[], $9::text[])
-       ON CONFLICT (pipeline, stream_id) DO UPDATE SET ${HORIZON_COLUMNS.map((name) => `${name} = excluded.${name}`)}`,
-      [this.pipeline, ...columnsOf(rows)],
+       ON CONFLICT (pipeline, stream_id) DO UPDATE SET ${HORIZON_COLUMNS.map((name) => `${name} = excluded.${name}`)}
+       WHERE excluded.stream_id <> ALL($10::text[]) RETURNING 1`,
+      [this.pipeline, ...columnsOf(rows), firsts],
     );
+    if (written.length < rows.length) throw fenced();
   }
 }

@@ -7,5 +7,5 @@ export const s3: SourceDefinition<S3Options> = {
   options: s3Options,
   defaultMode: 'batch',
   metadata: fileMetadata,
-  create: async (options) => (await import('./source.ts')).createSource(options),
+  create: async (options, directory) => (await import('./source.ts')).createSource(options, directory),
 };

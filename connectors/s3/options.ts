@@ -1,5 +1,6 @@
 import type { OptionsOf } from '../../src/core/options.ts';
 import { fileOptions } from '../files/options.ts';
+import { clientOptions, kafkaOptions } from '../kafka/options.ts';
 
 /** How a service is reached, whatever is done with it. */
 export const serviceOptions = {
@@ -29,6 +30,20 @@ export const serviceOptions = {
   },
 } as const;
 
+/** `MONITOR KAFKA TOPIC 't'` is the option `monitor_topic`. */
+export const MONITOR = 'monitor_';
+
+const ofMonitor = { ...clientOptions, topic: kafkaOptions.properties.topic, config: kafkaOptions.properties.config };
+const monitorOptions = Object.fromEntries(
+  Object.entries(ofMonitor).map(([name, schema]) => [
+    MONITOR + name,
+    {
+      ...schema,
+      description: `\`${name.toUpperCase()}\` of [\`MONITOR KAFKA\`](s3.md#event-notifications), as for a Kafka source.`,
+    },
+  ]),
+) as { readonly [Name in keyof typeof ofMonitor as `monitor_${Name}`]: (typeof ofMonitor)[Name] };
+
 export const s3Options = {
   type: 'object',
   additionalProperties: false,
@@ -46,7 +61,7 @@ export const s3Options = {
     },
     sweep_seconds: {
       description:
-        'How often it lists every object, to find changed ones and new ones that sort among the old. Unless stated, five polls for each request that the listing takes.',
+        'How often it lists every object, to find changed ones and new ones that sort among the old. Unless stated, five polls for each request that the listing takes, and with a monitor five minutes at least.',
       type: 'number',
       minimum: 0.05,
     },
@@ -57,6 +72,7 @@ export const s3Options = {
       maximum: 128,
       default: 32,
     },
+    ...monitorOptions,
   },
 } as const;
 

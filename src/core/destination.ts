@@ -2,6 +2,7 @@ import type { Holdings, Tally } from './holdings.ts';
 import type { JsonObject } from './json.ts';
 import type { OptionsSchema } from './options.ts';
 import type { ReplayWriter } from './replay.ts';
+import type { ClusterStamp } from './share.ts';
 import type { SqlEngine } from './sql-engine.ts';
 import type { Horizon } from './stream.ts';
 import type { Table, TableColumn, TargetWriter } from './target.ts';
@@ -21,6 +22,8 @@ export type PipelineRecord = {
   readonly tables: Readonly<Record<string, string | null>>;
   /** The id of the last change that must be made only once. */
   readonly change?: string;
+  /** Set once a cluster has run it. */
+  readonly cluster?: ClusterStamp;
 };
 
 export interface Amendment {

@@ -8,6 +8,7 @@ import type { Json, JsonObject } from './json.ts';
 import type { Parcel, Seek } from './message.ts';
 import type { OptionsSchema } from './options.ts';
 import type { FileLoad } from './removal.ts';
+import type { Share } from './share.ts';
 import type { Checkpoint, Place, StreamNote } from './stream.ts';
 import type { Survey, SurveyContext } from './survey.ts';
 
@@ -118,6 +119,8 @@ export interface SourceContext {
   readonly isFileErrorsStated?: boolean;
   readonly credits: Credits;
   readonly ledger: Ledger;
+  /** In a cluster: the streams that this node reads. */
+  readonly share?: Share;
   /** With several targets: the furthest place of a stream that any of them holds, which a file must still start with. */
   furthestOf?(streamId: string): Place | undefined;
   /** The run cannot take rows out, so a read that `replaces` would only add to them. */

@@ -148,7 +148,7 @@ export interface Target {
    */
   register(registration: Registration, replace: boolean): Promise<Pick<TargetWriter, 'pipelineId' | 'horizons'>>;
   /** Gives a writer for each connection, all with one `pipelineId`. */
-  acquire(registration: Registration): Promise<TargetWriter | TargetWriter[]>;
+  acquire(registration: Registration): Promise<TargetWriter[]>;
   /** Raises the epochs, moves the horizons and records the move for users, in one transaction. Gives all horizons. */
   reposition(pipelineId: string, reposition: Reposition): Promise<ReadonlyMap<string, Horizon>>;
   /** Gives a pipeline another name in its database. It keeps its id. A name that is taken is refused. */
@@ -184,7 +184,7 @@ export interface RejectOutbox {
 }
 
 /** The warehouse. It knows every pipeline, whether or not it has any of its tables. */
-export interface HomeTarget extends Target {
+export interface HomeTarget extends Omit<Target, 'acquire'> {
   acquire(registration: Registration): Promise<TargetWriter>;
   /** The caller keeps the pipeline from being changed, dropped or replayed by another until it closes the writer. */
   acquireForReplay(registration: Registration): Promise<ReplayWriter>;

@@ -1,6 +1,7 @@
 import { isMentioned } from '../../connectors/duckdb/definitions.ts';
 import { DuckDbTarget } from '../../connectors/duckdb/target.ts';
 import type { Warehouse } from '../../connectors/duckdb/warehouse.ts';
+import type { ClusterNode } from '../cluster/node.ts';
 import { Signal } from '../core/signal.ts';
 import { optionNames } from '../plan/option-names.ts';
 import { Resources } from '../runtime/flow.ts';
@@ -35,6 +36,8 @@ export interface Limits {
   readonly warehouseThreads?: number;
   /** How many of the users' statements may be in DuckDB at once. */
   readonly queries: number;
+  /** Those that it shares its pipelines with. */
+  readonly cluster?: ClusterNode;
 }
 
 const SYSTEM_NAMES = /\b(sys|information_schema)\b/i;
@@ -101,9 +104,10 @@ export class Engine {
   }
 
   /** Comes before the first session. */
-  async limit({ budgetBytes, warehouseBytes, warehouseThreads, queries }: Limits): Promise<void> {
+  async limit({ budgetBytes, warehouseBytes, warehouseThreads, queries, cluster }: Limits): Promise<void> {
     this.resources.budget.limit = budgetBytes;
     this.slots = new Slots(queries);
+    this.pipelines.planner.cluster = cluster;
     await this.warehouse.share(warehouseBytes, warehouseThreads);
   }
 

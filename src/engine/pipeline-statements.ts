@@ -7,6 +7,8 @@ import { preview } from '../runtime/preview.ts';
 import type { PipelineReference, PipelineStatement, StatementOfKind } from '../sql/statement.ts';
 import { pipelineKey } from '../state/catalog.ts';
 import type { Follower } from './follower.ts';
+import { renamePipeline } from './pipeline-definitions.ts';
+import { dropFile, retractFile, setOffsets } from './pipeline-moves.ts';
 import type { Mentioned } from './pipelines.ts';
 import type { StageContext } from './stages/execute.ts';
 
@@ -103,14 +105,14 @@ async function executeOnOne(
       return pipelines.stop((running) => pipelineKey(running.pipeline) === key);
     }
     case 'set-offsets':
-      return pipelines.setOffsets(pipeline, statement.seek);
+      return setOffsets(pipelines, pipeline, statement.seek);
     case 'drop-file':
-      return pipelines.dropFile(pipeline, statement.file);
+      return dropFile(pipelines, pipeline, statement.file);
     case 'retract-file':
-      return pipelines.retractFile(pipeline, statement.file);
+      return retractFile(pipelines, pipeline, statement.file, engine.warehouse.within(pipeline.database));
     case 'rename-pipeline': {
       const to = await mentioned({ database: pipeline.database, ...statement.to }, context);
-      return pipelines.rename(pipeline, to, script.repeatable === true);
+      return renamePipeline(pipelines, pipeline, to, script.repeatable === true);
     }
     case 'replay-errors':
       return (await import('./replay/replay.ts')).replayErrors(pipeline, statement, context);

@@ -1,26 +1,20 @@
-import { randomUUID } from 'node:crypto';
-import { resolve } from 'node:path';
 import { Subject } from 'rxjs';
 import { type Location, PenstockError, StatementError } from '../core/errors.ts';
-import type { Named } from '../core/expression.ts';
-import type { Seek } from '../core/message.ts';
 import { suggest } from '../core/names.ts';
-import { fullPipelineName, pipelineLabel } from '../core/pipeline-label.ts';
+import { fullPipelineName } from '../core/pipeline-label.ts';
 import type { Checkpoint } from '../core/stream.ts';
-import { type PipelineName, tableLabel } from '../core/target.ts';
-import { fileColumnsOf } from '../plan/file-columns.ts';
+import type { PipelineName } from '../core/target.ts';
 import type { Graph } from '../plan/graph.ts';
-import { checkRollupForgetting, checkRollupMove, checkRollupReplacement } from '../plan/rollup/guards.ts';
 import type { Resources } from '../runtime/flow.ts';
 import type { StatementOfKind } from '../sql/statement.ts';
-import { type Catalog, type CatalogEntry, pipelineKey } from '../state/catalog.ts';
+import type { Catalog, CatalogEntry } from '../state/catalog.ts';
 import { Ledgers } from '../state/ledgers.ts';
 import type { Store } from '../state/store.ts';
 import type { Targets } from '../targets/targets.ts';
 import { Intents } from './intents.ts';
+import { createPipeline } from './pipeline-definitions.ts';
 import { PipelineTurns } from './pipeline-turns.ts';
 import { Planner, type PlannerParts } from './planner.ts';
-import { streamName } from './progress.ts';
 import type { Script } from './protocol.ts';
 import { type Running, Runs, type StartOptions } from './runs.ts';
 
@@ -37,15 +31,16 @@ export interface PipelineParts extends PlannerParts {
   readonly resources: Resources;
 }
 
-/** Creates, starts, changes and drops pipelines, one change to each at a time. */
+/** Starts, stops and drops pipelines, and lets one change be made to each at a time. */
 export class Pipelines {
   readonly planner: Planner;
   readonly ledgers: Ledgers;
   readonly runs: Runs;
   readonly renames = new Subject<{ readonly from: PipelineName; readonly to: PipelineName }>();
+  readonly intents: Intents;
+  /** `settle` and `paused` are for work that has its turn. */
+  readonly turns = new PipelineTurns();
   private readonly parts: PipelineParts;
-  private readonly intents: Intents;
-  private readonly turns = new PipelineTurns();
 
   constructor(parts: PipelineParts) {
     this.parts = parts;
@@ -92,44 +87,8 @@ export class Pipelines {
     throw new StatementError(`There is no pipeline ${name}.${hint}`, at);
   }
 
-  create(
-    pipeline: Mentioned,
-    { spec, orReplace, ifNotExists, text }: StatementOfKind<'create-pipeline'>,
-    { directory, repeatable }: Script,
-  ): Promise<void> {
-    return this.turns.take([pipeline], async () => {
-      const { database, name, at } = pipeline;
-      await this.settle(pipeline);
-      const existing = this.find(pipeline);
-      if (existing && ifNotExists) return;
-      const wanted = { name, spec, directory };
-      // Under its old name it would load everything a second time.
-      for (const renamed of repeatable && !existing ? this.renamedFrom(pipeline) : [])
-        if (await this.planner.isSame(renamed, wanted)) return;
-      const isSame = existing && (await this.planner.isSame(existing, wanted));
-      if (isSame && (repeatable || orReplace)) return;
-      if (existing && !orReplace) {
-        const how = isSame ? 'already exists' : 'exists with another definition';
-        const advice = 'To change it and keep its position, use CREATE OR REPLACE PIPELINE.';
-        throw new StatementError(`Pipeline ${existing.name} ${how}. ${advice}`, at);
-      }
-      if (existing)
-        await checkRollupReplacement(this.planner.statementOf(existing).spec, spec, () =>
-          this.planner.readsTheSame(existing, wanted),
-        );
-      const graph = await this.planner.planToCreate(wanted, database);
-      const defined = { definition: text, directory, ...boundBy(graph, database) };
-      if (!existing) {
-        const fresh = { database, name, id: randomUUID(), createdAt: Date.now(), durationMs: 0 };
-        return void (await this.intents.register({ ...fresh, status: 'CREATED', ...defined }, graph, orReplace));
-      }
-      if (existing.hasPartitions !== graph.hasPartitions)
-        throw new StatementError(
-          `A position in files means nothing in Kafka, nor the reverse. Run DROP PIPELINE ${pipelineLabel(existing)} first.`,
-          spec.source.at,
-        );
-      await this.paused(pipeline, (entry) => this.intents.replace(entry, defined, graph));
-    });
+  create(pipeline: Mentioned, statement: StatementOfKind<'create-pipeline'>, script: Script): Promise<void> {
+    return createPipeline(this, pipeline, statement, script);
   }
 
   /** Gives the run that it started, or undefined if it found one. */
@@ -164,72 +123,16 @@ export class Pipelines {
     );
   }
 
-  rename(pipeline: Mentioned, to: Mentioned, repeatable: boolean): Promise<void> {
-    return this.turns.take([pipeline, to], async () => {
-      const holder = this.find(to);
-      if (repeatable && holder && !this.find(pipeline) && this.renamedFrom(pipeline).includes(holder)) return;
-      if (to.database !== this.get(pipeline).database)
-        throw new StatementError('A pipeline cannot move to another database.', to.at);
-      if (holder && pipelineKey(to) !== pipelineKey(pipeline))
-        throw new StatementError(`Pipeline ${holder.name} already exists.`, to.at);
-      await this.paused(pipeline, async (entry) => {
-        this.renames.next({ from: entry, to: await this.intents.rename(entry, to.name) });
-      });
-    });
-  }
-
-  setOffsets(pipeline: Mentioned, seek: Seek): Promise<void> {
-    return this.turns.take([pipeline], async () => {
-      const graph = await this.planner.planStored(this.get(pipeline));
-      const { source } = graph;
-      await this.paused(pipeline, async (stored) => {
-        if (!source.locate) throw new PenstockError(`Pipeline ${stored.name} reads files, which have no offsets.`);
-        const entry = await this.intents.register(stored, graph);
-        const places = await source.locate(seek, await this.ledgers.of(entry.id));
-        await checkRollupMove(graph, entry, places);
-        await this.intents.reposition(entry, { places: [...places] });
-      });
-    });
-  }
-
-  /** Forgets every stream that has this file's name. */
-  dropFile(pipeline: Mentioned, file: Named): Promise<void> {
-    return this.turns.take([pipeline], async () => {
-      const { hasPartitions, name, directory } = this.get(pipeline);
-      if (hasPartitions) throw new PenstockError(`Pipeline ${name} reads no files. Move it with SET OFFSETS.`);
-      const graph = await this.planner.planStored(this.get(pipeline));
-      checkRollupForgetting(graph);
-      await this.paused(pipeline, async (stored) => {
-        const entry = await this.intents.register(stored, graph);
-        const { checkpoints } = await this.ledgers.of(entry.id);
-        const forgotten = Array.from(checkpoints, ([id, checkpoint]) => [id, streamName(checkpoint)] as const).filter(
-          ([, known]) => known === file.name || known === resolve(directory, file.name),
-        );
-        if (forgotten.length === 0)
-          throw new StatementError(`Pipeline ${name} knows no file ${file.name}. See sys.pipeline_files.`, file.at);
-        await this.intents.reposition(entry, { places: [], forgotten });
-      });
-    });
-  }
-
-  retractFile(pipeline: Mentioned, file: Named): Promise<void> {
-    return this.turns.take([pipeline], async () => {
-      await this.settle(pipeline);
-      const graph = await this.planner.planStored(this.get(pipeline));
-      const columns = fileColumnsOf(this.planner.statementOf(this.get(pipeline)).spec, graph, 'RETRACT FILE', file.at);
-      const { retract } = await import('./retract.ts');
-      await this.paused(pipeline, async (stored) => {
-        const entry = await this.intents.register(stored, graph);
-        const warehouse = this.parts.engine.within(entry.database);
-        await retract({ entry, graph, columns, warehouse, ledger: await this.ledgers.of(entry.id) }, file);
-      });
-    });
-  }
-
   /** A copy of the checkpoints that its next commit would start from. */
   position(pipeline: Mentioned, graph: Graph): Promise<Map<string, Checkpoint>> {
     return this.turns.take([pipeline], async () => {
       const stored = this.get(pipeline);
+      if (this.planner.clusterOf(stored)) {
+        // A node's ledger has only its own streams.
+        const { source, tables, target } = graph;
+        const { horizons } = await target.register({ ...stored, fingerprint: source.fingerprint, tables }, false);
+        return new Map(Array.from(horizons, ([streamId, horizon]) => [streamId, { horizon }]));
+      }
       const { id } = this.runs.of(stored) ? stored : await this.intents.register(stored, graph);
       return new Map((await this.ledgers.of(id)).checkpoints);
     });
@@ -283,19 +186,19 @@ export class Pipelines {
   }
 
   /** Completes a change to the pipeline with this name, or to be given it, that an outage has interrupted. */
-  private async settle({ database, name }: PipelineName): Promise<void> {
+  async settle({ database, name }: PipelineName): Promise<void> {
     for (const entry of this.all(database)) {
       const isMeant = [entry.name, entry.renaming].some((each) => each?.toLowerCase() === name.toLowerCase());
       if (isMeant && !this.runs.of(entry)) await this.intents.complete(entry);
     }
   }
 
-  private renamedFrom({ database, name }: PipelineName): CatalogEntry[] {
+  renamedFrom({ database, name }: PipelineName): CatalogEntry[] {
     return this.all(database).filter(({ formerNames }) => formerNames?.includes(name.toLowerCase()));
   }
 
   /** A running pipeline is stopped for a change, and goes on after it, whether or not it was made. */
-  private async paused(pipeline: Mentioned, change: (entry: CatalogEntry) => Promise<void>): Promise<void> {
+  async paused(pipeline: Mentioned, change: (entry: CatalogEntry) => Promise<void>): Promise<void> {
     const resumed = await this.runs.halt(pipeline);
     const entry = this.get(pipeline);
     try {
@@ -309,25 +212,24 @@ export class Pipelines {
   private async launch(stored: CatalogEntry, options: StartOptions): Promise<Running> {
     const entry = (await this.intents.complete(stored)) as CatalogEntry;
     const graph = await this.planner.planStored(entry);
-    return this.runs.launch(
-      entry.intent === 'replace' ? await this.intents.register(entry, graph) : entry,
-      graph,
-      options,
-    );
+    const cluster = this.planner.clusterOf(entry);
+    if (cluster && options.untilIdle)
+      throw new PenstockError(
+        'A cluster cannot run a pipeline until it is idle: no node can tell when all have finished.',
+      );
+    // It may be from before this node joined the cluster.
+    if (cluster)
+      await this.planner
+        .checkForCluster(this.planner.statementOf(entry).spec, graph, entry.database)
+        .catch((error: unknown) => {
+          throw error instanceof StatementError ? new PenstockError(error.message) : error;
+        });
+    const current = entry.intent === 'replace' ? await this.intents.register(entry, graph) : entry;
+    return this.runs.launch(current, graph, options, cluster?.membership(entry, graph.hasPartitions));
   }
 }
 
 /** Whether a pipeline would be chosen, however it were started. */
 function mayBe(isMeant: Choice): (pipeline: PipelineName) => boolean {
   return (pipeline) => [true, false].some((ends) => isMeant({ pipeline, isFinite: ends }));
-}
-
-/** What the catalog keeps of a graph, for a pipeline of this database. */
-function boundBy(
-  { tables, columns, hasPartitions }: Graph,
-  database: string,
-): Pick<CatalogEntry, 'tables' | 'loads' | 'columns' | 'hasPartitions'> {
-  const loads = tables.find((table) => !table.connection && table.database !== database)?.database;
-  const labels = tables.map((table) => (loads && !table.connection ? `${loads}.` : '') + tableLabel(table));
-  return { tables: [...new Set(labels)], loads, columns, hasPartitions };
 }

@@ -1,5 +1,7 @@
+import type { ClusterNode } from '../cluster/node.ts';
 import { PenstockError, StatementError } from '../core/errors.ts';
 import { pipelineLabel } from '../core/pipeline-label.ts';
+import type { ClusterStamp } from '../core/share.ts';
 import type { SqlEngine } from '../core/sql-engine.ts';
 import { backfillSpec } from '../plan/backfill.ts';
 import { bindBadData } from '../plan/bind-bad-data.ts';
@@ -21,6 +23,8 @@ export interface PlannerParts {
 export class Planner {
   /** Gives what is planned in a definition's place. A user's test puts its fixtures in with this. */
   standIn: ((definition: Definition, database: string) => Definition) | undefined;
+  /** Set in a daemon that shares its pipelines with others. */
+  cluster: ClusterNode | undefined;
   private readonly parts: PlannerParts;
 
   constructor(parts: PlannerParts) {
@@ -28,7 +32,7 @@ export class Planner {
   }
 
   /** A backfill's definition is its pipeline's, followed by the REPLAY that cuts it down. */
-  statementOf({ definition }: CatalogEntry): StatementOfKind<'create-pipeline'> {
+  statementOf({ definition }: Pick<CatalogEntry, 'definition'>): StatementOfKind<'create-pipeline'> {
     const [statement, backfill] = this.parts.parser.parse(definition) as [
       StatementOfKind<'create-pipeline'>,
       StatementOfKind<'replay-range'>?,
@@ -46,22 +50,35 @@ export class Planner {
     return { ...spec, into };
   }
 
-  async plan(written: Definition, database: string): Promise<Graph> {
+  /** The cluster that shares a pipeline, if one does. A backfill runs on the one node that was asked for it. */
+  clusterOf(entry: Pick<CatalogEntry, 'definition'>): ClusterNode | undefined {
+    return this.cluster && !this.statementOf(entry).backfill ? this.cluster : undefined;
+  }
+
+  async plan(written: Definition, database: string, cluster?: ClusterStamp): Promise<Graph> {
     const definition = this.standIn?.(written, database) ?? written;
     const engine = this.parts.engine.within(database);
     const { spec, directory } = definition;
     const targets = this.parts.targetOf(database);
     const badData = spec.badData && (await bindBadData(spec.badData, directory, engine));
-    const graph = await plan(definition, engine, badData ? targets.withBadData(badData) : targets);
+    const graph = await plan(definition, engine, badData || cluster ? targets.with({ badData, cluster }) : targets);
     return { ...graph, name: pipelineLabel({ database, name: definition.name }) };
   }
 
   /** Also gives its tables the columns that its rollups need. */
-  async planToCreate(definition: Definition, database: string): Promise<Graph> {
-    const graph = await this.plan(definition, database);
+  async planToCreate(definition: Definition, database: string, text: string): Promise<Graph> {
+    const stamp = this.clusterOf({ definition: text })?.stampOf(text);
+    const graph = await this.plan(definition, database, stamp);
+    if (stamp) await this.checkForCluster(definition.spec, graph, database);
     if (!graph.rollup?.additions.length) return graph;
     for (const { table, columns } of graph.rollup.additions) await graph.target.addColumns(table, columns, true);
-    return this.plan(definition, database);
+    return this.plan(definition, database, stamp);
+  }
+
+  async checkForCluster(spec: PipelineSpec, graph: Graph, database: string): Promise<void> {
+    const targets = this.parts.targetOf(database);
+    const types = await Promise.all(graph.tables.map(({ connection }) => targets.typeOf(connection)));
+    this.cluster?.checkPipeline(spec, graph, types);
   }
 
   async readsTheSame(existing: CatalogEntry, wanted: Definition): Promise<boolean> {
@@ -72,8 +89,9 @@ export class Planner {
   /** Binds a stored definition. A mistake in it is not at any place in the statement at hand. */
   async planStored(entry: CatalogEntry): Promise<Graph> {
     const { database, name, directory } = entry;
+    const stamp = this.clusterOf(entry)?.stampOf(entry.definition);
     try {
-      return await this.plan({ name, directory, spec: this.boundSpecOf(entry) }, database);
+      return await this.plan({ name, directory, spec: this.boundSpecOf(entry) }, database, stamp);
     } catch (error) {
       if (!(error instanceof StatementError)) throw error;
       const advice = `Change it with CREATE OR REPLACE PIPELINE, or reset it with DROP PIPELINE ${pipelineLabel(entry)}.`;

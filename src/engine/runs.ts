@@ -1,4 +1,5 @@
 import { Subject } from 'rxjs';
+import type { Membership } from '../core/share.ts';
 import type { FileErrors } from '../core/source.ts';
 import type { PipelineName } from '../core/target.ts';
 import type { Graph } from '../plan/graph.ts';
@@ -60,7 +61,7 @@ export class Runs {
     return metrics && this.meters.get(metrics);
   }
 
-  async launch(entry: CatalogEntry, graph: Graph, options: StartOptions): Promise<Running> {
+  async launch(entry: CatalogEntry, graph: Graph, options: StartOptions, membership?: Membership): Promise<Running> {
     const { catalog, ledgers, planner, resources } = this.parts;
     const { database, name, id } = entry;
     const pipeline = { database, name };
@@ -85,6 +86,7 @@ export class Runs {
       untilIdle: untilIdle === true,
       errorLimit,
       fileErrors,
+      membership,
       plan: () => planner.planStored(entry).then(noted),
       checkpointsOf: async (pipelineId) => {
         if (pipelineId !== id) await catalog.setStatus(entry, { id: pipelineId });

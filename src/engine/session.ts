@@ -172,6 +172,7 @@ export class Session implements Client {
   private async executeOne(statement: Statement, script: Script): Promise<void> {
     const { engine, warehouse, follower } = this;
     const show = (result: QueryResult | undefined): Promise<void> => this.show(result, script);
+    engine.pipelines.planner.cluster?.checkStatement(statement, script.repeatable === true);
     if (statement.kind === 'warehouse') {
       if (await engine.mayReadSystemTables(statement)) await engine.prepareSystemTables();
       return this.guarded(statement, async (allowed) => {

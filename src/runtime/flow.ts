@@ -30,7 +30,7 @@ export class Resources {
 export interface FlowSettings
   extends Pick<
     SourceContext,
-    'finite' | 'fileErrors' | 'isFileErrorsStated' | 'ledger' | 'furthestOf' | 'onlyAdds' | 'warn' | 'count'
+    'finite' | 'fileErrors' | 'isFileErrorsStated' | 'ledger' | 'share' | 'furthestOf' | 'onlyAdds' | 'warn' | 'count'
   > {
   /** No more records than this will be looked at. */
   readonly limit?: number;

@@ -52,11 +52,15 @@ export class Daemon {
       destination({ fd: process.stderr.fd, sync: true }),
     );
     const tls = await tlsOf(settings);
+    const cluster = settings.cluster
+      ? await (await import('../cluster/node.ts')).ClusterNode.open(settings.cluster, settings)
+      : undefined;
     const attachment = await attach(settings.data, (output) => logTo(log, output), 'serve', {
       budgetBytes: bytesOf(settings.memory_budget),
       warehouseBytes: settings.warehouse_memory ? bytesOf(settings.warehouse_memory) : undefined,
       warehouseThreads: settings.warehouse_threads,
       queries: settings.max_queries,
+      cluster,
     });
     const engine = attachment.engine as Engine;
     let daemon: Daemon | undefined;

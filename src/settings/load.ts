@@ -71,6 +71,7 @@ function mistakeOf({ instancePath, keyword, params, message }: ErrorObject): [ke
     case 'enum':
       return [key, `This must be one of: ${params.allowedValues.join(', ')}.`];
     default: {
+      if (key === 'cluster') return [key, 'This must be a name of up to 100 letters, digits, - and _.'];
       const isSize = 'pattern' in schema.properties[key as Key];
       return [key, isSize ? 'This must be a size with its unit, such as 512MiB or 2GB.' : `This ${message}.`];
     }

@@ -14,6 +14,10 @@ export interface Settings {
   readonly memory_budget: string;
   readonly warehouse_memory?: string;
   readonly warehouse_threads?: number;
+  readonly cluster?: string;
+  readonly cluster_brokers?: readonly string[];
+  readonly cluster_kafka_config?: string;
+  readonly cluster_session_seconds: number;
   readonly log_level: 'debug' | 'info' | 'warn' | 'error';
 }
 

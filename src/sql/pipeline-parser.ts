@@ -16,7 +16,7 @@ export interface OptionNames {
   readonly worded: readonly string[];
 }
 
-const SECTION_WORDS = ['SOURCE', 'EXTRACT', 'FORMAT', 'INTO', 'INSERT', 'LIMIT', 'SELECT'];
+const SECTION_WORDS = ['SOURCE', 'MONITOR', 'EXTRACT', 'FORMAT', 'INTO', 'INSERT', 'LIMIT', 'SELECT'];
 const TUNING = /^(CORES|PARTITIONS|BATCH_SIZE|RECORD_NUMBER_FORMAT)$/i;
 
 /** The statements that define a pipeline, in Penstock's own form, which is Ocient's. */
@@ -123,10 +123,18 @@ export class PipelineParser extends IntoParser {
     if (isRefused(word)) refuse(word, this.LA(1));
   }
 
-  private readonly source = this.RULE(
-    'source',
-    (): Component => this.CONSUME(Keyword.SOURCE) && this.SUBRULE(this.component),
-  );
+  private readonly source = this.RULE('source', (): Component => {
+    this.CONSUME(Keyword.SOURCE);
+    const source = this.SUBRULE(this.component);
+    const monitor = this.OPTION({ GATE: () => this.comes('MONITOR'), DEF: () => this.SUBRULE(this.monitor) });
+    return this.ACTION(() => (monitor ? monitored(source, monitor) : source));
+  });
+
+  private readonly monitor = this.RULE('monitor', (): Component => {
+    const first = this.CONSUME(Word);
+    this.ACTION(() => this.comes('SQS') && refuse('MONITOR SQS', first));
+    return this.SUBRULE(this.component);
+  });
 
   private readonly format = this.RULE('format', (): Component => {
     this.CONSUME(Keyword.EXTRACT);
@@ -215,4 +223,15 @@ export class PipelineParser extends IntoParser {
         },
       ]),
   );
+}
+
+/** A monitor's options are its source's, under longer names. */
+function monitored(source: Component, { name, options, at }: Component): Component {
+  if (name !== 'kafka') throw new StatementError(`There is no monitor ${name.toUpperCase()}. Use MONITOR KAFKA.`, at);
+  if (source.name !== 's3') throw new StatementError('MONITOR is for an S3 source. Leave it out.', at);
+  if (options.length === 0) throw new StatementError('MONITOR KAFKA needs BOOTSTRAP_SERVERS and TOPIC.', at);
+  return {
+    ...source,
+    options: [...source.options, ...options.map((each) => ({ ...each, name: `monitor_${each.name}` }))],
+  };
 }

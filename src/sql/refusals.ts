@@ -7,7 +7,7 @@ const REDEFINE = 'Change the definition with CREATE OR REPLACE PIPELINE, which k
 /** Vendors' words that would change results, and what to do without each. */
 const ADVICE = {
   TRANSACTIONAL: "A pipeline's rows show as each batch commits. To load all or nothing, use COPY INTO.",
-  MONITOR: 'Leave it out: a CONTINUOUS pipeline finds new files by itself.',
+  'MONITOR SQS': 'Use MONITOR KAFKA, or leave it out: a CONTINUOUS pipeline finds new files by itself.',
   LOOKUP: "Load its rows into a table of the warehouse, and name that in LOOKUP('table', …) or LEFT JOIN.",
   'PIPELINE FUNCTION': 'Write the function in SQL, with CREATE MACRO.',
   'CREATE INFERRED PIPELINE': 'Create the table, and then the pipeline.',

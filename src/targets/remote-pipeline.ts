@@ -2,10 +2,12 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Destination, DestinationHold, PipelineRecord } from '../core/destination.ts';
 import { Failure } from '../core/errors.ts';
 import { pipelineLabel } from '../core/pipeline-label.ts';
+import type { ClusterStamp } from '../core/share.ts';
 import { type Horizon, NO_RECORDS } from '../core/stream.ts';
 import type { PipelineName, Registration, Reposition } from '../core/target.ts';
 import type { Remote } from './placements.ts';
 
+const MOST_RACES = 3;
 const NO_HORIZONS = new Map<string, Horizon>();
 
 type Pipeline = Pick<Registration, 'database' | 'name' | 'id'>;
@@ -39,15 +41,17 @@ export class RemotePipeline {
   private readonly destination: Destination;
   private readonly pipeline: Pipeline;
   private readonly remote: Remote;
+  private readonly cluster: ClusterStamp | undefined;
 
-  constructor(destination: Destination, pipeline: Pipeline, remote: Remote) {
+  constructor(destination: Destination, pipeline: Pipeline, remote: Remote, cluster?: ClusterStamp) {
     this.destination = destination;
     this.pipeline = pipeline;
     this.remote = remote;
+    this.cluster = cluster;
   }
 
   /** The caller closes the hold. `last` is how this data directory last registered it. */
-  async register(replace: boolean, last: Remote | undefined): Promise<Registered> {
+  async register(replace: boolean, last: Remote | undefined, races = 0): Promise<Registered> {
     const hold = await this.acquire(this.pipeline.name);
     try {
       const record = this.recordFor(hold, replace, last);
@@ -55,6 +59,9 @@ export class RemotePipeline {
       return { hold, epoch: record.epoch };
     } catch (error) {
       hold.close();
+      // Nodes that start together all find no record, and one of them makes it.
+      const isRace = error instanceof Failure && error.kind === 'fenced' && races < MOST_RACES;
+      if (isRace) return this.register(replace, last, races + 1);
       throw error;
     }
   }
@@ -106,8 +113,16 @@ export class RemotePipeline {
     if (!known) {
       // The position was kept with the table, or the connection leads elsewhere now.
       if (last) this.checkKept(identitiesOf(last));
-      return { id, fingerprint, epoch: 1, tables };
+      if (last && this.cluster)
+        throw new Failure(
+          'fatal',
+          `Connection ${connection} no longer knows pipeline ${name}: another node has dropped it, or the target was restored to before it. Run DROP PIPELINE ${pipelineLabel(this.pipeline)} here too, or CREATE OR REPLACE to load everything afresh.`,
+        );
+      return { id, fingerprint, epoch: 1, tables, cluster: this.cluster };
     }
+    const { cluster = known.cluster } = this;
+    const isSameStamp = isDeepStrictEqual(cluster, known.cluster);
+    if (!replace && !isSameStamp && known.cluster) throw this.outdated(known.cluster);
     const difference = replace ? undefined : this.differenceFrom(known);
     // A CREATE that failed at a later connection leaves a record with no horizons.
     if (difference && (horizons.size > 0 || known.fingerprint !== fingerprint)) {
@@ -117,9 +132,25 @@ export class RemotePipeline {
       );
     }
     if ([...horizons.values()].some(({ loaded }) => loaded > 0)) this.checkKept(known.tables);
-    if (!replace && known.fingerprint === fingerprint && isDeepStrictEqual(known.tables, tables)) return known;
+    const isSame = isSameStamp && known.fingerprint === fingerprint && isDeepStrictEqual(known.tables, tables);
+    // Every node makes a replacement, and only the first changes anything.
+    if (isSame && (!replace || this.cluster)) return known;
     const definedBy = replace || difference ? id : known.definedBy;
-    return { ...known, fingerprint, tables, definedBy, epoch: known.epoch + 1 };
+    return { ...known, fingerprint, tables, definedBy, cluster, epoch: known.epoch + 1 };
+  }
+
+  /** A node that is behind waits for the new definition, as in an outage, and the others load its streams. */
+  private outdated({ name: holder }: ClusterStamp): Failure {
+    const known = `Connection ${this.remote.connection} knows pipeline ${this.pipeline.name}`;
+    return holder === this.cluster?.name
+      ? new Failure(
+          'retry',
+          `${known} by another definition, which a node of this cluster gave it. Run the CREATE OR REPLACE PIPELINE that is meant on every node`,
+        )
+      : new Failure(
+          'fatal',
+          `${known} as cluster ${holder}'s. Use CREATE OR REPLACE to take it over with its position, or give this one another name.`,
+        );
   }
 
   /** Why a record is another pipeline's. One that this pipeline defined is its own: a backup from before a replacement. */

@@ -1,5 +1,5 @@
 import { NEVER } from 'rxjs';
-import { isRowFailure } from '../core/errors.ts';
+import { Failure } from '../core/errors.ts';
 import type { ReplayWriter } from '../core/replay.ts';
 import { recordCount } from '../core/stream.ts';
 import type { Commit, RejectLog, TargetWriter } from '../core/target.ts';
@@ -23,8 +23,8 @@ export async function remoteWriter(
     if (blocker) return log.add(connection, [blocker], true);
     if (rejected.length > 0) await log.add(connection, rejected, false);
     await hold.commit(whole).catch(async (error: unknown) => {
-      // After any other failure the run starts over, from above.
-      if (isRowFailure(error) && rejected.length > 0)
+      // Another node may load these records before this one starts over, and its horizons would then cover the copies.
+      if (error instanceof Failure && error.kind !== 'unknown' && rejected.length > 0)
         await log.keepBefore(connection, new Map(advances.map(({ streamId, from }) => [streamId, from])), true);
       throw error;
     });

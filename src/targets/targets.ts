@@ -1,6 +1,7 @@
 import type { BadDataTarget, Destination, DestinationDefinition, RemoteName } from '../core/destination.ts';
 import { Failure, isTransient, PenstockError } from '../core/errors.ts';
 import type { ReplayWriter } from '../core/replay.ts';
+import type { ClusterStamp } from '../core/share.ts';
 import { type Horizon, lowestHorizons } from '../core/stream.ts';
 import {
   type HomeTarget,
@@ -29,6 +30,11 @@ export interface OpenConnection {
 /** Gives undefined for a name that is no connection to a destination. */
 export type Connect = (name: string) => Promise<OpenConnection | undefined>;
 
+interface Particulars {
+  readonly badData?: BadDataTarget;
+  readonly cluster?: ClusterStamp;
+}
+
 const DESCRIPTIONS = 'remote-table/';
 
 const atHome = (registration: Registration): Registration => ({
@@ -42,19 +48,24 @@ export class Targets implements Target {
   private readonly connect: Connect;
   private readonly store: Store;
   private readonly placements: Placements;
-  private readonly badData: BadDataTarget | undefined;
+  private readonly particulars: Particulars;
 
-  constructor(home: HomeTarget, connect: Connect, store: Store, badData?: BadDataTarget) {
+  constructor(home: HomeTarget, connect: Connect, store: Store, particulars: Particulars = {}) {
     this.home = home;
     this.connect = connect;
     this.store = store;
     this.placements = new Placements(store);
-    this.badData = badData;
+    this.particulars = particulars;
   }
 
-  /** The same targets, for a pipeline that has a BAD_DATA_TARGET. */
-  withBadData(badData: BadDataTarget): Target {
-    return new Targets(this.home, this.connect, this.store, badData);
+  /** The same targets, for one pipeline. */
+  with(particulars: Particulars): Target {
+    return new Targets(this.home, this.connect, this.store, particulars);
+  }
+
+  /** The type of a connection, or `warehouse`. */
+  async typeOf(connection: string | undefined): Promise<string> {
+    return connection === undefined ? 'warehouse' : (await this.open(connection)).definition.name;
   }
 
   /** While a destination is down, its table is as it last was, so that a pipeline can start and wait. */
@@ -80,7 +91,7 @@ export class Targets implements Target {
   }
 
   async register(registration: Registration, replace: boolean): Promise<Pick<TargetWriter, 'pipelineId' | 'horizons'>> {
-    await this.badData?.check();
+    await this.particulars.badData?.check();
     const { placements } = this;
     const placement = placementOf(registration);
     const before = await placements.get(registration.id);
@@ -134,9 +145,10 @@ export class Targets implements Target {
   }
 
   private async sendingBadData(writers: TargetWriter[], registration: Registration): Promise<TargetWriter[]> {
-    if (!this.badData) return writers;
+    const { badData } = this.particulars;
+    if (!badData) return writers;
     const outbox = this.home.rejectOutbox(atHome(registration), writers[0].pipelineId);
-    return BadDataSender.around(writers, this.badData, outbox, registration);
+    return BadDataSender.around(writers, badData, outbox, registration);
   }
 
   private async acquireWriters(registration: Registration): Promise<TargetWriter[]> {
@@ -211,7 +223,10 @@ export class Targets implements Target {
         const last = before?.remotes.find((each) => each.connection === connection);
         registered.set(
           connection,
-          await new RemotePipeline(open.destination, registration, remote).register(replace, last),
+          await new RemotePipeline(open.destination, registration, remote, this.particulars.cluster).register(
+            replace,
+            last,
+          ),
         );
       }
       return registered;

@@ -68,10 +68,11 @@ test('a stale hold is fenced, and its files are removed', async () => {
   await first.load('SELECT 1');
   const before = lake.names(/\./);
   await failsAs(second.commit({ rows: second.rowsOf('SELECT 2'), rejected: [{ raw: Buffer.from('x') }] }), 'fenced');
-  await failsAs(third.hold.amend({ record: undefined, horizons: new Map() }), 'fenced');
   first.horizons.clear();
   await failsAs(first.load('SELECT 3'), 'fenced');
   expect(lake.names(/\./)).toEqual(before);
+  await first.hold.amend({ record: { ...third.hold.record, epoch: 9 }, horizons: new Map() });
+  await failsAs(third.hold.amend({ record: undefined, horizons: new Map() }), 'fenced');
 });
 
 test("another engine's properties are passed over, and its columns and rules are not", async () => {

@@ -147,7 +147,7 @@ test('tuning has no effect, and what would change results is refused by name', a
   ]);
   for (const [text, message] of [
     [inline().replace('CREATE', 'CREATE TRANSACTIONAL'), 'column 8: TRANSACTIONAL is not supported'],
-    [inline('', "MONITOR SQS SQS_QUEUE_URL 'x'"), 'MONITOR is not supported'],
+    [inline('', "MONITOR SQS SQS_QUEUE_URL 'x'"), 'MONITOR SQS is not supported'],
     [inline('', "LOOKUP names CONNECTION_TYPE 'jdbc'"), 'LOOKUP is not supported'],
     ['CREATE OR REPLACE PIPELINE FUNCTION f(a INT) LANGUAGE GROOVY RETURNS INT AS $$a$$', 'PIPELINE FUNCTION is not'],
     ['DROP PIPELINE FUNCTION f', 'PIPELINE FUNCTION is not supported'],

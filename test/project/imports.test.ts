@@ -18,7 +18,9 @@ const MAY_IMPORT = {
   'src/registry.ts': ['operators/', 'connectors/'],
   'src/plan/': ['src/sql/', 'src/codecs/', 'src/registry.ts', 'operators/transform/'],
   'src/runtime/': ['src/plan/', 'src/state/', 'src/registry.ts'],
+  'src/cluster/': ['src/plan/', 'src/sql/', 'src/settings/settings.ts', 'connectors/kafka/'],
   'src/engine/': [
+    'src/cluster/',
     'src/targets/',
     'src/registry.ts',
     'src/sql/',
@@ -30,6 +32,7 @@ const MAY_IMPORT = {
   ],
   'src/settings/': ['config/settings.schema.json', 'src/pipeline-file/'],
   'src/server/': [
+    'src/cluster/',
     'src/engine/',
     'src/settings/',
     'src/state/store.ts',

@@ -52,10 +52,10 @@ test('a pipeline whose commit hangs shows the backpressure, and neither it nor i
     release = resolve;
   });
   target.acquire = async (pipeline) => {
-    const [writer] = [await acquire(pipeline)].flat();
+    const [writer] = await acquire(pipeline);
     const commit = writer.commit.bind(writer);
     if (pipeline.name === 'stuck') writer.commit = (each) => released.then(() => commit(each));
-    return writer;
+    return [writer];
   };
   const load = (name) => `CREATE TABLE ${name} (a VARCHAR);
     CREATE PIPELINE ${name} SOURCE FILESYSTEM PREFIX 'in' EXTRACT FORMAT csv INTO ${name} SELECT $1 AS a; START PIPELINE ${name}`;

@@ -2,10 +2,10 @@ import { randomBytes } from 'node:crypto';
 import { EventEmitter, once } from 'node:events';
 import net from 'node:net';
 import tls from 'node:tls';
-import { onTestFinished } from 'vitest';
 import { batchOf, markerOf, messageOf } from './kafka-batches.ts';
 import { serve } from './kafka-protocol.ts';
 import { committedIn } from './kafka-transactions.ts';
+import { atEnd } from './lifetime.ts';
 
 /** A partition. Each entry is a batch: `{ offset, next, build, times }`. */
 class Log {
@@ -43,7 +43,7 @@ export class FakeKafka extends EventEmitter {
   static async open({ brokers = 1, ...manner } = {}) {
     const kafka = Object.assign(new FakeKafka(), { manner }).setMaxListeners(0);
     for (let node = 0; node < brokers; node++) await kafka.start(node);
-    onTestFinished(() => kafka.nodes.forEach((_, node) => void kafka.stop(node)));
+    atEnd(() => kafka.nodes.forEach((_, node) => void kafka.stop(node)));
     return kafka;
   }
 

@@ -8,8 +8,12 @@ import { type Action, type CommitInfo, toLines } from './actions.ts';
 import { catchUp, type Snapshot, withEntry } from './log.ts';
 import { entryName } from './names.ts';
 
-const MOST_RACES = 30;
+export const MOST_RACES = 30;
 const LONGEST_PAUSE_MS = 200;
+
+export function pauseAfter(races: number): Promise<void> {
+  return sleep(Math.random() * Math.min(2 ** races, LONGEST_PAUSE_MS));
+}
 
 export interface Entry {
   readonly info: CommitInfo;
@@ -22,7 +26,7 @@ export interface Entry {
 export async function appendEntry(store: Store, known: Snapshot, { info, actions, check }: Entry): Promise<Snapshot> {
   let snapshot = known;
   for (let races = 0; races < MOST_RACES; races++) {
-    if (races > 0) await sleep(Math.random() * Math.min(2 ** races, LONGEST_PAUSE_MS));
+    if (races > 0) await pauseAfter(races);
     snapshot = await check(await catchUp(store, snapshot));
     const timestamp = Date.now();
     const commitInfo: CommitInfo = {

@@ -14,13 +14,18 @@ export const FORGOTTEN = 0;
  * The position that goes with a version's rows. RESTORE takes rows back and leaves `txn` actions as they are,
  * so after one, the position is that of the version that was restored.
  */
-export async function findPosition(site: Site, folder: PipelineFolder, snapshot: Snapshot): Promise<Position> {
+export async function findPosition(
+  site: Site,
+  folder: PipelineFolder,
+  snapshot: Snapshot,
+  known = NO_POSITION,
+): Promise<Position> {
   const id = snapshot.transactions.get(folder.appId);
   if (id === undefined) await checkNeverCommitted(folder, snapshot);
   if (id === undefined || id === FORGOTTEN) return NO_POSITION;
   const file = await folder.file(id);
   const restore = await lastRestore(site.store, file.after, snapshot);
-  if (!restore) return folder.read(id, file);
+  if (!restore) return folder.read(id, file, known);
 
   const version = Number(restore.operationParameters?.version ?? Number.NaN);
   if (!(version < snapshot.version))

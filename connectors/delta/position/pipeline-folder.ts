@@ -58,10 +58,11 @@ export class PipelineFolder {
     return file;
   }
 
-  async read(id: number, { record, below, horizons }: PositionFile): Promise<Position> {
+  /** The layers that `known` has are not read again. */
+  async read(id: number, { record, below, horizons }: PositionFile, known: Position): Promise<Position> {
     const layers = await concurrently(below, AT_ONCE, async (each) => ({
       id: each,
-      changes: new Map((await this.file(each)).horizons),
+      changes: known.layers.find((layer) => layer.id === each)?.changes ?? new Map((await this.file(each)).horizons),
     }));
     return { record, layers: [...layers, { id, changes: new Map(horizons) }] };
   }

@@ -47,13 +47,13 @@ export class Topics {
   }
 
   /** Makes a topic with these settings, unless it exists. */
-  async ensure(name: string, config: Readonly<Record<string, string>>): Promise<void> {
+  async ensure(name: string, config: Readonly<Record<string, string>>, partitions = 1): Promise<void> {
     const { cluster } = this;
     const { brokers, controller, topics } = await cluster.askAny(metadata([name]));
     if (topics.some((topic) => topic.name === name && topic.error !== UNKNOWN_TOPIC)) return;
     const address = brokers.get(controller);
     if (!address) throw new Failure('retry', 'Kafka has no controller');
-    const request = createTopic(name, Math.min(brokers.size, MOST_REPLICAS), config);
+    const request = createTopic(name, partitions, Math.min(brokers.size, MOST_REPLICAS), config);
     const { error, message } = await cluster.broker(address).send(request);
     if (error !== 0 && error !== Code.topicExists) {
       const { kind, message: reason } = refusal(error, `topic ${name}`);

@@ -46,9 +46,10 @@ export function describeConfigs(
   };
 }
 
-/** Makes a topic of one partition. Only the controller takes it. */
+/** Only the controller takes it. */
 export function createTopic(
   topic: string,
+  partitions: number,
   replicas: number,
   config: Readonly<Record<string, string>>,
 ): Request<TopicAnswer & { readonly message: string }> {
@@ -58,7 +59,7 @@ export function createTopic(
     versions: [2],
     write(out) {
       out.array([topic], () => {
-        out.string(topic).int32(1).int16(replicas);
+        out.string(topic).int32(partitions).int16(replicas);
         out.array([], () => {}); // assignments
         out.array(Object.entries(config), ([key, value]) => out.string(key).string(value));
       });

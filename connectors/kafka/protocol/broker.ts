@@ -12,6 +12,7 @@ export interface Client extends Security {
   readonly clientId: string;
 }
 
+const INVALID_SESSION_TIMEOUT = 26;
 const CONNECT_TIMEOUT_MS = 10_000;
 /** A broker that sends nothing for this long, with a request unanswered, is taken for lost. */
 const SILENCE_MS = 30_000;
@@ -28,6 +29,28 @@ export function refusal(code: number, subject: string): Failure {
   const mayPass =
     retriable || ['UNKNOWN', 'REPLICA_NOT_AVAILABLE', 'BROKER_NOT_AVAILABLE', 'OFFSET_OUT_OF_RANGE'].includes(type);
   return new Failure(mayPass ? 'retry' : 'fatal', `Kafka answered ${type} for ${subject}`);
+}
+
+/** The failure for an error of kafkajs's own client, which wraps a broker's answer in its retries. */
+export function failureOf(error: unknown, { sasl }: Security, subject: string): Failure {
+  if (error instanceof Failure) return error;
+  const { code, cause } = error as { code?: unknown; cause?: unknown };
+  if (cause) return failureOf(cause, { sasl }, subject);
+  if (code === INVALID_SESSION_TIMEOUT)
+    return new Failure(
+      'fatal',
+      "cluster_session_seconds is outside the broker's group.min.session.timeout.ms and group.max.session.timeout.ms.",
+    );
+  const refused = typeof code === 'number' ? refusal(code, subject) : undefined;
+  if (refused && describeCode(code as number)?.type.endsWith('AUTHORIZATION_FAILED')) return refused;
+  return new Failure(
+    'retry',
+    refused?.message ?? `Kafka's ${subject} cannot be reached: ${withoutPassword(messageOf(error), sasl)}`,
+  );
+}
+
+function withoutPassword(text: string, sasl: Security['sasl']): string {
+  return sasl ? text.replaceAll(sasl.password, '***') : text;
 }
 
 /** One connection, opened on first use. Its errors are `Failure`s, and after one it stays closed. */
@@ -127,7 +150,7 @@ export class Broker {
         .trim() ||
       codeOf(error) ||
       'no reason given';
-    const reason = sasl ? said.replaceAll(sasl.password, '***') : said;
+    const reason = withoutPassword(said, sasl);
     if (isLoginRefusal(error))
       return new Failure('fatal', `${this.label} refused the login of ${sasl?.username}: ${reason}`);
     if (isTlsRefusal(codeOf(error) ?? '')) return new Failure('fatal', `TLS with ${this.label} failed: ${reason}`);

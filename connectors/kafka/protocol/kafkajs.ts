@@ -1,13 +1,20 @@
 // Every use of kafkajs's internals is in this file, and holds for the version that package.json pins.
 import { createRequire } from 'node:module';
 import type { Socket } from 'node:net';
+import type * as Kafkajs from 'kafkajs';
 import type { Security } from '../security.ts';
-import type { Address, VersionRanges } from './requests.ts';
+import type { ClientSettings } from '../settings.ts';
+import { type Address, addressLabel, type VersionRanges } from './requests.ts';
+
+export type { Consumer, Producer } from 'kafkajs';
+
+interface RequestQueue {
+  readonly pending: readonly unknown[];
+  scheduleCheckPendingRequests(): void;
+}
 
 interface Internal {
   readonly requestQueue: {
-    readonly pending: readonly unknown[];
-    scheduleCheckPendingRequests(): void;
     fulfillRequest(response: { correlationId: number; payload: Buffer; size: number }): void;
   };
   connect(): Promise<unknown>;
@@ -30,11 +37,17 @@ interface Internals {
   readonly errorCodes: readonly { readonly code: number; readonly type: string; readonly retriable: boolean }[];
 }
 
+const load = createRequire(import.meta.url);
 let loaded: Internals | undefined;
 
 function internals(): Internals {
   if (loaded) return loaded;
-  const load = createRequire(import.meta.url);
+  const queue: RequestQueue = load('kafkajs/src/network/requestQueue').prototype;
+  const schedule = queue.scheduleCheckPendingRequests;
+  // Left alone, it re-arms a timer without end while nothing is pending.
+  queue.scheduleCheckPendingRequests = function (this: RequestQueue): void {
+    if (this.pending.length > 0) schedule.call(this);
+  };
   loaded = {
     Connection: load('kafkajs/src/network/connection'),
     Encoder: load('kafkajs/src/protocol/encoder'),
@@ -64,7 +77,7 @@ export class Link {
   private readonly connection: Internal;
 
   constructor({ openSocket, sasl, ...options }: LinkOptions) {
-    const connection = new (internals().Connection)({
+    this.connection = new (internals().Connection)({
       ...options,
       // It writes into this object.
       sasl: sasl && { ...sasl },
@@ -73,11 +86,6 @@ export class Link {
       requestTimeout: options.connectionTimeout,
       enforceRequestTimeout: false,
     });
-    const queue = connection.requestQueue;
-    const schedule = queue.scheduleCheckPendingRequests.bind(queue);
-    // Left alone, it re-arms a timer without end while nothing is pending.
-    queue.scheduleCheckPendingRequests = () => queue.pending.length > 0 && schedule();
-    this.connection = connection;
   }
 
   /** Takes an answer, without its length. kafkajs's own reading takes any length on trust, and copies twice. */
@@ -102,5 +110,81 @@ export class Link {
       request: { apiName, apiKey, apiVersion, encode: () => new (internals().Encoder)().writeBuffer(body) },
       response: { decode: (payload: Buffer) => ({ payload }), parse: ({ payload }: { payload: Buffer }) => payload },
     }) as Promise<Buffer>;
+  }
+}
+
+/** A paused consumer wakes this often, which is how long it takes to stop. */
+const PAUSED_MS = 200;
+/** Within this time, a group notices that its topic has more partitions. */
+const METADATA_MS = 30_000;
+const CONNECT_MS = 10_000;
+/** The runtime waits outages out. These are for a coordinator that is starting or has moved. */
+const RETRY = { retries: 6, initialRetryTime: 50, restartOnFailure: async () => false };
+
+/** kafkajs's own client, for consumer groups. Its `disconnect` can wait long, and be undone by a join under way, so `close` cuts its sockets. */
+export class GroupClient {
+  private readonly kafkajs: typeof Kafkajs = load('kafkajs');
+  private readonly kafka: Kafkajs.Kafka;
+  private readonly sessionMs: number;
+  private readonly sockets = new Set<Socket>();
+  private isClosed = false;
+
+  constructor({ servers, clientId, ssl, sasl }: ClientSettings, sessionMs: number) {
+    internals();
+    const connect: Kafkajs.ISocketFactory = load('kafkajs/src/network/socketFactory')();
+    this.sessionMs = sessionMs;
+    this.kafka = new this.kafkajs.Kafka({
+      brokers: servers.map(addressLabel),
+      clientId,
+      ssl,
+      sasl: sasl && ({ ...sasl } as Kafkajs.SASLOptions),
+      connectionTimeout: CONNECT_MS,
+      requestTimeout: sessionMs + CONNECT_MS,
+      retry: RETRY,
+      logLevel: this.kafkajs.logLevel.NOTHING,
+      socketFactory: (options) => {
+        if (this.isClosed) throw new Error('the connection was closed');
+        const socket = connect(options).once('close', () => this.sockets.delete(socket));
+        this.sockets.add(socket);
+        return socket;
+      },
+    });
+  }
+
+  /** `partitionCount` gives what the consumer knew when it last joined. It joins again if that changes. */
+  consumer(
+    groupId: string,
+    heartbeatMs: number,
+  ): { consumer: Kafkajs.Consumer; partitionCount(topic: string): number } {
+    let cluster: Kafkajs.Cluster | undefined;
+    const roundRobin: Kafkajs.PartitionAssigner = (context) => {
+      ({ cluster } = context);
+      return this.kafkajs.PartitionAssigners.roundRobin(context);
+    };
+    const consumer = this.kafka.consumer({
+      groupId,
+      partitionAssigners: [roundRobin],
+      sessionTimeout: this.sessionMs,
+      // A member rejoins at once, whatever it is loading.
+      rebalanceTimeout: this.sessionMs,
+      heartbeatInterval: heartbeatMs,
+      maxWaitTimeInMs: PAUSED_MS,
+      metadataMaxAge: METADATA_MS,
+      allowAutoTopicCreation: false,
+      retry: RETRY,
+    });
+    return { consumer, partitionCount: (topic) => cluster?.findTopicPartitionMetadata(topic).length ?? 0 };
+  }
+
+  async producer(): Promise<Kafkajs.Producer> {
+    const createPartitioner = this.kafkajs.Partitioners.DefaultPartitioner;
+    const producer = this.kafka.producer({ createPartitioner, allowAutoTopicCreation: false });
+    await producer.connect();
+    return producer;
+  }
+
+  close(): void {
+    this.isClosed = true;
+    for (const socket of this.sockets) socket.destroy(new Error('the connection was closed'));
   }
 }

@@ -7,7 +7,12 @@ import { type Collector, collectorFor } from './metadata.ts';
 import { damaged, RecordCursor } from './record-cursor.ts';
 
 /** Finds the messages in a parcel of record batches. Where none is compressed, no value is copied. */
-export async function unpack(parcel: Parcel, capacity: number, metadataKeys: readonly string[]): Promise<Unpacked> {
+export async function unpack(
+  parcel: Parcel,
+  capacity: number,
+  metadataKeys: readonly string[],
+  roomOf = threadScratch,
+): Promise<Unpacked> {
   const opened = await openBatches(parcel, capacity);
   const { batches, aborted } = opened;
   const view = viewOf(parcel.bytes);
@@ -19,7 +24,7 @@ export async function unpack(parcel: Parcel, capacity: number, metadataKeys: rea
     capacity,
     batches.reduce((sum, { count }) => sum + count, 0),
   );
-  const walk = new Walk(parcel, bytes, rows, metadataKeys);
+  const walk = new Walk(parcel, bytes, rows, metadataKeys, roomOf(rows * 9));
 
   let { end, damage, stoppedAt } = opened;
   let limit = 0;
@@ -47,8 +52,13 @@ export async function unpack(parcel: Parcel, capacity: number, metadataKeys: rea
   return { messages: { bytes, count, starts, ends, tombstones }, offsets, metadata, refusals, end, rest, damage };
 }
 
-/** Holds the places of the values, which a thread is done with before it unpacks again. */
-let scratch = new ArrayBuffer(0);
+let kept = new ArrayBuffer(0);
+
+/** Room for the places of the values, where a thread is done with them before it unpacks again. */
+function threadScratch(bytes: number): ArrayBuffer {
+  if (kept.byteLength < bytes) kept = new ArrayBuffer(bytes);
+  return kept;
+}
 
 /** The messages found so far. */
 class Walk {
@@ -63,8 +73,7 @@ class Walk {
   private readonly cursor: RecordCursor;
   private readonly describesTombstones: boolean;
 
-  constructor(parcel: Parcel, bytes: Uint8Array, rows: number, metadataKeys: readonly string[]) {
-    if (scratch.byteLength < rows * 9) scratch = new ArrayBuffer(rows * 9);
+  constructor(parcel: Parcel, bytes: Uint8Array, rows: number, metadataKeys: readonly string[], scratch: ArrayBuffer) {
     this.parcel = parcel;
     this.describesTombstones = metadataKeys.includes('#tombstone');
     this.cursor = new RecordCursor(new Uint8Array(bytes.buffer, bytes.byteOffset, bytes.length));

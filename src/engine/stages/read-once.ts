@@ -54,7 +54,7 @@ export async function readOnce(graph: Graph, receiver: Receiver, context: StageC
     },
     close() {},
   };
-  const own = { ...graph, target: { ...graph.target, acquire: async () => writer } };
+  const own = { ...graph, target: { ...graph.target, acquire: async () => [writer] } };
   const checkpoints = Checkpoints.inMemory();
   signal.throwIfAborted();
   const run = new PipelineRun(own, {

@@ -52,7 +52,7 @@ export async function checkRollupMove(
   places: ReadonlyMap<string, Place>,
 ): Promise<void> {
   if (!rollup) return;
-  const writers = [await target.acquire({ ...pipeline, fingerprint: source.fingerprint, tables })].flat();
+  const writers = await target.acquire({ ...pipeline, fingerprint: source.fingerprint, tables });
   for (const writer of writers) writer.close();
   for (const [streamId, { position }] of places) {
     const held = Math.max(...writers.map(({ horizons }) => horizons.get(streamId)?.place.position ?? 0));

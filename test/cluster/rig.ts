@@ -1,0 +1,78 @@
+import { randomBytes } from 'node:crypto';
+import { expect, onTestFailed } from 'vitest';
+import { serve } from '../support/daemon.ts';
+import { Folder } from '../support/folder.ts';
+import { hasRealBroker } from '../support/kafka.ts';
+
+/** The least that each broker takes. The mock spends a session, less a second, on every rebalance. */
+const SESSION_SECONDS = hasRealBroker ? 6 : 2;
+export const PATIENCE = { timeout: 60_000, interval: 100 };
+
+/** Daemons of one cluster, each a process with a folder of its own. */
+export class ClusterRig {
+  nodes = [];
+
+  static async open(kafka, script) {
+    const name = randomBytes(5).toString('hex');
+    const topic = `penstock-cluster-${name}`;
+    // The mock makes a topic only when it is asked about one.
+    if (kafka.isMock) await kafka.createTopic(undefined, topic);
+    else kafka.adopt(topic);
+    const rig = Object.assign(new ClusterRig(), { kafka, name, script });
+    onTestFailed(() => console.error(rig.nodes.map(({ output }) => output.stderr).join('\n')));
+    return rig;
+  }
+
+  flags(name = this.name) {
+    return `--cluster ${name} --cluster-brokers ${this.kafka.servers} --cluster-session-seconds ${SESSION_SECONDS}`.split(
+      ' ',
+    );
+  }
+
+  async add(script = this.script, name = this.name) {
+    const folder = new Folder();
+    const node = await serve(folder, [folder.write('script.sql', script), '--pg', 'false', ...this.flags(name)], {
+      env: { AWS_EC2_METADATA_DISABLED: 'true' },
+    });
+    this.nodes.push(node);
+    return node;
+  }
+
+  addSeveral(count) {
+    return Promise.all(Array.from({ length: count }, () => this.add()));
+  }
+}
+
+/** By pipeline, how many commits a node has made. */
+export async function commitsOf(node) {
+  const rows = await node.sql(`SELECT p.name, coalesce(sum(value), 0)::INT FROM sys.pipelines AS p
+    LEFT JOIN sys.pipeline_metrics AS m ON m.pipeline_id = p.id AND m.name = 'commits' GROUP BY 1`);
+  return Object.fromEntries(rows);
+}
+
+/** Waits until each of these nodes has made some more commits for each of its pipelines. */
+export async function allLoad(nodes) {
+  const before = await Promise.all(nodes.map(commitsOf));
+  const idle = async () =>
+    (await Promise.all(nodes.map(commitsOf))).flatMap((commits, index) =>
+      Object.keys(commits).flatMap((name) => (commits[name] > before[index][name] + 1 ? [] : [`${name} on ${index}`])),
+    );
+  await expect.poll(idle, PATIENCE).toEqual([]);
+}
+
+/** Calls `write` with 0, 1, 2 and so on, until the function that it gives is called. That gives the count. */
+export function feed(write, pauseMs = 40) {
+  let isFeeding = true;
+  const fed = (async () => {
+    let count = 0;
+    for (; isFeeding; count++) {
+      await write(count);
+      await new Promise((resolve) => setTimeout(resolve, pauseMs));
+    }
+    return count;
+  })();
+  return () => {
+    isFeeding = false;
+    return fed;
+  };
+}
