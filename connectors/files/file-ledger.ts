@@ -99,10 +99,18 @@ export class FileLedger {
     this.ledger = ledger;
     const restored = Array.from(ledger.checkpoints, ([id, checkpoint]) => restore(id, checkpoint));
     this.superseded = new Set(restored.map(({ supersedes }) => supersedes));
+    const unbegun: Entry[] = [];
     for (const entry of restored.sort((left, right) => generationOf(left) - generationOf(right))) {
-      const isNoted = ledger.checkpoints.get(entry.id)?.note !== undefined;
-      if (!isNoted) this.setStatus(entry, 'LOADED');
-      if (!this.superseded.has(entry.id)) this.index(entry);
+      const { note, horizon } = ledger.checkpoints.get(entry.id) as Checkpoint;
+      if (!note) this.setStatus(entry, 'LOADED');
+      if (this.superseded.has(entry.id)) continue;
+      if (horizon) this.index(entry);
+      else unbegun.push(entry);
+    }
+    // Another writer may have met one of these under another name, and loaded it as that name's stream.
+    for (const entry of unbegun) {
+      const rival = this.identified(entry.file.identity);
+      if (!rival || this.placeOf(rival) === START) this.index(entry);
     }
   }
 

@@ -76,8 +76,9 @@ export class Checkpoints implements Ledger {
     return this.save();
   }
 
-  note(streamId: string, note: StreamNote): void {
+  note(streamId: string, note: StreamNote | undefined): void {
     this.change(streamId, { note });
+    if (!note && !this.checkpoints.get(streamId)?.horizon) this.checkpoints.delete(streamId);
     // A failure here shows again at the next commit's checkpoint.
     this.timer ??= setTimeout(() => this.save().catch(() => {}), NOTE_DELAY_MS).unref();
   }

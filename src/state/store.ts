@@ -12,6 +12,8 @@ export type Change = readonly [key: string, value: unknown];
 /** The LevelDB store: JSON values under keys whose parts are joined by slashes. */
 export class Store {
   private readonly level: Level<string, unknown>;
+  private lastUse: Promise<unknown> = Promise.resolve();
+  private hasFailed = false;
 
   private constructor(level: Level<string, unknown>) {
     this.level = level;
@@ -49,28 +51,51 @@ export class Store {
   }
 
   /** The values whose keys start with `prefix`, by the rest of their keys. */
-  async read<Value>(prefix: string): Promise<Map<string, Value>> {
-    const values = new Map<string, Value>();
-    for await (const [key, value] of this.level.iterator({ ...rangeOf(prefix), highWaterMarkBytes: 1024 * 1024 }))
-      restrainHeap(values.set(key.slice(prefix.length), value as Value).size);
-    return values;
+  read<Value>(prefix: string): Promise<Map<string, Value>> {
+    return this.use(async () => {
+      const values = new Map<string, Value>();
+      for await (const [key, value] of this.level.iterator({ ...rangeOf(prefix), highWaterMarkBytes: 1024 * 1024 }))
+        restrainHeap(values.set(key.slice(prefix.length), value as Value).size);
+      return values;
+    });
   }
 
   /** Applies all of the changes or none. An undefined value deletes. LevelDB syncs only when asked. */
-  async write(changes: readonly Change[], sync: boolean): Promise<void> {
-    const batch = this.level.batch();
-    for (const [key, value] of changes) value === undefined ? batch.del(key) : batch.put(key, value);
-    await batch.write({ sync }).catch((error: unknown) => {
-      throw failureOf(error);
+  write(changes: readonly Change[], sync: boolean): Promise<void> {
+    return this.use(() => {
+      const batch = this.level.batch();
+      for (const [key, value] of changes) value === undefined ? batch.del(key) : batch.put(key, value);
+      return batch.write({ sync });
     });
   }
 
   clear(prefix: string): Promise<void> {
-    return this.level.clear(rangeOf(prefix));
+    return this.use(() => this.level.clear(rangeOf(prefix)));
   }
 
-  close(): Promise<void> {
-    return this.level.close();
+  async close(): Promise<void> {
+    await this.lastUse;
+    this.hasFailed = false;
+    await this.level.close();
+  }
+
+  /**
+   * After a failed write, LevelDB either refuses all others, or logs them where its next opening drops them.
+   * So it is opened again first, and uses take turns, so that none slips in between.
+   */
+  private use<Result>(work: () => Promise<Result>): Promise<Result> {
+    const result = this.lastUse.then(async () => {
+      try {
+        if (this.hasFailed) await this.level.close().then(() => this.level.open());
+        this.hasFailed = false;
+        return await work();
+      } catch (error) {
+        this.hasFailed = this.hasFailed || this.level.status === 'open';
+        throw failureOf((error as Error).cause ?? error);
+      }
+    });
+    this.lastUse = result.catch(() => {});
+    return result;
   }
 }
 
