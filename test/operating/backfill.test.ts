@@ -50,6 +50,9 @@ function onEveryTarget(open) {
     expect(await store.column('SELECT n FROM u ORDER BY n')).toEqual(upTo(100, 400));
     await workspace.sql(`DROP PIPELINE ${name}`);
     expect(await backfill(workspace, range)).toMatchObject({ loaded: 300, read_earlier: 0 });
+    await store.sql('DROP TABLE u; CREATE TABLE u (file VARCHAR, n BIGINT)');
+    await workspace.sql(`CREATE OR REPLACE PIPELINE p ${FILES} EXTRACT FORMAT csv INTO ${at}t SELECT $1 AS n`);
+    await expect(backfill(workspace, range)).rejects.toThrow(`To load afresh, run DROP PIPELINE ${name}`);
   });
 }
 

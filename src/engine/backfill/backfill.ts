@@ -78,10 +78,10 @@ async function define(entry: CatalogEntry, request: Request, engine: Engine): Pr
     .into.map((block, index) => (block.groupBy ? written.spec.into[index] : block));
   const spec = backfillSpec({ ...written.spec, into: blocks }, stored);
   try {
-    if (!existing) {
-      const graph = await planner.plan({ name: named.name, spec, directory }, database);
-      await checkOverlaps(live, { graph, spec, from, to }, request.force);
-    }
+    const graph = await planner.plan({ name: named.name, spec, directory }, database);
+    // A replacement would take a table that was made again for the old one, and load only the rest of the range.
+    if (existing) await pipelines.position(named, graph);
+    else await checkOverlaps(live, { graph, spec, from, to }, request.force);
     const creation = { pipeline: named, spec, text, at, orReplace: existing !== undefined, ifNotExists: false };
     await pipelines.create(named, { kind: 'create-pipeline', ...creation }, { text, directory });
   } catch (error) {
