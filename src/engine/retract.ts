@@ -29,7 +29,7 @@ interface Retraction {
 export async function retract({ entry, graph, columns, ledger, warehouse }: Retraction, file: Named): Promise<void> {
   const { source, tables, target } = graph;
   const refusal = (cause: string): Error => new StatementError(`${file.name} cannot be retracted: ${cause}.`, file.at);
-  const [writer] = [await target.acquire({ ...entry, fingerprint: source.fingerprint, tables })].flat();
+  const [writer] = await target.acquire({ ...entry, fingerprint: source.fingerprint, tables });
   try {
     await ledger.reconcile(writer.horizons);
     const known = new Set(Array.from(ledger.checkpoints.values(), streamName));

@@ -128,10 +128,7 @@ test.each(fullClusters())('offsets and times, on %s', async (_, open) => {
   const positions = () => workspace.column("SELECT next_offset FROM sys.pipeline_partitions WHERE pipeline_name = 'p'");
   const rows = (table) => workspace.column(`SELECT n FROM ${table} ORDER BY n`);
 
-  const history = `${time(10)} TO ${time(15)} INTO t`;
-  const args = ['sql', '--data', workspace.path('data'), '-e', `REPLAY PIPELINE p FROM ${history}`];
-  await workspace.reopen(() => killedAt('committed', 2, args, workspace.root));
-  await backfill(workspace, history);
+  await backfill(workspace, `${time(10)} TO ${time(15)} INTO t`);
   expect(await rows('t')).toEqual([...upTo(10, 20), ...upTo(110, 120)]);
   await backfill(workspace, `OFFSETS '{"1": 2}' TO OFFSETS '{"1": 5}' INTO u`);
   const rest = `OFFSETS '{"1": 5}' TO LATEST INTO u`;

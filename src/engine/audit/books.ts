@@ -87,9 +87,12 @@ async function inspect(
 
 /** The pipeline's checkpoints, with a target's horizons in place of their own. */
 async function checkpointsWith(
-  { engine, entry }: Subject,
+  { engine, entry, graph }: Subject,
   horizons: ReadonlyMap<string, Horizon> | undefined,
 ): Promise<Map<string, Checkpoint>> {
+  // A node's ledger has only its own streams.
+  if (!horizons && engine.pipelines.planner.clusterOf(entry))
+    return engine.pipelines.position({ ...entry, at: { line: 1, column: 1 } }, graph);
   const { checkpoints } = await engine.pipelines.ledgers.of(entry.id);
   if (!horizons) return new Map(checkpoints);
   const streamIds = new Set([...checkpoints.keys(), ...horizons.keys()]);
