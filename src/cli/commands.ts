@@ -25,9 +25,9 @@ export async function perform(command: Work): Promise<boolean> {
       output.kind === 'log' && current?.relocate ? { ...output, message: current.relocate(output.message) } : output,
     );
   attachment =
-    command.url === undefined
+    command.urls.length === 0
       ? await attach(command.dataDirectory, sink, command.name === 'run' ? 'run' : tasks ? 'statements' : 'shell')
-      : await (await import('./reach.ts')).reach(command.url, command.tokenFile, sink);
+      : await (await import('./reach.ts')).reach(command.urls, command.tokenFiles, sink);
   const { client, isHolder } = attachment;
   const hideProgress = tasks ? terminal.showProgress(client) : () => {};
   try {

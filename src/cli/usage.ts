@@ -22,7 +22,9 @@ Options:
   --format NAME   How results are printed (default table)
   --port N        The daemon's HTTP port (default 7470). PostgreSQL's protocol is on the next
   --config FILE   The daemon's settings, in YAML or JSON
-  --url URL       A daemon to run the statements in. Its token is in PENSTOCK_TOKEN or --token-file FILE
+  --url URL       A daemon to run the statements in, or a cluster's nodes with commas between them.
+                  The token is in PENSTOCK_TOKEN or --token-file FILE
+  --cluster NAME  Share the daemon's pipelines with others of this name, through --cluster-brokers HOST:PORT
   --help, --version
 `;
 
@@ -44,8 +46,8 @@ export interface Work {
   readonly files: readonly string[];
   readonly texts: readonly string[];
   readonly dataDirectory: string;
-  readonly url: string | undefined;
-  readonly tokenFile: string | undefined;
+  readonly urls: readonly string[];
+  readonly tokenFiles: readonly string[];
   readonly untilIdle: boolean;
   readonly format: ResultFormat;
 }
@@ -62,8 +64,8 @@ export type Command =
 
 const OPTIONS = {
   data: { type: 'string' },
-  url: { type: 'string' },
-  'token-file': { type: 'string' },
+  url: { type: 'string', multiple: true, default: [] as string[] },
+  'token-file': { type: 'string', multiple: true, default: [] as string[] },
   'until-idle': { type: 'boolean', default: false },
   execute: { type: 'string', short: 'e', multiple: true, default: [] as string[] },
   format: { type: 'string', default: 'table' },
@@ -112,15 +114,15 @@ export function parseCommand(args: readonly string[]): Command {
     throw new UsageError('run takes one or more script files.');
   if (name === 'sql' && files.length + Math.min(values.execute.length, 1) > 1)
     throw new UsageError('sql takes one file, or -e.');
-  if (values.url !== undefined && (name === 'run' || values.data !== undefined))
+  if (values.url.length > 0 && (name === 'run' || values.data !== undefined))
     throw new UsageError('--url is for sql, and takes the place of --data.');
   return {
     name,
     files,
     texts: values.execute,
     dataDirectory: resolve(values.data ?? '.penstock'),
-    url: values.url,
-    tokenFile: values['token-file'],
+    urls: values.url.flatMap((list) => list.split(',').map((url) => url.trim())),
+    tokenFiles: values['token-file'],
     untilIdle: values['until-idle'],
     format,
   };

@@ -18,7 +18,7 @@ const MAY_IMPORT = {
   'src/registry.ts': ['operators/', 'connectors/'],
   'src/plan/': ['src/sql/', 'src/codecs/', 'src/registry.ts', 'operators/transform/'],
   'src/runtime/': ['src/plan/', 'src/state/', 'src/registry.ts'],
-  'src/cluster/': ['src/plan/', 'src/sql/', 'src/settings/settings.ts', 'connectors/kafka/'],
+  'src/cluster/': ['src/engine/protocol.ts', 'src/plan/', 'src/sql/', 'src/settings/settings.ts', 'connectors/kafka/'],
   'src/engine/': [
     'src/cluster/',
     'src/targets/',
@@ -54,6 +54,7 @@ const MAY_IMPORT = {
   'src/index.ts': ['src/library/'],
   'src/pipeline-file/': ['src/sql/tokens.ts', 'src/plan/plan.ts', 'src/registry.ts'],
   'src/cli/': [
+    'src/cluster/nodes-client.ts',
     'src/server/',
     'src/settings/',
     'src/pipeline-file/translate.ts',

@@ -8,6 +8,9 @@ import { isLoopback } from '../../settings/settings.ts';
 import { receive } from '../wire.ts';
 import type { SqlRequest, StreamLine } from './sql-routes.ts';
 
+/** A frozen daemon accepts a connection, and never answers. */
+const GREETING_MS = 15_000;
+
 /** A session in a daemon, through its HTTP API. The pipelines that it starts are the daemon's. */
 export class HttpClient implements Client {
   private readonly url: URL;
@@ -25,7 +28,7 @@ export class HttpClient implements Client {
 
   static async connect(url: URL, token: string, sink: Sink): Promise<HttpClient> {
     const client = new HttpClient(url, token, sink);
-    client.session = ((await json(await client.call('POST', 'sessions'))) as { id: string }).id;
+    client.session = ((await json(await client.call('POST', 'sessions', undefined, AbortSignal.timeout(GREETING_MS)))) as { id: string }).id;
     return client;
   }
 
@@ -66,7 +69,7 @@ export class HttpClient implements Client {
   }
 
   async close(): Promise<void> {
-    await this.call('DELETE', `sessions/${this.session}`).catch(() => {});
+    await this.call('DELETE', `sessions/${this.session}`, undefined, AbortSignal.timeout(GREETING_MS)).catch(() => {});
   }
 
   /** Not `fetch`, which gives up on an answer after five minutes. */
@@ -82,7 +85,7 @@ export class HttpClient implements Client {
     );
     request.on('error', () => {}).end(body && JSON.stringify(body));
     const [response] = (await once(request, 'response').catch((error: unknown) => {
-      throw new PenstockError(`${url.origin} cannot be reached: ${messageOf(error)}`);
+      throw new PenstockError(`${url.origin} cannot be reached: ${signal?.aborted ? 'it does not answer' : messageOf(error)}`);
     })) as [IncomingMessage];
     if ((response.statusCode ?? 0) < 300) return response;
     const answer = (await json(response).catch(() => undefined)) as { error?: { message?: string } } | undefined;
