@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Amendment, DestinationHold, PipelineRecord } from '../../src/core/destination.ts';
 import { Failure } from '../../src/core/errors.ts';
+import { beginsRenamable } from '../../src/core/files.ts';
 import type { Rejection } from '../../src/core/format.ts';
 import { type Horizon, recordCount } from '../../src/core/stream.ts';
 import { type Advance, type Commit, type TableRows, tableLabel } from '../../src/core/target.ts';
@@ -146,7 +147,8 @@ export class DeltaHold implements DestinationHold {
     const latest = await this.checkTable(await catchUp(site.store, this.snapshot), hasRows);
     const position = this.isOvertaken(latest) ? await findPosition(site, folder, latest, before) : before;
     const isOwn = position.record?.id === before.record?.id && position.record?.epoch === before.record?.epoch;
-    if (!isOwn || !startsAt(position, advances)) throw this.fenced();
+    const mayCollide = position !== before && beginsRenamable(advances);
+    if (!isOwn || mayCollide || !startsAt(position, advances)) throw this.fenced();
     this.known = latest;
     this.position = position;
   }

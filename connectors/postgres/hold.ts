@@ -1,5 +1,6 @@
 import type { Amendment, DestinationHold, PipelineRecord } from '../../src/core/destination.ts';
 import { Failure, isRowFailure, isTransient } from '../../src/core/errors.ts';
+import { beginsRenamable } from '../../src/core/files.ts';
 import type { Rejection } from '../../src/core/format.ts';
 import type { RecordKey, Standing } from '../../src/core/replay.ts';
 import type { SqlEngine } from '../../src/core/sql-engine.ts';
@@ -80,9 +81,11 @@ export class PostgresHold implements DestinationHold {
   async commit({ rows, rejected, advances, advancesSkipping, replayed, removal }: Commit): Promise<void> {
     const { session, ledger } = this;
     this.checkOpen();
+    let { own } = this;
     try {
       await session.transaction(async () => {
-        await ledger.lockAs(this.own, !removal && !replayed);
+        if (own && beginsRenamable(advances)) own = await ledger.lockToBegin(own);
+        else await ledger.lockAs(own, !removal && !replayed);
         await ledger.advance(advances);
         const { id } = this.own as PipelineRecord;
         if (removal) {
@@ -97,6 +100,7 @@ export class PostgresHold implements DestinationHold {
         // Writing has locked the tables, so they stay as they are now.
         await this.verifyTables();
       });
+      this.own = own;
     } catch (error) {
       if (isRowFailure(error) && rows === this.examined) this.triesAll = true;
       // A change to a table looks like any other error, and must not be blamed on a row.

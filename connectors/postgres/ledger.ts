@@ -57,9 +57,19 @@ export class Ledger {
     return stored && JSON.parse(stored.record);
   }
 
-  async lockAs(own: PipelineRecord | undefined, isShared = false): Promise<void> {
+  async lockAs(own: PipelineRecord | undefined, isShared = false): Promise<PipelineRecord | undefined> {
     const stored = await this.lock(isShared);
     if (stored?.id !== own?.id || stored?.epoch !== own?.epoch) throw fenced();
+    return stored;
+  }
+
+  /** As `lockAs`, for a commit that `beginsRenamable`. Gives the record as that commit leaves it. */
+  async lockToBegin(own: PipelineRecord): Promise<PipelineRecord> {
+    const stored = await this.lockAs(own);
+    if (stored?.beginnings !== own.beginnings) throw fenced();
+    const record = { ...own, beginnings: (own.beginnings ?? 0) + 1 };
+    await this.session.query(`UPDATE ${PIPELINES} SET record = $2 WHERE name = $1`, [this.pipeline, asciiJson(record)]);
+    return record;
   }
 
   /** Ends each transaction that has the lock if it waits for its client, which may be gone without the server knowing. */

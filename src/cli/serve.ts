@@ -17,7 +17,7 @@ function settingsOf(flags: Readonly<Record<string, string | undefined>>): Settin
   }
 }
 
-/** Stays up until a signal. Says whether its scripts succeeded. */
+/** Stays up until a signal, and then says so. A failed script or a broken warehouse ends it sooner. */
 export async function serve(args: readonly string[]): Promise<boolean> {
   const names = ['config', ...SETTING_KEYS.map(flagOf)];
   const { values, positionals } = parse(
@@ -47,8 +47,8 @@ export async function serve(args: readonly string[]): Promise<boolean> {
     const session = await daemon.connect(new Terminal('table').take, (text) => current?.relocate?.(text) ?? text);
     for (current of tasks) if (!(await Promise.race([session.execute(current.script), stopped]))) return false;
     if (!stopping.signal.aborted) daemon.resume();
-    await stopped;
-    return true;
+    await Promise.race([stopped, daemon.broken]);
+    return stopping.signal.aborted;
   } finally {
     await daemon.close();
   }

@@ -22,6 +22,8 @@ export type PipelineRecord = {
   readonly tables: Readonly<Record<string, string | null>>;
   /** The id of the last change that must be made only once. */
   readonly change?: string;
+  /** In PostgreSQL, how many commits have begun a file that can be renamed. */
+  readonly beginnings?: number;
   /** Set once a cluster has run it. */
   readonly cluster?: ClusterStamp;
 };
@@ -39,6 +41,7 @@ export interface Amendment {
  *   is still the hold's own, in id and epoch.
  * - `commit` also needs each stored horizon to be its advance's `from`, in position and count of records.
  *   It stores the rejected records too, is never given a blocker, and fails as `altered` where a table has changed.
+ * - A commit that `beginsRenamable` also fails as `fenced` if another hold has made such a commit since this one was acquired.
  * - After any failure but a `row` one, the hold is closed and not used again.
  */
 export interface DestinationHold

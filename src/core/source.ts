@@ -103,7 +103,8 @@ export interface Credits {
 /** A pipeline's checkpoints, already reconciled with its target. */
 export interface Ledger {
   readonly checkpoints: ReadonlyMap<string, Checkpoint>;
-  note(streamId: string, note: StreamNote): void;
+  /** With no note, a stream that has no horizon is forgotten. */
+  note(streamId: string, note: StreamNote | undefined): void;
 }
 
 /** Whether a file that is unreadable, or is missing, fails the pipeline or is only reported. */

@@ -1,4 +1,5 @@
 import { Subject } from 'rxjs';
+import { needsRestart } from '../core/errors.ts';
 import type { Membership } from '../core/share.ts';
 import type { FileErrors } from '../core/source.ts';
 import type { PipelineName } from '../core/target.ts';
@@ -129,7 +130,7 @@ export class Runs {
     const { catalog } = this.parts;
     const entry = catalog.get(pipeline) as CatalogEntry;
     const events = eventsWith(entry, status, message);
-    const resume = status === 'STOPPED' ? entry.resume : undefined;
+    const resume = status === 'STOPPED' || needsRestart(message) ? entry.resume : undefined;
     return catalog.setStatus(entry, { status, message, events, resume, durationMs: entry.durationMs + durationMs });
   }
 }

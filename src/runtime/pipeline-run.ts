@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Failure, isTransient, messageOf } from '../core/errors.ts';
+import { Failure, isDiskFull, isTransient, messageOf } from '../core/errors.ts';
 import { plural } from '../core/names.ts';
 import type { Membership } from '../core/share.ts';
 import type { FileErrors } from '../core/source.ts';
@@ -87,7 +87,7 @@ export class PipelineRun {
           found = error;
           continue;
         }
-        if (!(error instanceof Failure) || error.kind === 'fatal' || error.kind === 'row' || this.settings.isOneOff)
+        if (!(error instanceof Failure) || !this.waitsOut(error, first))
           return { status: 'FAILED', message: messageOf(error) };
         const { membership } = this.settings;
         // A stream's last owner may commit once more as it is handed over.
@@ -103,6 +103,12 @@ export class PipelineRun {
       }
     }
     return { status: 'STOPPED' };
+  }
+
+  private waitsOut(failure: Failure, { continuous }: Graph): boolean {
+    if (this.settings.isOneOff) return false;
+    if (isDiskFull(failure)) return continuous && !this.settings.untilIdle;
+    return failure.kind !== 'fatal' && failure.kind !== 'row';
   }
 
   /** Says whether the source ran to its end. */

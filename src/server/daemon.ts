@@ -2,7 +2,8 @@ import { readFile } from 'node:fs/promises';
 import { isIPv6 } from 'node:net';
 import { createSecureContext } from 'node:tls';
 import { destination, type Logger, pino, stdTimeFunctions } from 'pino';
-import { messageOf, PenstockError } from '../core/errors.ts';
+import { filter, firstValueFrom } from 'rxjs';
+import { messageOf, needsRestart, PenstockError } from '../core/errors.ts';
 import { resumeAll } from '../engine/daemon/resume.ts';
 import type { Engine } from '../engine/engine.ts';
 import type { Output, Sink } from '../engine/protocol.ts';
@@ -33,6 +34,8 @@ async function tlsOf({ tls_cert, tls_key }: Settings): Promise<Service['tls']> {
 
 /** An engine that stays up, with its listeners. */
 export class Daemon {
+  /** Resolves once a pipeline has failed in a way that only a new process mends. */
+  readonly broken: Promise<unknown>;
   private readonly attachment: Attachment;
   private readonly service: Service;
   private readonly listeners: Listener[] = [];
@@ -44,6 +47,9 @@ export class Daemon {
   private constructor(attachment: Attachment, service: Service) {
     this.attachment = attachment;
     this.service = service;
+    this.broken = firstValueFrom(
+      service.engine.pipelines.runs.ends.pipe(filter(({ end }) => needsRestart(end.message))),
+    );
   }
 
   static async open(settings: Settings): Promise<Daemon> {

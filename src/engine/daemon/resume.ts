@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { isTransient, messageOf } from '../../core/errors.ts';
+import { isTransient, messageOf, needsRestart } from '../../core/errors.ts';
 import { pipelineLabel } from '../../core/pipeline-label.ts';
 import type { PipelineName } from '../../core/target.ts';
 import type { Pipelines } from '../pipelines.ts';
@@ -27,7 +27,7 @@ async function resume(pipelines: Pipelines, { database, name }: PipelineName, si
     } catch (error) {
       if (!pipelines.find(named)) return;
       const end = { status: 'FAILED', message: messageOf(error) } as const;
-      if (!isTransient(error))
+      if (!isTransient(error) || needsRestart(end.message))
         return runs.recordEnd(named, end, 0).then(() => runs.ends.next({ pipeline: named, end }));
       runs.warnings.next({ pipeline: named, message: `${end.message}; retrying` });
       await sleep(Math.min(FIRST_BACKOFF_MS * 2 ** failures, LONGEST_BACKOFF_MS), 0, { signal }).catch(() => {});
