@@ -107,7 +107,9 @@ export class NodesClient implements Client {
     if (rest.length === 0) return false;
     const [{ client, outputs }] = this.nodes;
     await client.execute({ text: 'SHOW CONNECTIONS', directory });
-    const names = outputs.splice(0).flatMap((output) => (output.kind === 'rows' ? output.rows.map(([name]) => name) : []));
+    const names = outputs
+      .splice(0)
+      .flatMap((output) => (output.kind === 'rows' ? output.rows.map(([name]) => name) : []));
     return names.some((name) => String(name).toLowerCase() === connection.toLowerCase());
   }
 
@@ -145,7 +147,8 @@ function merged(nodes: readonly Node[]): Output[] {
     let result: Output[] = [];
     for (const output of outputs.splice(0)) {
       if (output.kind === 'log') logs.push(labelled(label, output));
-      else if (output.kind === 'rows') result.push({ kind: 'rows', rows: output.rows.map((row): Json[] => [label, ...row]) });
+      else if (output.kind === 'rows')
+        result.push({ kind: 'rows', rows: output.rows.map((row): Json[] => [label, ...row]) });
       else if (output.kind === 'columns') {
         const key = JSON.stringify(output.names);
         result = results.get(key) ?? [{ kind: 'columns', names: ['node', ...output.names] }];

@@ -1,4 +1,5 @@
 import { type Location, PenstockError, StatementError } from '../core/errors.ts';
+import type { KeyedClauses, SetClause } from '../core/expression.ts';
 import { tableLabel } from '../core/target.ts';
 import type { Graph } from '../plan/graph.ts';
 import type { PipelineSpec, Statement } from '../sql/statement.ts';
@@ -38,6 +39,12 @@ export function checkPipeline({ source, into, badData }: PipelineSpec, graph: Gr
   if (!graph.hasPartitions) checkFiles({ source, into }, graph, alone);
 }
 
+/** Counters come to the same in any order. */
+function onlyAdds({ action, updates, deleteWhen }: KeyedClauses): boolean {
+  const adds = ({ expression }: SetClause): boolean => expression.kind === 'binary' && expression.operator === '+';
+  return action === 'update' && !deleteWhen && updates.every(adds);
+}
+
 function checkFiles({ source, into }: Pick<PipelineSpec, 'source' | 'into'>, graph: Graph, alone: string): void {
   const optionAt = (pattern: RegExp): Location | undefined => source.options.find(({ name }) => pattern.test(name))?.at;
   const unordered = 'nodes load files side by side';
@@ -47,7 +54,7 @@ function checkFiles({ source, into }: Pick<PipelineSpec, 'source' | 'into'>, gra
     const reason = "a node that had been frozen could bring the old version's rows back";
     refuse('have ON FILE CHANGE REPLACE', reason, `Use APPEND, ${alone}`, optionAt(/^on_file_change$/) ?? source.at);
   }
-  const unversioned = into.find(({ keyed }) => keyed && !keyed.version);
+  const unversioned = into.find(({ keyed }) => keyed && !keyed.version && !onlyAdds(keyed));
   if (unversioned) {
     const reason = `${unordered}, so any of a key's rows could come last`;
     refuse('load files by key with no version', reason, `State VERSION BY, ${alone}`, unversioned.at);

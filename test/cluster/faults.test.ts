@@ -1,4 +1,5 @@
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, test } from 'vitest';
+import { penstock } from '../support/command.ts';
 import { noServer, sharedServer } from '../support/kafka.ts';
 import { withPostgres } from '../support/postgres.ts';
 import { withS3 } from '../support/s3.ts';
@@ -35,7 +36,6 @@ withPostgres('a cluster', (pg) =>
           await kafka.produce(topic, records, { partition: round % PARTITIONS });
           await s3.server.put(bucket, `${round}.json`, records.join('\n'));
         });
-        onTestFinished(stopFeeding);
 
         // They race to make the tables and the pipelines' identities.
         const [killed, frozen, steady] = await cluster.addSeveral(3);
@@ -70,8 +70,30 @@ withPostgres('a cluster', (pg) =>
             WHERE before > n`;
           expect(await database.column(outOfOrder)).toEqual([]);
         }
-        // The accounts are the whole cluster's, from any node.
-        await added.sql('AUDIT PIPELINE messages; AUDIT PIPELINE objects');
+
+        const across = (nodes, sql) =>
+          penstock(['sql', '--url', nodes.map(({ url }) => url).join(), '--format', 'json', '-e', sql], {
+            env: { PENSTOCK_TOKEN: nodes.map(({ token }) => token).join(' ') },
+          });
+        const shown = await across(
+          [killed, added, frozen],
+          `STOP PIPELINE messages; CREATE TABLE pg.once (n int); AUDIT PIPELINE messages;
+          SELECT pipeline_name, status FROM sys.pipeline_status ORDER BY 1`,
+        );
+        const rows = shown.stdout.trim().split('\n').map(JSON.parse);
+        expect(rows.filter((row) => 'pipeline_name' in row)).toEqual(
+          [added, frozen].flatMap(({ url }) => [
+            { node: new URL(url).host, pipeline_name: 'messages', status: 'STOPPED' },
+            { node: new URL(url).host, pipeline_name: 'objects', status: 'RUNNING' },
+          ]),
+        );
+        // One node's audit is of the whole cluster.
+        const audited = rows.filter((row) => 'loaded' in row);
+        expect(audited.reduce((sum, { loaded, rejected }) => sum + loaded + rejected, 0)).toBe(all.length);
+        expect(shown.stderr.match(/^error: .*/gm)).toEqual([
+          expect.stringContaining(`${killed.url} cannot be reached`),
+        ]);
+        expect(shown.code).toBe(1);
       },
       240_000,
     );

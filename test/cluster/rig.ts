@@ -1,8 +1,10 @@
 import { randomBytes } from 'node:crypto';
-import { expect, onTestFailed } from 'vitest';
+import { expect, onTestFailed, onTestFinished } from 'vitest';
+import { ClusterNode } from '../../src/cluster/node.ts';
 import { serve } from '../support/daemon.ts';
 import { Folder } from '../support/folder.ts';
 import { hasRealBroker } from '../support/kafka.ts';
+import { Workspace } from '../support/workspace.ts';
 
 /** The least that each broker takes. The mock spends a session, less a second, on every rebalance. */
 const SESSION_SECONDS = hasRealBroker ? 6 : 2;
@@ -23,19 +25,27 @@ export class ClusterRig {
     return rig;
   }
 
-  flags(name = this.name) {
-    return `--cluster ${name} --cluster-brokers ${this.kafka.servers} --cluster-session-seconds ${SESSION_SECONDS}`.split(
+  flags() {
+    return `--cluster ${this.name} --cluster-brokers ${this.kafka.servers} --cluster-session-seconds ${SESSION_SECONDS}`.split(
       ' ',
     );
   }
 
-  async add(script = this.script, name = this.name) {
+  async add() {
     const folder = new Folder();
-    const node = await serve(folder, [folder.write('script.sql', script), '--pg', 'false', ...this.flags(name)], {
+    const node = await serve(folder, [folder.write('script.sql', this.script), '--pg', 'false', ...this.flags()], {
       env: { AWS_EC2_METADATA_DISABLED: 'true' },
     });
     this.nodes.push(node);
     return node;
+  }
+
+  /** A node in this process, for a test that does not signal it. It runs no script. */
+  async embed(name = this.name) {
+    const workspace = await Workspace.open();
+    const settings = { cluster_brokers: [this.kafka.servers], cluster_session_seconds: SESSION_SECONDS };
+    workspace.attachment.engine.pipelines.planner.cluster = await ClusterNode.open(name, settings);
+    return workspace;
   }
 
   addSeveral(count) {
@@ -44,10 +54,10 @@ export class ClusterRig {
 }
 
 /** By pipeline, how many commits a node has made. */
-export async function commitsOf(node) {
-  const rows = await node.sql(`SELECT p.name, coalesce(sum(value), 0)::INT FROM sys.pipelines AS p
+async function commitsOf(node) {
+  const rows = await node.sql(`SELECT p.name, coalesce(sum(value), 0)::INT AS commits FROM sys.pipelines AS p
     LEFT JOIN sys.pipeline_metrics AS m ON m.pipeline_id = p.id AND m.name = 'commits' GROUP BY 1`);
-  return Object.fromEntries(rows);
+  return Object.fromEntries(rows.map(Object.values));
 }
 
 /** Waits until each of these nodes has made some more commits for each of its pipelines. */
@@ -71,8 +81,10 @@ export function feed(write, pauseMs = 40) {
     }
     return count;
   })();
-  return () => {
+  const stop = () => {
     isFeeding = false;
     return fed;
   };
+  onTestFinished(stop);
+  return stop;
 }

@@ -28,7 +28,9 @@ export class HttpClient implements Client {
 
   static async connect(url: URL, token: string, sink: Sink): Promise<HttpClient> {
     const client = new HttpClient(url, token, sink);
-    client.session = ((await json(await client.call('POST', 'sessions', undefined, AbortSignal.timeout(GREETING_MS)))) as { id: string }).id;
+    client.session = (
+      (await json(await client.call('POST', 'sessions', undefined, AbortSignal.timeout(GREETING_MS)))) as { id: string }
+    ).id;
     return client;
   }
 
@@ -85,7 +87,9 @@ export class HttpClient implements Client {
     );
     request.on('error', () => {}).end(body && JSON.stringify(body));
     const [response] = (await once(request, 'response').catch((error: unknown) => {
-      throw new PenstockError(`${url.origin} cannot be reached: ${signal?.aborted ? 'it does not answer' : messageOf(error)}`);
+      throw new PenstockError(
+        `${url.origin} cannot be reached: ${signal?.aborted ? 'it does not answer' : messageOf(error)}`,
+      );
     })) as [IncomingMessage];
     if ((response.statusCode ?? 0) < 300) return response;
     const answer = (await json(response).catch(() => undefined)) as { error?: { message?: string } } | undefined;
