@@ -3,6 +3,16 @@ import type { Vector } from './vector.ts';
 
 const PREFIX_BYTES = 4;
 
+/** A view of one value of a text vector. */
+export function bytesAt({ data, heap }: Vector, row: number): Uint8Array {
+  const slot = row * TEXT_SLOT_BYTES;
+  const wordAt = (at: number): number => data[at] | (data[at + 1] << 8) | (data[at + 2] << 16) | (data[at + 3] << 24);
+  const length = wordAt(slot);
+  if (length <= INLINE_TEXT_BYTES) return data.subarray(slot + 4, slot + 4 + length);
+  const start = wordAt(slot + 8);
+  return (heap as Uint8Array).subarray(start, start + length);
+}
+
 /** Collects texts that no scanner writes, in row order. A row that is never set is NULL. */
 export class TextVector {
   private readonly data: Uint8Array<ArrayBuffer>;

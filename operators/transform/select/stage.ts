@@ -11,7 +11,9 @@ import {
   type StagedColumn,
   type StagedValues,
 } from '../../../src/core/sql-engine.ts';
+import type { Vector } from '../../../src/core/vector.ts';
 import { hasDecimalComma } from '../../extract/delimited/conventions.ts';
+import { type Converted, Declined } from './declined.ts';
 import { DECIMAL_COMMA, faultName, type Input, POSITION, STREAM, valueName } from './plan.ts';
 import { withSoundTimes } from './sound-times.ts';
 
@@ -30,6 +32,25 @@ function metadataOf(part: Part, key: string): StagedValues {
   return hasDecimalComma(part.original(0).context) ? ',' : null;
 }
 
+/** For the inputs that have had a value declined. */
+const converters = new WeakMap<Input, Declined>();
+
+async function convertDeclined(
+  engine: SqlEngine,
+  inputs: readonly Input[],
+  { spans }: Batch,
+): Promise<Map<Input, Converted>> {
+  const converted = new Map<Input, Converted>();
+  for (const [index, input] of inputs.entries()) {
+    if (!('field' in input && input.convertDeclined)) continue;
+    if (!spans.some(({ part }) => part.records.fields[index]?.declined)) continue;
+    const converter = converters.get(input) ?? new Declined(input.type, input.convertDeclined);
+    converters.set(input, converter);
+    converted.set(input, await converter.convertIn(engine, spans, index));
+  }
+  return converted;
+}
+
 /**
  * Stages a batch as a relation with each input's value and fault. The fields come first in `inputs`.
  * `file` has the rows of the batch's encoded groups.
@@ -41,15 +62,16 @@ export async function stageInputs(
   file?: readonly Uint8Array[],
 ): Promise<StagedInputs> {
   const { spans } = batch;
-  const declining = new Set(
-    inputs.filter((input, index) => 'field' in input && spans.some(({ part }) => part.records.fields[index]?.declined)),
-  );
+  const converted = await convertDeclined(engine, inputs, batch);
   const fromParts =
     (pick: (part: Part) => StagedValues): StagedColumn['values'] =>
     (run) => [pick(spans[run].part), spans[run].from];
+  const fromBatch =
+    (vector: Vector | undefined): StagedColumn['values'] =>
+    (run) => [vector ?? null, batch.firstRows[run]];
   const columns: StagedColumn[] = [
     { name: 'span', storage: INTEGER, values: (run) => [run, 0] },
-    { name: 'verdict', storage: BYTE, values: (run) => [{ data: batch.verdicts }, batch.firstRows[run]] },
+    { name: 'verdict', storage: BYTE, values: fromBatch({ data: batch.verdicts }) },
   ];
   const items = [ROW_NUMBER, `span AS ${SPAN}`, `verdict AS ${VERDICT}`];
 
@@ -74,32 +96,24 @@ export async function stageInputs(
     if (!('field' in input)) return;
     const storage = storageOf(input.field.type);
     const value = storage.sql === input.type.sql ? name : `CAST(${name} AS ${input.type.sql})`;
-    const text = `declined${index}`;
     columns.push({ name, storage, values: fromParts((part) => part.records.fields[index].values) });
-    // All or none, so that the engine sees two lists of types for a pipeline and no more.
-    if (input.convertDeclined && declining.size > 0) {
-      columns.push({
-        name: text,
-        storage: TEXT,
-        values: fromParts((part) => part.records.fields[index].declined ?? null),
-      });
-    }
-    const strict = declining.has(input) ? input.convertDeclined?.(text) : undefined;
-    items.push(
-      `${strict ? `CASE WHEN ${text} IS NULL THEN ${value} ELSE ${strict.value} END` : value} AS ${valueName(input)}`,
-    );
-    if (input.convertDeclined) {
-      items.push(
-        `${strict?.fault ? `CASE WHEN ${text} IS NOT NULL THEN ${strict.fault} END` : 'CAST(NULL AS VARCHAR)'} AS ${faultName(input)}`,
+    const own = converted.get(input);
+    // Also for those that have declined before, so that the engine sees few lists of types for a pipeline.
+    if (converted.size > 0 && converters.has(input)) {
+      columns.push(
+        { name: `converted${index}`, storage: input.type, values: fromBatch(own?.values) },
+        { name: `fault${index}`, storage: TEXT, values: fromBatch(own?.faults) },
       );
     }
+    items.push(`${own ? `coalesce(${value}, converted${index})` : value} AS ${valueName(input)}`);
+    if (input.convertDeclined) items.push(`${own ? `fault${index}` : 'CAST(NULL AS VARCHAR)'} AS ${faultName(input)}`);
   });
 
   const staged = await (file ? stageBesideFile(engine, columns, batch, file) : engine.stage(columns, batch.firstRows));
   return {
     relation: `(SELECT ${items.join(', ')} FROM ${staged.relation})`,
     release: () => staged.release(),
-    hasDeclined: (input) => declining.has(input),
+    hasDeclined: (input) => converted.has(input),
     hasNull(input) {
       if (!('field' in input) && !('column' in input)) return true;
       const index = 'column' in input ? input.column : inputs.indexOf(input);
