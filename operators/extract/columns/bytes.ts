@@ -22,6 +22,9 @@ export const LOWER_U = 0x75;
 export const OPEN_BRACE = 0x7b;
 export const CLOSE_BRACE = 0x7d;
 
+/** The two bytes, as a little-endian number. */
+export const CRLF = 0x0a0d;
+
 /** Or-ing this in makes an ASCII letter lower case. */
 export const LOWER_CASE_BIT = 0x20;
 

@@ -1,32 +1,82 @@
 import type { Input } from './input.ts';
 
-/** One step of a reader: statements that use `bytes`, `view`, `input`, `at`, `row`, `end` and `word`, and may return. */
+/** Statements that use `bytes`, `view`, `input`, `at`, `row`, `end` and `word`, and may return. */
 export type Step = readonly string[];
 
+/** A step with names of its own. Steps that differ only in what those stand for can share their code. */
+export interface BoundStep {
+  readonly lines: Step;
+  readonly values: Readonly<Record<string, number | object>>;
+}
+
+export type Reader = (input: Input, at: number, row: number) => number;
+type Part = (input: Input, bytes: Buffer, view: DataView, at: number, row: number) => number;
+type Bindings = Record<string, unknown>;
+
 /** The JIT inlines only so much into one function, so each gets a few steps. */
-const STEPS_PER_FUNCTION = 3;
+const STEPS_PER_PART = 3;
+/** Past this, compiling code for each step costs the JIT more time than the code saves. */
+const MOST_PARTS = 8;
+
+const partOf = (body: string): string =>
+  `(input, bytes, view, at, row) => { let end = 0, word = 0;\n${body}\nreturn at; }`;
 
 /**
- * Compiles `(input, at, row) => number` from steps, which can use each of `bindings` by name. It
- * gives `at` after the last step, or the negative number that a step returns. Code for one pipeline
- * gives every call a single callee, which the JIT needs. Steps are built from fixed text and
- * numbers, never from users' text.
+ * Compiles a reader from steps, which can use each of `bindings` by name. It gives `at` after the last step, or the
+ * negative number that a step returns. Code for one pipeline gives every call a single callee, which the JIT needs.
+ * Steps are built from fixed text and numbers, never from users' text.
  */
 export function generate(
-  steps: readonly Step[],
-  bindings: Record<string, unknown>,
-): (input: Input, at: number, row: number) => number {
-  const parts = Array.from({ length: Math.ceil(steps.length / STEPS_PER_FUNCTION) }, (_, index) => {
-    const body = steps.slice(index * STEPS_PER_FUNCTION, (index + 1) * STEPS_PER_FUNCTION).flat();
-    return `const part${index} = (input, bytes, view, at, row) => { let end = 0, word = 0;\n${body.join('\n')}\nreturn at; };`;
+  given: readonly (Step | BoundStep)[],
+  bindings: Bindings,
+  stepsPerPart = STEPS_PER_PART,
+): Reader {
+  const steps = given.map((step) => ('lines' in step ? step : { lines: step, values: {} }));
+  return steps.length > MOST_PARTS * stepsPerPart ? looped(steps, bindings) : unrolled(steps, bindings, stepsPerPart);
+}
+
+function evaluate<Result>(source: string, bindings: Bindings): Result {
+  return new Function('bindings', `const { ${Object.keys(bindings)} } = bindings;\n${source}`)(bindings);
+}
+
+function unrolled(steps: readonly BoundStep[], shared: Bindings, stepsPerPart: number): Reader {
+  const bindings = { ...shared };
+  const blocks = steps.map(({ lines, values }, index) => {
+    const constants = Object.entries(values).map(([name, value]) => {
+      if (typeof value === 'number') return `const ${name} = ${value};`;
+      bindings[`${name}Of${index}`] = value;
+      return `const ${name} = ${name}Of${index};`;
+    });
+    return ['{', ...constants, ...lines, '}'].join('\n');
   });
+  const parts = Array.from({ length: Math.ceil(steps.length / stepsPerPart) }, (_, index) =>
+    partOf(blocks.slice(index * stepsPerPart, (index + 1) * stepsPerPart).join('\n')),
+  );
   const source = [
-    `const { ${Object.keys(bindings).join(', ')} } = bindings;`,
-    ...parts,
+    ...parts.map((part, index) => `const part${index} = ${part};`),
     'return function readRecord(input, at, row) {',
     'const { bytes, view } = input;',
     ...parts.map((_, index) => `at = part${index}(input, bytes, view, at, row); if (at < 0) return at;`),
     'return at; };',
   ];
-  return new Function('bindings', source.join('\n'))(bindings);
+  return evaluate(source.join('\n'), bindings);
+}
+
+/** Steps with the same text, and values of the same classes, are closures of one function, which is compiled once. */
+function looped(steps: readonly BoundStep[], bindings: Bindings): Reader {
+  const makers = new Map<string, number>();
+  const chosen = steps.map(({ lines, values }) => {
+    const classes = Object.values(values).map((value) => value.constructor.name);
+    const maker = `/* ${classes} */ ({ ${Object.keys(values)} }) => ${partOf(lines.join('\n'))}`;
+    makers.set(maker, makers.get(maker) ?? makers.size);
+    return makers.get(maker) as number;
+  });
+  const made = evaluate<((values: BoundStep['values']) => Part)[]>(`return [${[...makers.keys()]}];`, bindings);
+  const parts = steps.map(({ values }, index) => made[chosen[index]](values));
+  return (input, start, row) => {
+    const { bytes, view } = input;
+    let at = start;
+    for (let index = 0; index < parts.length && at >= 0; index++) at = parts[index](input, bytes, view, at, row);
+    return at;
+  };
 }

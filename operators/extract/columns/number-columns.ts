@@ -3,14 +3,15 @@ import { MAX_STORED_DECIMAL_DIGITS } from '../../../src/core/field.ts';
 import { arenaBytes, arenaDoubles, arenaInts, storeLong } from './arena.ts';
 import { isDigit, LOWER_CASE_BIT, LOWER_E, MINUS, PLUS, ZERO } from './bytes.ts';
 import type { ColumnMemory } from './column.ts';
+import { longDouble, POWERS_OF_TEN } from './long-double.ts';
 import { PRESENT, UNREAD } from './states.ts';
 import { TypedColumn } from './typed-column.ts';
 
 // In these loops `digit >>> 0 < 10` tests both ends of the range at once.
 
-/** A double holds every whole number of this many digits, and every power of ten up to 22. */
+/** A double holds every whole number of this many digits. */
 export const EXACT_DIGITS = 15;
-export const POWERS_OF_TEN = Float64Array.from({ length: 23 }, (_, power) => Number(`1e${power}`));
+export { POWERS_OF_TEN };
 
 export class Int32Column extends TypedColumn {
   private readonly minimum: number;
@@ -135,21 +136,26 @@ export class DoubleColumn extends TypedColumn {
     }
     arenaBytes[this.stateBase + row] = PRESENT;
     if ((bytes[at] | LOWER_CASE_BIT) === LOWER_E || digits > 9e15 || places > 22)
-      return this.readLong(bytes, start, at, row);
+      return this.readLong(bytes, start, at, places, row);
     // Both operands are exact, so the quotient is correctly rounded.
     const value = digits / POWERS_OF_TEN[places];
     arenaDoubles[this.valueBase + row] = negative ? -value : value;
     return at;
   }
 
-  private readLong(bytes: Buffer, start: number, mantissaEnd: number, row: number): number {
+  private readLong(bytes: Buffer, start: number, mantissaEnd: number, places: number, row: number): number {
     let at = mantissaEnd;
+    let exponent = 0;
     if ((bytes[at] | LOWER_CASE_BIT) === LOWER_E) {
-      at += bytes[at + 1] === MINUS || bytes[at + 1] === PLUS ? 2 : 1;
+      const sign = bytes[at + 1];
+      at += sign === MINUS || sign === PLUS ? 2 : 1;
       if (!isDigit(bytes[at])) return UNREAD;
-      while (isDigit(bytes[at])) at++;
+      while (isDigit(bytes[at])) exponent = exponent * 10 + bytes[at++] - ZERO;
+      if (sign === MINUS) exponent = 0 - exponent;
     }
-    const value = Number(bytes.toString('latin1', start, at).replace(',', '.'));
+    let value = longDouble(bytes, start, mantissaEnd, places - exponent);
+    if (Number.isNaN(value)) value = Number(bytes.toString('latin1', start, at).replace(',', '.'));
+    else if (bytes[start] === MINUS) value = -value;
     arenaDoubles[this.valueBase + row] = value;
     return Number.isFinite(value) ? at : UNREAD;
   }

@@ -1,6 +1,6 @@
 import type { Field } from '../../../src/core/field.ts';
 import { plural } from '../../../src/core/names.ts';
-import { BACKSLASHES, LINE_FEED, QUOTE } from '../columns/bytes.ts';
+import { BACKSLASHES, CARRIAGE_RETURN, LINE_FEED, QUOTE } from '../columns/bytes.ts';
 import type { Column } from '../columns/column.ts';
 import { generate } from '../columns/generate.ts';
 import type { Input } from '../columns/input.ts';
@@ -177,17 +177,17 @@ export class RecordReader {
       Math.min(this.width ?? 0, UNROLLED_FIELDS),
       fieldsNeeded(presences.map(({ position }) => position)),
     );
-    const steps = Array.from({ length: count }, (_, position) => [
-      ...presenceStep(context, presences, position),
-      ...fieldStep(context, this.destinations[position] ?? [], position, position === count - 1),
-    ]);
+    const steps = Array.from({ length: count }, (_, position) => {
+      const { lines, values } = fieldStep(context, this.destinations[position] ?? [], position, position === count - 1);
+      return { lines: [...presenceStep(context, presences, position), ...lines], values };
+    });
     const readFields = generate(steps, bindings);
     const isComplete =
       isPlain && this.absent.length + this.wholeRecord.length + this.rescues.length === 0 && count >= (this.width ?? 0);
     return (input, start, row) => {
       const end = readFields(input, start, row);
       if (end === SHORT) return this.finish(input, start, this.shortEnd, this.shortCount, row);
-      return end < 0 || (isComplete && input.bytes[end] === LINE_FEED)
+      return end < 0 || (isComplete && (input.bytes[end] === LINE_FEED || input.bytes[end] === CARRIAGE_RETURN))
         ? end
         : this.finish(input, start, end, count, row);
     };

@@ -122,12 +122,17 @@ export class DelimitedScanner extends TextScanner<State> {
       reader.refusal = undefined;
       const result = read(input, start, table.count);
       const first = bytes[start];
-      const mayBeEmpty = first <= SPACE || first === delimiter || first === cursor.quote || start === result;
+      const mayBeEmpty =
+        first <= SPACE ||
+        first === delimiter ||
+        (first === cursor.quote && bytes[start + 1] === first) ||
+        start === result;
       // The usual case first, in few steps.
-      if (result >= 0 && bytes[result] === usualEnd && !mayBeEmpty && reader.refusal === undefined) {
+      const lineEnd = result >= 0 && bytes[result] === CARRIAGE_RETURN ? result + 1 : result;
+      if (result >= 0 && bytes[lineEnd] === usualEnd && !mayBeEmpty && reader.refusal === undefined) {
         this.accept(start, result, line);
         line += cursor.innerLines + 1;
-        start = result + 1;
+        start = lineEnd + 1;
         continue;
       }
       const isOversized = length - start > MAX_RECORD_BYTES;

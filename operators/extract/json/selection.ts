@@ -22,7 +22,11 @@ export interface Rescue {
 /** What a key in the data means to a node. */
 export interface KeyMeaning {
   readonly key: string;
-  readonly bytes: Buffer;
+  /** Its bytes after the opening quote, as words, and how many bytes those are. */
+  readonly words: Int32Array;
+  readonly length: number;
+  /** Another key with the same hash. */
+  readonly next: KeyMeaning | undefined;
   readonly exact: Selection | undefined;
   /** The children whose names it equals but for case. */
   readonly similar: readonly Selection[];
@@ -30,6 +34,14 @@ export interface KeyMeaning {
 
 const REMEMBERED_KEYS = 1024;
 const LONGEST_REMEMBERED_KEY = 256;
+const HASH_BITS = 8;
+const GOLDEN_RATIO = -0x61c88647;
+
+/** The word at `at` of some text, without what follows its end. */
+function wordOf(view: DataView, at: number, end: number): number {
+  const word = view.getInt32(at, true);
+  return end - at >= 4 ? word : word & ((1 << ((end - at) * 8)) - 1);
+}
 
 /** A node of the tree of selected paths. */
 export class Selection {
@@ -49,7 +61,8 @@ export class Selection {
   similarVisit = 0;
   similarKey: KeyMeaning | undefined;
   similarAt = 0;
-  private readonly meanings = new Map<number, KeyMeaning>();
+  private meanings: (KeyMeaning | undefined)[] = [];
+  private remembered = 0;
   private readonly unselected = new Set<string>();
 
   constructor(name: string) {
@@ -69,29 +82,47 @@ export class Selection {
     return this.named.length > 0 || this.indexed.size > 0;
   }
 
+  setNull(row: number): void {
+    const { columns } = this;
+    for (let index = 0; index < columns.length; index++) columns[index].setNull(row);
+  }
+
   /** Keys repeat from record to record, so each is decoded once and then known by its hash. */
-  meaningOf(syntax: Syntax, start: number, end: number): KeyMeaning {
-    const { bytes } = syntax.input;
-    const length = end - start;
+  meaningOf(syntax: Syntax, quoteAt: number, end: number): KeyMeaning {
+    const { view } = syntax.input;
+    const start = quoteAt + 1;
     let hash = 0;
-    for (let at = start; at < end; at++) hash = (Math.imul(hash, 31) + bytes[at]) & 0x3fffffff;
-    const known = this.meanings.get(hash);
-    if (known?.bytes.length === length) {
+    for (let at = start; at < end; at += 4) hash = Math.imul(hash ^ wordOf(view, at, end), GOLDEN_RATIO);
+    const bucket = hash >>> (32 - HASH_BITS);
+    for (let known = this.remembered > 0 ? this.meanings[bucket] : undefined; known; known = known.next) {
+      if (known.length !== end - start) continue;
+      const { words } = known;
       let index = 0;
-      while (index < length && known.bytes[index] === bytes[start + index]) index++;
-      if (index === length) return known;
+      while (index < words.length && words[index] === wordOf(view, start + index * 4, end)) index++;
+      if (index === words.length) return known;
     }
-    const key = syntax.decode(start, end);
+    return this.learn(syntax, start, end, bucket);
+  }
+
+  private learn(syntax: Syntax, start: number, end: number, bucket: number): KeyMeaning {
+    const key = syntax.decode(start - 1, end);
     const folded = foldName(key);
+    const length = end - start;
+    const isKept = length <= LONGEST_REMEMBERED_KEY;
+    if (this.remembered % REMEMBERED_KEYS === 0) this.meanings = new Array(2 ** HASH_BITS).fill(undefined);
+    const words = new Int32Array(isKept ? Math.ceil(length / 4) : 0);
     const meaning = {
       key,
-      bytes: Buffer.from(bytes.subarray(start, end)),
+      words: words.map((_, index) => wordOf(syntax.input.view, start + index * 4, end)),
+      length,
+      next: this.meanings[bucket],
       exact: this.named.find(({ name }) => name === key),
       similar: this.named.filter(({ name }) => name !== key && foldName(name) === folded),
     };
     if (!meaning.exact && meaning.similar.length === 0) this.passOver(key);
-    if (this.meanings.size >= REMEMBERED_KEYS) this.meanings.clear();
-    if (length <= LONGEST_REMEMBERED_KEY) this.meanings.set(hash, meaning);
+    if (!isKept) return meaning;
+    this.meanings[bucket] = meaning;
+    this.remembered++;
     return meaning;
   }
 
@@ -103,7 +134,7 @@ export class Selection {
   takeUnselected(): string[] {
     const keys = [...this.unselected];
     this.unselected.clear();
-    if (keys.length > 0) this.meanings.clear();
+    if (keys.length > 0) this.remembered = 0;
     return keys;
   }
 

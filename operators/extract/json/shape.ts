@@ -1,7 +1,7 @@
 import { isNumeric } from '../../../src/core/column-type.ts';
 import { leftBy } from '../../../src/core/field.ts';
 import { LINE_FEED, LOWER_N, OPEN_BRACE, QUOTE } from '../columns/bytes.ts';
-import { generate } from '../columns/generate.ts';
+import { type BoundStep, generate } from '../columns/generate.ts';
 import type { Input } from '../columns/input.ts';
 import { TypedColumn } from '../columns/typed-column.ts';
 import { type Child, findMember, membersOf } from './children.ts';
@@ -23,7 +23,9 @@ export interface Shape {
   compile(): ShapeReader;
 }
 
-const MOST_STEPS = 1000;
+const MOST_MEMBERS = 1000;
+/** A member is two steps: the text before its value, and the value. */
+const STEPS_PER_PART = 6;
 /** The fast readers take 007 and -007, and JSON does not. These masks find a zero with a digit after it. */
 const NO_LEADING_ZERO = '(word & 0xf0ff) !== 0x3030 && (word & 0xf0ffff) !== 0x30302d';
 const NULL_WORD = Buffer.from('null').readInt32LE();
@@ -32,7 +34,7 @@ const NULL_WORD = Buffer.from('null').readInt32LE();
 export function shapeOf(syntax: Syntax, values: ValueReader, root: Selection, start: number): Shape | undefined {
   const { bytes, view } = syntax.input;
   let lines: string[] = [];
-  const steps = [lines];
+  const steps: BoundStep[] = [];
   const bindings: Record<string, unknown> = { syntax, values, plainTextEnd };
   const names = new Map<unknown, string>();
   const unselected: string[] = [];
@@ -45,24 +47,31 @@ export function shapeOf(syntax: Syntax, values: ValueReader, root: Selection, st
     return name;
   };
 
+  const endStep = (values: BoundStep['values']): void => {
+    steps.push({ lines, values });
+    lines = [];
+  };
+
   const matchUpTo = (end: number): void => {
     const tests: string[] = [];
     const length = end - matchedTo;
+    const expected: Record<string, number> = { length };
     for (let offset = 0; offset < length; offset += length < 4 ? 1 : 4) {
       // The last word overlaps the one before it rather than reading past the text.
-      const word = Math.min(offset, length - 4);
-      tests.push(
-        length < 4
-          ? `bytes[at + ${offset}] !== ${bytes[matchedTo + offset]}`
-          : `view.getInt32(at + ${word}, true) !== ${view.getInt32(matchedTo + word, true)}`,
-      );
+      const isLast = offset + 4 >= length;
+      const at = matchedTo + offset;
+      expected[`text${offset}`] = length < 4 ? bytes[at] : view.getInt32(isLast ? end - 4 : at, true);
+      const found =
+        length < 4 ? `bytes[at + ${offset}]` : `view.getInt32(at + ${isLast ? 'length - 4' : offset}, true)`;
+      tests.push(`${found} !== text${offset}`);
     }
     const lineFeeds = bytes.subarray(matchedTo, end).filter((byte) => byte === LINE_FEED).length;
     lines.push(
       `if (${tests.join(' || ')}) return -1;`,
-      `at += ${length};`,
+      'at += length;',
       lineFeeds > 0 ? `syntax.lines += ${lineFeeds};` : '',
     );
+    endStep(expected);
   };
 
   const markPresent = ({ presences }: Selection): void => {
@@ -71,7 +80,7 @@ export function shapeOf(syntax: Syntax, values: ValueReader, root: Selection, st
 
   /** The quick way for a value like the example's, or for null, and the general way for any other. */
   const readValue = (node: Selection, { start, end }: Child, depth: number): void => {
-    const general = `at = values.read(${bind(node)}, at, ${depth}, row);`;
+    const general = `at = values.read(node, at, ${depth}, row);`;
     const [leaf] = node.leaves as (Leaf | undefined)[];
     if (
       !leaf ||
@@ -84,30 +93,29 @@ export function shapeOf(syntax: Syntax, values: ValueReader, root: Selection, st
       return;
     }
     markPresent(node);
-    const column = bind(leaf.column);
     const isNumber = isNumeric(leaf.field.type);
     const isString =
       bytes[start] === QUOTE || (bytes[start] === LOWER_N && !isNumber && leaf.field.type.kind !== 'boolean');
     if (leaf.column instanceof TypedColumn && isString) {
       lines.push(
-        `end = bytes[at] === ${QUOTE} ? ${column}.read(bytes, at + 1, row) : -1;`,
+        `end = bytes[at] === ${QUOTE} ? column.read(bytes, at + 1, row) : -1;`,
         `if (end >= 0 && bytes[end] === ${QUOTE}) at = end + 1;`,
       );
     } else if (leaf.column instanceof TypedColumn && isNumber) {
       // The byte that follows in the example shows that the reader has taken the whole number.
       const isWhole = `end >= 0 && bytes[end] === ${bytes[end]} && ${NO_LEADING_ZERO}`;
-      lines.push(`word = view.getInt32(at, true); end = ${column}.read(bytes, at, row);`, `if (${isWhole}) at = end;`);
+      lines.push(`word = view.getInt32(at, true); end = column.read(bytes, at, row);`, `if (${isWhole}) at = end;`);
     } else if (isString) {
       lines.push(
         `end = bytes[at] === ${QUOTE} ? plainTextEnd(view, at + 1) : at;`,
-        `if (bytes[end] === ${QUOTE}) { ${column}.store(input, at + 1, end, row); at = end + 1; }`,
+        `if (bytes[end] === ${QUOTE}) { column.store(input, at + 1, end, row); at = end + 1; }`,
       );
     } else {
       lines.push(general);
       return;
     }
     lines.push(
-      `else if (view.getInt32(at, true) === ${NULL_WORD}) { ${column}.setNull(row); at += 4; }`,
+      `else if (view.getInt32(at, true) === ${NULL_WORD}) { column.setNull(row); at += 4; }`,
       `else ${general}`,
     );
   };
@@ -115,7 +123,7 @@ export function shapeOf(syntax: Syntax, values: ValueReader, root: Selection, st
   /** Says whether each key serves one selector at most. */
   const walk = (node: Selection, objectStart: number, depth: number): boolean => {
     const members = membersOf(syntax, objectStart);
-    if (members.length > MOST_STEPS) return false;
+    if (members.length > MOST_MEMBERS) return false;
     markPresent(node);
     const chosen = node.named.map((child) => findMember(members, child.name));
     const missing = [...node.named.filter((_, index) => !chosen[index]), ...node.indexed.values()];
@@ -130,8 +138,8 @@ export function shapeOf(syntax: Syntax, values: ValueReader, root: Selection, st
       else lines.push(`at = syntax.skipValue(at, ${depth});`);
       lines.push('if (at < 0) return at;');
       matchedTo = member.end;
-      lines = [];
-      steps.push(lines);
+      const column = child?.leaves[0]?.column;
+      endStep({ ...(child && { node: child }), ...(column && { column }) });
       return true;
     });
   };
@@ -142,7 +150,9 @@ export function shapeOf(syntax: Syntax, values: ValueReader, root: Selection, st
     lines.push(`${bind(column)}.setNull(row);`);
   }
   matchUpTo(syntax.skipValue(start, 0));
-  return steps.length > MOST_STEPS
-    ? undefined
-    : { signature: steps.join(), unselected, compile: () => generate(steps, bindings) };
+  if (steps.length > MOST_MEMBERS * 2) return undefined;
+  const signature = JSON.stringify(
+    steps.map(({ lines, values }) => [lines, Object.values(values).filter(Number.isInteger)]),
+  );
+  return { signature, unselected, compile: () => generate(steps, bindings, STEPS_PER_PART) };
 }

@@ -35,8 +35,13 @@ import type { Input } from '../columns/input.ts';
 /** What the methods here give for text that is not JSON. */
 export const BROKEN = -1;
 
-const SIMPLE_ESCAPES = Buffer.from('"\\/bfnrt');
-const HEX_DIGITS = Buffer.from('0123456789abcdefABCDEF');
+const tableOf = (entryFor: (character: string) => number): Int8Array =>
+  Int8Array.from({ length: 256 }, (_, byte) => entryFor(String.fromCharCode(byte)));
+
+/** By the byte after a backslash, the byte that the two stand for, or 0. */
+export const ESCAPED = tableOf((character) => '"\\/\b\f\n\r\t'.charCodeAt('"\\/bfnrt'.indexOf(character)));
+/** By byte, the value of a hexadecimal digit, or -1. */
+export const HEX_VALUES = tableOf((character) => '0123456789abcdef'.indexOf(character.toLowerCase()));
 
 export function isBlank(byte: number): boolean {
   return byte === SPACE || byte === LINE_FEED || byte === CARRIAGE_RETURN || byte === TAB;
@@ -110,10 +115,10 @@ export class Syntax {
       if (bytes[at] !== BACKSLASH) return this.fail(at, 'a string is not closed, or has a control character in it');
       this.hasEscape = true;
       const isUnicode = bytes[++at] === LOWER_U;
-      if (!isUnicode && !SIMPLE_ESCAPES.includes(bytes[at])) return this.fail(at, 'a string has a wrong escape');
+      if (!isUnicode && ESCAPED[bytes[at]] === 0) return this.fail(at, 'a string has a wrong escape');
       const escapeEnd = at + (isUnicode ? 5 : 1);
       for (at++; at < escapeEnd; at++) {
-        if (!HEX_DIGITS.includes(bytes[at])) return this.fail(at, 'a string has a wrong escape');
+        if (HEX_VALUES[bytes[at]] < 0) return this.fail(at, 'a string has a wrong escape');
       }
     }
   }
@@ -149,7 +154,9 @@ export class Syntax {
 
   /** The text of the checked string from `start` to `end`. */
   decode(start: number, end: number): string {
-    return JSON.parse(this.input.text(start, end)) as string;
+    const { input } = this;
+    const isPlain = plainTextEnd(input.view, start + 1) === end - 1;
+    return isPlain ? input.text(start + 1, end - 1) : (JSON.parse(input.text(start, end)) as string);
   }
 
   private skipObject(start: number, depth: number): number {

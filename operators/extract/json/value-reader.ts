@@ -1,12 +1,15 @@
 import { leftBy, selectorText } from '../../../src/core/field.ts';
+import { Output } from '../avro/output.ts';
 import {
   CLOSE_BRACE,
   CLOSE_BRACKET,
+  COMMA,
   LOWER_F,
   LOWER_N,
   LOWER_T,
   OPEN_BRACE,
   OPEN_BRACKET,
+  POINT,
   QUOTE,
 } from '../columns/bytes.ts';
 import { Input } from '../columns/input.ts';
@@ -14,9 +17,10 @@ import { storeObject } from '../columns/store-object.ts';
 import { TypedColumn } from '../columns/typed-column.ts';
 import { findMember, membersOf, Unreadable } from './children.ts';
 import { compact } from './compact.ts';
-import { project, wellFormed } from './project.ts';
+import { Projector } from './project.ts';
 import type { Leaf, Selection } from './selection.ts';
 import type { Syntax } from './syntax.ts';
+import { writeUnescaped } from './unescape.ts';
 
 const ONE = new Input().loadText('1');
 const ZERO = new Input().loadText('0');
@@ -28,25 +32,33 @@ export class ValueReader {
   private readonly syntax: Syntax;
   private readonly asStrings: boolean;
   private readonly decoded = new Input();
+  private readonly output = new Output();
+  private readonly projector: Projector;
   private visits = 0;
 
   constructor(syntax: Syntax, asStrings = false) {
     this.syntax = syntax;
     this.asStrings = asStrings;
+    this.projector = new Projector(syntax, this.output);
   }
 
   /** Writes every column of `node`, and gives the value's end or `BROKEN`. */
   read(node: Selection, at: number, depth: number, row: number): number {
     const first = this.syntax.input.bytes[at];
-    if (node.hasChildren) for (const column of node.columns) column.setNull(row);
     let end: number;
     if (first === OPEN_BRACE && node.named.length > 0) end = this.readObject(node, at, depth, row);
-    else if (first === OPEN_BRACKET && node.indexed.size > 0) end = this.readArray(node, at, depth, row);
-    else end = this.syntax.skipValue(at, depth);
+    else {
+      if (node.hasChildren) node.setNull(row);
+      end =
+        first === OPEN_BRACKET && node.indexed.size > 0
+          ? this.readArray(node, at, depth, row)
+          : this.syntax.skipValue(at, depth);
+    }
     if (end < 0) return end;
     const { hasEscape } = this.syntax;
-    for (const column of node.presences) column.setPresent(row);
-    for (const leaf of node.leaves) this.store(leaf, at, end, hasEscape, row);
+    const { presences, leaves } = node;
+    for (let index = 0; index < presences.length; index++) presences[index].setPresent(row);
+    for (let index = 0; index < leaves.length; index++) this.store(leaves[index], at, end, hasEscape, row);
     return end;
   }
 
@@ -54,7 +66,7 @@ export class ValueReader {
   rescue({ rescues }: Selection, at: number, row: number): void {
     const { syntax, decoded } = this;
     const { input } = syntax;
-    this.aside('', () => {
+    this.aside(() => {
       const members = input.bytes[at] === OPEN_BRACE ? membersOf(syntax, at) : [];
       for (const { column, except } of rescues) {
         const kept = leftBy(except, members, ({ key }) => key)
@@ -88,22 +100,20 @@ export class ValueReader {
   }
 
   private storeRewritten({ column, field, projection }: Leaf, start: number, end: number, row: number): void {
-    const { syntax, decoded } = this;
-    this.aside(selectorText(field.path), () => {
-      let text: string;
-      if (projection)
-        text = project(
-          syntax,
-          { key: '', start, end },
-          projection.path,
-          projection.type,
-          field.decimalComma ? ',' : '.',
-        );
-      else if (syntax.input.bytes[start] === QUOTE) text = wellFormed(syntax.decode(start, end));
+    const { syntax, output, projector } = this;
+    const { input, lines } = syntax;
+    output.clear();
+    projector.point = field.decimalComma ? COMMA : POINT;
+    try {
+      if (projection) projector.write({ start, end }, projection.path, 0, projection.type);
+      else if (input.bytes[start] === QUOTE) writeUnescaped(input, start, end, output);
       // DECIMAL_SEPARATOR is about strings. The point of a JSON number is always a point.
-      else text = syntax.input.text(start, end).replace('.', ',');
-      column.store(decoded.loadText(text), 0, decoded.length, row);
-    });
+      else output.copy(Buffer.from(input.text(start, end).replace('.', ',')));
+      column.store(output.seal(output.length), 0, output.length, row);
+    } catch (error) {
+      this.refuse(error, `${selectorText(field.path)}: `);
+    }
+    syntax.lines = lines;
   }
 
   private readObject(node: Selection, start: number, depth: number, row: number): number {
@@ -117,7 +127,8 @@ export class ValueReader {
       const valueAt = keyEnd < 0 ? keyEnd : syntax.skipColon(keyEnd);
       if (valueAt < 0) return valueAt;
       const meaning = node.meaningOf(syntax, at, keyEnd);
-      for (const child of meaning.similar) {
+      for (let index = 0; index < meaning.similar.length; index++) {
+        const child = meaning.similar[index];
         const isContested = child.similarVisit === visit && child.similarKey !== meaning;
         child.similarKey = isContested ? undefined : meaning;
         child.similarVisit = visit;
@@ -131,6 +142,9 @@ export class ValueReader {
       at = syntax.advance(valueEnd, CLOSE_BRACE);
     }
     if (at < 0) return at;
+    const { named, indexed } = node;
+    for (let index = 0; index < named.length; index++) if (named[index].exactVisit !== visit) named[index].setNull(row);
+    if (indexed.size > 0) for (const child of indexed.values()) child.setNull(row);
     if (hasSimilar) this.readSimilar(node, start, visit, depth, row);
     return at + 1;
   }
@@ -143,7 +157,7 @@ export class ValueReader {
         if (child.similarKey) node.passOver(child.similarKey.key);
         continue;
       }
-      this.aside('', () => {
+      this.aside(() => {
         const at = child.similarKey ? child.similarAt : findMember(membersOf(this.syntax, start), child.name)?.start;
         if (at !== undefined) this.read(child, at, depth + 1, row);
       });
@@ -164,14 +178,18 @@ export class ValueReader {
   }
 
   /** Goes over checked text again, without counting its lines twice. */
-  private aside(subject: string, work: () => void): void {
+  private aside(work: () => void): void {
     const { lines } = this.syntax;
     try {
       work();
     } catch (error) {
-      if (!(error instanceof Unreadable)) throw error;
-      this.refusal ??= subject ? `${subject}: ${error.message}` : error.message;
+      this.refuse(error);
     }
     this.syntax.lines = lines;
+  }
+
+  private refuse(error: unknown, subject = ''): void {
+    if (!(error instanceof Unreadable)) throw error;
+    this.refusal ??= subject + error.message;
   }
 }
