@@ -1,49 +1,95 @@
+import { isRowFailure } from '../../src/core/errors.ts';
+import type { Json } from '../../src/core/json.ts';
 import { Scratch } from '../../src/core/scratch.ts';
 import type { Table, TableRows } from '../../src/core/target.ts';
-import { COUNTED_COLUMNS, type CountedList, countedName, type Reading } from '../merge/counted.ts';
+import type { Reading } from '../merge/counted.ts';
 import { writeMerging } from '../merge/write.ts';
 import type { Connection } from './connection.ts';
-import { constraintsOf } from './constraints.ts';
 import { qualified } from './marks.ts';
+import { asAppends, Streak } from './merge-append.ts';
+import { Catalog } from './merge-catalog.ts';
 import { DuckDbMergeTable } from './merge-table.ts';
-import { ownIn } from './schema.ts';
 import { writeRows } from './table-rows.ts';
-import { markOf } from './tables.ts';
 
+/** What commits pass on to the next that merges into their first table. They take turns, so no two use it at once. */
+interface Memory {
+  readonly streak: Streak;
+  /** The transaction under way appends, on a guess. */
+  isGuessing?: boolean;
+  catalog?: { readonly version: number | undefined; readonly answers: Map<string, unknown> };
+}
+
+const memories = new WeakMap<Table, Memory>();
 /** The end of the last transaction that has asked to merge into each table. */
 const turns = new Map<string, Promise<unknown>>();
+
+function memoryOf(blocks: readonly TableRows[]): Memory {
+  const { table } = blocks.find(({ merge }) => merge) as TableRows;
+  const memory = memories.get(table) ?? { streak: new Streak() };
+  memories.set(table, memory);
+  return memory;
+}
 
 /** DuckDB lets two transactions insert one group, or update and delete one row, so those that merge take turns. */
 export function inTurnOn(blocks: readonly TableRows[], transact: () => Promise<void>): Promise<void> {
   const names = blocks.flatMap(({ table, merge }) => (merge ? [qualified(table)] : []));
-  const ended = Promise.allSettled(names.map((name) => turns.get(name))).then(transact);
+  const ended = Promise.allSettled(names.map((name) => turns.get(name))).then(() =>
+    attempt(memoryOf(blocks), transact),
+  );
   for (const name of names) turns.set(name, ended);
   return ended;
 }
 
-async function countedList(connection: Connection, table: Table): Promise<CountedList> {
-  const list = `${ownIn(table.database)}.${countedName(await markOf(connection, table))}`;
-  await connection.run(`CREATE TABLE IF NOT EXISTS ${list} (${COUNTED_COLUMNS})`);
-  return { table: qualified(table), list, run: (sql) => connection.rows(sql) };
+/** A wrong guess may show as late as COMMIT. */
+async function attempt(memory: Memory, transact: () => Promise<void>): Promise<void> {
+  memory.isGuessing = false;
+  try {
+    await transact();
+  } catch (error) {
+    // The tables that it made have gone with it.
+    memory.catalog = undefined;
+    if (!memory.isGuessing || !isRowFailure(error)) throw error;
+    memory.streak.refute();
+    await attempt(memory, transact);
+  }
 }
 
-/** Gives the rows that changed nothing. The caller holds the transaction, whose end on a failure takes the scratch tables too. */
+/**
+ * Gives the rows that changed nothing. The caller holds the transaction, whose end on a failure takes the scratch tables too.
+ * `version` is that of the schema which the transaction sees, if it is known.
+ */
 export async function mergeRows(
   connection: Connection,
   blocks: readonly TableRows[],
   reading: Reading,
+  version?: number,
 ): Promise<number[]> {
-  const scratch = new Scratch({ query: (sql) => connection.rows(sql) }, 'temporary');
-  const skipped = await writeMerging(
+  const memory = memoryOf(blocks);
+  if (version === undefined || memory.catalog?.version !== version) memory.catalog = { version, answers: new Map() };
+  const catalog = new Catalog(connection, memory.catalog.answers);
+  const parts = { connection, catalog };
+  const appends = memory.streak.holds ? await asAppends(parts, blocks) : undefined;
+  if (appends) {
+    memory.isGuessing = true;
+    await writeRows(connection, appends);
+    memory.streak.note(true);
+    return [];
+  }
+
+  const run = (sql: string): Promise<Json[][]> => connection.rows(sql);
+  const scratch = new Scratch({ query: run }, 'temporary');
+  const deletes = blocks.some(({ merge }) => merge?.deletes);
+  const { skipped, wasAppend } = await writeMerging(
     {
       scratch,
       append: (block) => writeRows(connection, [block]),
-      open: async (table) => new DuckDbMergeTable(connection, table, await constraintsOf(connection, table)),
-      counted: (table) => countedList(connection, table),
+      open: async (table) => new DuckDbMergeTable(parts, table, await catalog.rulesOf(table, deletes)),
+      counted: async (table) => ({ table: qualified(table), list: await catalog.countedListOf(table), run }),
     },
     blocks,
     reading,
   );
   await scratch.drop();
+  memory.streak.note(wasAppend);
   return skipped;
 }

@@ -2,21 +2,16 @@ import { Failure } from '../../src/core/errors.ts';
 import type { Rejection } from '../../src/core/format.ts';
 import { RefusedRows } from '../../src/core/merge.ts';
 import { ROW_NUMBER } from '../../src/core/sql-engine.ts';
-import { FAULT } from './fold.ts';
+import { FAULT, rejectionFor } from './fold.ts';
 import { DEPTH } from './sequence.ts';
 import { type Changes, CLEARS, EFFECT, type Effect, KEY, NET, ORDER, type Site, type Violation } from './store.ts';
 
 /** Each pass names one of a key's refused updates, so for a key with more changes, halving the batch is quicker. */
 const SHALLOW = 32;
 
-type Summary = [
-  nets: Effect[] | null,
-  clears: boolean,
-  depth: number,
-  isOneRecord: boolean,
-  faults: number,
-  count: number,
-];
+const NETS = ['insert', 'replace', 'update'] as const;
+
+type Summary = Pick<Changes, 'netEffects' | 'depth' | 'isOneRecord' | 'hasFaults'> & { readonly onlyInserts: boolean };
 
 export interface Writing extends Pick<Changes, 'query' | 'key' | 'columns' | 'updated'> {
   /** Each change is all that one record does, so rejecting that record changes no other key. */
@@ -25,33 +20,36 @@ export interface Writing extends Pick<Changes, 'query' | 'key' | 'columns' | 'up
   readonly lastRow?: string;
 }
 
-/**
- * Checks and writes changes, whose query also has `DEPTH` and `FAULT`, and gives their count. Where
- * some cannot be made, it names the rows that are to blame whatever becomes of the others.
- */
-export async function writeChanges(site: Site, writing: Writing): Promise<number> {
-  const { query, lastRow = ROW_NUMBER } = writing;
-  const [[nets, clears, depth, isOneRecord, faults, count]] = (await site.scratch.engine.query(
-    `SELECT list(DISTINCT ${NET}) FILTER (${NET} IS NOT NULL), bool_or(${CLEARS}), max(${DEPTH}),
-      min(${ROW_NUMBER}) = max(${lastRow}), count(${FAULT}), count(*) FROM (${query})`,
-  )) as Summary[];
-  if (count === 0) return 0;
-  const netEffects = [...(nets ?? []), ...(clears ? (['delete'] as const) : [])];
-  const changes = { ...writing, netEffects, depth, isOneRecord, hasFaults: faults > 0 };
-  const foreseen = await site.table.check(changes);
-  const violations = faults > 0 || foreseen.length > 0 ? foreseen : await site.table.write(changes);
-  if (faults > 0 || violations.length > 0) throw await refusal(site, { ...writing, isOneRecord }, violations);
-  return count;
+/** `EFFECT`, `NET` and `CLEARS` for a key's only change, which updates its row or else inserts one. */
+export function upserting(exists: string): string {
+  const effect = `CASE WHEN ${exists} THEN 'update' ELSE 'insert' END`;
+  return `${effect} AS ${EFFECT}, ${effect} AS ${NET}, false AS ${CLEARS}`;
 }
 
-type Suspect = [
-  order: number,
-  row: number | null,
-  key: number,
-  effect: Effect,
-  depth: number,
-  fault: [string, string] | null,
-];
+export async function summaryOf({ scratch }: Site, { query, lastRow = ROW_NUMBER }: Writing): Promise<Summary> {
+  const [[depth, isOneRecord, hasFaults, deletes, clears, ...nets]] = (await scratch.engine.query(
+    `SELECT coalesce(max(${DEPTH}), 0), min(${ROW_NUMBER}) = max(${lastRow}), count(${FAULT}) > 0, count(${NET}) < count(*),
+      bool_or(${CLEARS}), ${NETS.map((net) => `bool_or(${NET} = '${net}')`)} FROM (${query})`,
+  )) as [number, ...boolean[]][];
+  const netEffects = [...NETS.filter((_, index) => nets[index]), ...(clears ? (['delete'] as const) : [])];
+  const onlyInserts = depth === 1 && !deletes && `${netEffects}` === 'insert';
+  return { netEffects, depth, isOneRecord, hasFaults, onlyInserts };
+}
+
+/**
+ * Checks and writes changes, whose query also has `DEPTH` and `FAULT`, and says whether all were inserts of different keys.
+ * Where some cannot be made, it names the rows that are to blame whatever becomes of the others.
+ */
+export async function writeChanges(site: Site, writing: Writing, summary?: Summary): Promise<boolean> {
+  const changes = { ...writing, ...(summary ?? (await summaryOf(site, writing))) };
+  if (changes.depth === 0) return false;
+  const foreseen = await site.table.check(changes);
+  const violations = changes.hasFaults || foreseen.length > 0 ? foreseen : await site.table.write(changes);
+  if (changes.hasFaults || violations.length > 0) throw await refusal(site, changes, violations);
+  return changes.onlyInserts;
+}
+
+type Suspect = [order: number, row: number | null, key: number, effect: Effect, depth: number, fault: string | null];
 
 async function refusal(
   { scratch }: Site,
@@ -68,9 +66,7 @@ async function refusal(
   const tainted = new Set<number>();
   let message = '';
   for (const [order, row, key, effect, depth, fault] of suspects) {
-    const rejection: Rejection = fault
-      ? { kind: 'value', column: fault[0], message: fault[1] }
-      : (broken.get(order) as Rejection);
+    const rejection: Rejection = fault ? rejectionFor(fault) : (broken.get(order) as Rejection);
     const followsFromSound = isOneForOne && !tainted.has(key) && (fault !== null || depth <= SHALLOW);
     // An insert that follows a delete becomes an update or a skip if that delete's record is rejected.
     const isWhole = effect === 'replace' || (effect !== 'update' && depth === 1);

@@ -1,16 +1,23 @@
+import type { Rejection } from '../../src/core/format.ts';
 import { type Assignment, type Merge, storedName } from '../../src/core/merge.ts';
 import { quoteName, quoteText } from '../../src/core/sql-text.ts';
 import { BLOCK, PREVIOUS } from './sequence.ts';
 import { EFFECT, ORDER } from './store.ts';
 
-/** The column whose new value cannot be computed, and why, as a list of two texts. NULL for a sound change. */
+/** The column whose new value cannot be computed, in JSON, and after a line break why. NULL for a sound change. */
 export const FAULT = '"#fault"';
+export const NO_FAULT = 'CAST(NULL AS VARCHAR)';
 
 export function faultOf(assignments: readonly Assignment[]): string {
   const faults = assignments.flatMap(({ column, fault }) =>
-    fault ? [`WHEN ${fault} IS NOT NULL THEN [${quoteText(column)}, ${fault}]`] : [],
+    fault ? [`${quoteText(`${JSON.stringify(column)}\n`)} || ${fault}`] : [],
   );
-  return faults.length > 0 ? `CASE ${faults.join(' ')} END` : 'CAST(NULL AS VARCHAR[])';
+  return faults.length > 0 ? `coalesce(${faults})` : NO_FAULT;
+}
+
+export function rejectionFor(fault: string): Rejection {
+  const end = fault.indexOf('\n');
+  return { kind: 'value', column: JSON.parse(fault.slice(0, end)), message: fault.slice(end + 1) };
 }
 
 /**
@@ -24,6 +31,7 @@ export function foldOf(
   merges: readonly Merge[],
   columns: readonly string[],
   held: readonly string[],
+  repeats: boolean,
 ): string {
   const left = (name: string): string => quoteName(`#left ${name}`);
   const inBlocks = (sqlFor: (merge: Merge) => string): string =>
@@ -44,9 +52,9 @@ export function foldOf(
   const own = held.length > 0 ? `own.* EXCLUDE (${held.map(storedName)})` : 'own.*';
   const later = `(SELECT ${own}, ${columns.map((name) => `states.${left(name)} AS ${storedName(name)}`)}
     FROM states JOIN ${updates} AS own ON own.${PREVIOUS} = states.${ORDER})`;
-  return `WITH RECURSIVE states (${ORDER}, ${FAULT}, ${columns.map(left)}) AS (
-      (SELECT ${ORDER}, CAST(NULL AS VARCHAR[]), ${names} FROM ${sequence} WHERE ${EFFECT} <> 'update' UNION ALL ${step(first)})
-      UNION ALL ${step(later)})
+  return `WITH ${repeats ? 'RECURSIVE' : ''} states (${ORDER}, ${FAULT}, ${columns.map(left)}) AS (
+      (SELECT ${ORDER}, ${NO_FAULT}, ${names} FROM ${sequence} WHERE ${EFFECT} <> 'update' UNION ALL ${step(first)})
+      ${repeats ? `UNION ALL ${step(later)}` : ''})
     SELECT own.* EXCLUDE (${names}), ${FAULT}, ${columns.map((name) => `${left(name)} AS ${quoteName(name)}`)}
     FROM ${sequence} AS own JOIN states USING (${ORDER})`;
 }

@@ -2,44 +2,105 @@ import { DELETES, type Merge, type UniqueKey } from '../../src/core/merge.ts';
 import { ROW_NUMBER } from '../../src/core/sql-engine.ts';
 import type { TableRows } from '../../src/core/target.ts';
 import { writeChanges } from './changes.ts';
-import { canCombine, combine, totalsOf } from './combine.ts';
-import { FAULT, foldOf } from './fold.ts';
+import { canCombine, combine } from './combine.ts';
+import { FAULT, foldOf, NO_FAULT } from './fold.ts';
 import { Graves } from './graves.ts';
-import { EXISTS, isComparable, LAST, storedRows } from './keys.ts';
-import { BLOCK, DEPTH, sequenceOf } from './sequence.ts';
+import { isComparable } from './keys.ts';
+import { onePerKey } from './one-per-key.ts';
+import { BLOCK, DEPTH, newerOf, sequenceOf } from './sequence.ts';
 import { listOf } from './statements.ts';
-import { KEY, ORDER, type Site } from './store.ts';
+import { EXISTS, KEY, ORDER, type Site } from './store.ts';
 
-/** Queries for the `ROW_NUMBER` of rows. */
 export interface Outcome {
+  /** Queries for the `ROW_NUMBER` of rows. `given` is undefined if all were made. */
   readonly made: string;
-  /** Undefined if all were made. */
   readonly given?: string;
+  /** Each row that was made inserted a key of its own. */
+  readonly onlyInserts: boolean;
 }
 
-/** Computed once, since a value may come from a volatile function. */
+const numbersOf = (rows: string): string => `SELECT ${ROW_NUMBER} FROM (${rows})`;
+const sound = (sequence: string): string => `SELECT *, ${NO_FAULT} AS ${FAULT} FROM ${sequence}`;
+
+/** The blocks' rows, with `ORDER`, `BLOCK` and `DELETES`. */
 function inSourceOrder(blocks: readonly TableRows[]): string {
   const queries = blocks.map(
-    ({ query, merge }, index) =>
-      `SELECT *, ${index} AS ${BLOCK}${merge?.deletes ? '' : `, false AS ${DELETES}`} FROM (${query})`,
+    ({ query, merge, multiplies }, index) =>
+      `SELECT *, ${multiplies ? 'row_number() OVER ()' : ROW_NUMBER} AS ${ORDER}, ${index} AS ${BLOCK}${merge?.deletes ? '' : `, false AS ${DELETES}`} FROM (${query})`,
   );
   if (queries.length === 1) return queries[0];
-  const placed = queries.map((query) => `SELECT *, row_number() OVER () AS "#place" FROM (${query})`);
-  return `FROM (${placed.join(' UNION ALL BY NAME ')}) ORDER BY ${ROW_NUMBER}, ${BLOCK}, "#place"`;
-}
-
-/** The rows with their `ORDER`, `KEY` and `DEPTH`. `repeats` says which to keep of those that share a key, if any do. */
-function withKeys(given: string, keys: string, key: UniqueKey, repeats: 'none' | 'last' | 'all'): string {
-  if (repeats === 'none') return `SELECT *, rowid AS ${ORDER}, rowid AS ${KEY}, 1 AS ${DEPTH} FROM ${given}`;
-  const equals = key.matchesNulls ? 'IS NOT DISTINCT FROM' : '=';
-  const equalities = listOf(key.columns).map((name) => `own.${name} ${equals} keys.${name}`);
-  return `SELECT own.*, own.rowid AS ${ORDER}, coalesce(${KEY}, own.rowid) AS ${KEY}, coalesce(${DEPTH}, 1) AS ${DEPTH}
-    FROM ${given} AS own LEFT JOIN (FROM ${keys} WHERE ${DEPTH} > 1) AS keys ON ${equalities.join(' AND ')}
-    ${repeats === 'last' ? `WHERE coalesce(${LAST} = own.rowid, true)` : ''}`;
+  return `SELECT * REPLACE (row_number() OVER (ORDER BY ${ROW_NUMBER}, ${BLOCK}, ${ORDER}) AS ${ORDER}) FROM (${queries.join(' UNION ALL BY NAME ')})`;
 }
 
 /** Writes one table's blocks as if their rows came one at a time. `isAlone` says that the commit has no other blocks. */
 export async function mergeKeyed(site: Site, blocks: readonly TableRows[], isAlone: boolean): Promise<Outcome> {
+  const merges = blocks.map(({ merge }) => merge as Merge);
+  const given = inSourceOrder(blocks);
+  const isOneForOne = isAlone && blocks.length === 1 && !blocks[0].multiplies;
+  // Where nothing can refuse a row, the states that a key passes through leave no trace.
+  if (site.table.takesAnyRow && !merges[0].version) {
+    if (merges.every(({ action }) => action === 'replace')) return keepOne(site, blocks, given, 'last');
+    if (merges.every(({ action, deletes }) => action === 'skip' && !deletes))
+      return keepOne(site, blocks, given, 'first');
+    const onlyInserts = canCombine(merges) ? await combine(site, blocks[0], given) : undefined;
+    if (onlyInserts !== undefined) return { made: numbersOf(given), onlyInserts };
+  }
+  return takeInTurn(site, blocks, await site.scratch.keep(given), isOneForOne);
+}
+
+async function keepOne(
+  site: Site,
+  blocks: readonly TableRows[],
+  given: string,
+  which: 'first' | 'last',
+): Promise<Outcome> {
+  const merges = blocks.map(({ merge }) => merge as Merge);
+  const [{ table, columns }] = blocks;
+  const [{ key }] = merges;
+  const values = [ROW_NUMBER, BLOCK, DELETES, ...listOf(columns.filter((name) => !key.columns.includes(name)))];
+  const rows = await site.table.withStored(onePerKey(given, table, key, { [which]: values }), key, []);
+  const sequence = await site.scratch.keep(sequenceOf(rows, merges, false));
+  const onlyInserts = await writeChanges(site, {
+    query: sound(sequence),
+    key,
+    columns,
+    updated: [],
+    isOneForOne: false,
+  });
+  if (which === 'last') return { made: numbersOf(given), onlyInserts };
+  return { made: numbersOf(`FROM ${sequence}`), given: numbersOf(given), onlyInserts };
+}
+
+/** Gives each row of the table `given` its `KEY`, its `DEPTH`, and what is stored of its key. */
+async function withKeys(
+  site: Site,
+  given: string,
+  key: UniqueKey,
+  held: readonly string[],
+  graves: Graves | undefined,
+) {
+  const { scratch, table } = site;
+  const names = listOf(key.columns);
+  const keys = await scratch.keep(
+    `SELECT min(${ORDER}) AS ${KEY}, count(*) AS ${DEPTH}, ${names} FROM ${given} WHERE ${isComparable(key)} GROUP BY ${names}`,
+  );
+  const repeats = scratch.countOf(keys) < scratch.countOf(given);
+  const stored = await table.withStored((await graves?.withGraves(`FROM ${keys}`)) ?? `FROM ${keys}`, key, held);
+  const equals = key.matchesNulls ? 'IS NOT DISTINCT FROM' : '=';
+  const equalities = repeats ? names.map((name) => `own.${name} ${equals} keys.${name}`) : [`${ORDER} = ${KEY}`];
+  const defaults = `coalesce(${KEY}, ${ORDER}) AS ${KEY}, coalesce(${DEPTH}, 1) AS ${DEPTH}, coalesce(${EXISTS}, false) AS ${EXISTS}`;
+  const rows = `SELECT own.*, keys.* EXCLUDE (${names}) REPLACE (${defaults})
+    FROM ${given} AS own LEFT JOIN (${stored}) AS keys ON ${equalities.join(' AND ')}`;
+  return { rows, repeats };
+}
+
+/** Works out every state that the rows of the table `given` take their keys through. */
+async function takeInTurn(
+  site: Site,
+  blocks: readonly TableRows[],
+  given: string,
+  isOneForOne: boolean,
+): Promise<Outcome> {
   const { scratch, table } = site;
   const merges = blocks.map(({ merge }) => merge as Merge);
   const { key, version } = merges[0];
@@ -56,39 +117,21 @@ export async function mergeKeyed(site: Site, blocks: readonly TableRows[], isAlo
       (updates.length > 0 && table.checked?.includes(name) && !key.columns.includes(name)),
   );
 
-  const given = await scratch.keep(inSourceOrder(blocks));
-  const names = listOf(key.columns);
-  const combines = table.takesAnyRow && canCombine(merges);
-  const keys = await scratch.keep(
-    `SELECT min(rowid) AS ${KEY}, max(rowid) AS ${LAST}, count(*) AS ${DEPTH}, ${[...names, ...(combines ? totalsOf(merges[0]) : [])]}
-     FROM ${given} WHERE ${isComparable(key)} GROUP BY ${names}`,
-  );
-  const [[repeats, count]] = (await scratch.engine.query(
-    `SELECT (SELECT coalesce(max(${DEPTH}) > 1, false) FROM ${keys}), count(*) FROM ${given}`,
-  )) as [boolean, number][];
-  // Where nothing can refuse a row or count it as skipped, those that are replaced leave no trace.
-  const onlyLast =
-    table.takesAnyRow && !version && merges.every(({ action, deletes }) => action === 'replace' && !deletes);
-  const stored = await storedRows(site, keys, key, held);
-  const combined = combines && repeats ? await combine(scratch, merges[0], { given, keys, stored }) : undefined;
-  const isThinned = onlyLast || combined !== undefined;
-  const keyed = combined ?? withKeys(given, keys, key, repeats ? (onlyLast ? 'last' : 'all') : 'none');
   const graves = version === undefined ? undefined : await Graves.open(site, key, version);
-  const rows = `SELECT * REPLACE (${EXISTS} IS NOT NULL AS ${EXISTS}) FROM (${keyed})
-    LEFT JOIN (${stored}) USING (${KEY})
-    ${graves ? `LEFT JOIN (${await graves.find(keys)}) USING (${KEY})` : ''}`;
-  const sequence = await scratch.keep(sequenceOf(rows, merges, repeats && !isThinned));
+  const { rows, repeats } = await withKeys(site, given, key, held, graves);
+  const counted = version === undefined ? rows : newerOf(rows, version, repeats);
+  const isThinned = repeats && table.takesAnyRow && merges.every(({ action }) => action === 'replace');
+  const made = await scratch.keep(isThinned ? counted : sequenceOf(counted, merges, repeats));
+  const lasts = `FROM ${made} WHERE ${ORDER} IN (SELECT max(${ORDER}) FROM ${made} GROUP BY ${KEY})`;
+  const sequence = isThinned ? await scratch.keep(sequenceOf(lasts, merges, false)) : made;
   const folded = columns.filter((name) => !key.columns.includes(name) || held.includes(name));
   const query =
     updated.length > 0
-      ? `FROM ${await scratch.keep(foldOf(sequence, merges, folded, held))}`
-      : `SELECT *, CAST(NULL AS VARCHAR[]) AS ${FAULT} FROM ${sequence}`;
+      ? `FROM ${await scratch.keep(foldOf(sequence, merges, folded, held, repeats))}`
+      : sound(sequence);
 
-  const isOneForOne = isAlone && blocks.length === 1 && !blocks[0].multiplies;
-  const made = await writeChanges(site, { query, key, columns, updated, isOneForOne });
-  if (merges.some(({ deletes }) => deletes)) await graves?.dig(sequence);
-  return {
-    made: `SELECT ${ROW_NUMBER} FROM ${isThinned ? given : sequence}`,
-    given: made < count && !isThinned ? `SELECT ${ROW_NUMBER} FROM ${given}` : undefined,
-  };
+  const onlyInserts = await writeChanges(site, { query, key, columns, updated, isOneForOne });
+  if (merges.some(({ deletes }) => deletes)) await graves?.dig(made);
+  const isAll = scratch.countOf(made) === scratch.countOf(given);
+  return { made: numbersOf(`FROM ${made}`), given: isAll ? undefined : numbersOf(`FROM ${given}`), onlyInserts };
 }

@@ -1,7 +1,6 @@
 import { DELETES, type Merge, storedName } from '../../src/core/merge.ts';
 import { quoteName } from '../../src/core/sql-text.ts';
-import { EXISTS } from './keys.ts';
-import { CLEARS, EFFECT, KEY, NET, ORDER } from './store.ts';
+import { CLEARS, EFFECT, EXISTS, KEY, NET, ORDER } from './store.ts';
 
 /** The index of a row's block, among those of its table. */
 export const BLOCK = '"#block"';
@@ -15,27 +14,32 @@ export const DEPTH = '"#depth"';
 const IN_ORDER = `PARTITION BY ${KEY} ORDER BY ${ORDER}`;
 const EARLIER = `${IN_ORDER} ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING`;
 
+/** Windows sort, which a batch with no key twice can do without. */
+const windowed =
+  (repeats: boolean) =>
+  (call: string, window: string, alone: string): string =>
+    repeats ? `${call} OVER (${window})` : alone;
+
+/** The rows whose version is above all before it. */
+export function newerOf(rows: string, version: string, repeats: boolean): string {
+  const own = quoteName(version);
+  const newest = `greatest(${windowed(repeats)(`max(${own})`, EARLIER, 'NULL')}, ${storedName(version)}, ${GRAVE})`;
+  return `FROM (${rows}) ${repeats ? 'QUALIFY' : 'WHERE'} coalesce(${own} > ${newest}, true)`;
+}
+
 /**
  * Decides what each row does, as if those before it had been written. It adds `PREVIOUS`,
  * `EFFECT`, `NET` and `CLEARS` to the rows that do anything. None of that needs a row's
- * values but its version: a row counts if its version is above all before it, and its key is taken
- * if the last row that counted was no delete.
+ * values: its key is taken if the last row that had it was no delete.
  */
 export function sequenceOf(rows: string, merges: readonly Merge[], repeats: boolean): string {
-  // Windows sort, which a batch with no key twice can do without.
-  const over = (call: string, window: string, alone: string): string => (repeats ? `${call} OVER (${window})` : alone);
-  const { version } = merges[0];
-  const own = quoteName(version ?? '');
-  const newest = `greatest(${over(`max(${own})`, EARLIER, 'NULL')}, ${storedName(version ?? '')}, ${GRAVE})`;
-  const counted = version
-    ? `SELECT * FROM (SELECT *, coalesce(${own} > ${newest}, true) AS "#counts" FROM (${rows})) WHERE "#counts"`
-    : rows;
+  const over = windowed(repeats);
   const isTaken = `coalesce(${over(`lag(NOT ${DELETES})`, IN_ORDER, 'NULL')}, ${EXISTS})`;
   const isIn = (wanted: Merge['action']): string =>
     `(${merges.flatMap(({ action }, index) => (action === wanted ? `${BLOCK} = ${index}` : [])).join(' OR ') || 'false'})`;
   const made = merges.some(({ action }) => action === 'skip')
-    ? `FROM (SELECT *, ${isIn('skip')} AND NOT ${DELETES} AND ${isTaken} AS "#skips" FROM (${counted})) WHERE NOT "#skips"`
-    : counted;
+    ? `FROM (SELECT *, ${isIn('skip')} AND NOT ${DELETES} AND ${isTaken} AS "#skips" FROM (${rows})) WHERE NOT "#skips"`
+    : rows;
   const soFar = (test: string): string => over(`bool_or(${test})`, `${IN_ORDER} ROWS UNBOUNDED PRECEDING`, test);
   const hadDelete = merges.some(({ deletes }) => deletes) ? soFar(DELETES) : 'false';
   const hadReplace = merges.length > 1 ? soFar(isIn('replace')) : isIn('replace');

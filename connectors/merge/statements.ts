@@ -35,28 +35,22 @@ export function statementFor(
 
 /**
  * The statements that write a batch's net changes. A stored row that has a given key meets one of `matches`.
- * `arranged` sorts the changes that update.
+ * `sorting` is an ORDER BY for the changes that update.
  */
 export function netStatements(
   changes: Changes,
   target: Written,
   source: string,
   matches: readonly string[],
-  arranged = (rows: string): string => rows,
+  sorting = '',
 ): string[] {
   return (['delete', 'replace', 'update', 'insert'] as const)
     .filter((effect) => changes.netEffects.includes(effect))
     .flatMap((effect) => {
-      const rows = `(SELECT * FROM ${source} AS changes WHERE ${effect === 'delete' ? CLEARS : `${NET} = '${effect}'`})`;
+      const test = effect === 'delete' ? CLEARS : `${NET} = '${effect}'`;
+      const rows = `(SELECT * FROM ${source} AS changes WHERE ${test} ${effect === 'insert' || effect === 'delete' ? '' : sorting})`;
       return (effect === 'insert' ? [''] : matches).flatMap(
-        (match) =>
-          statementFor(
-            effect,
-            changes,
-            target,
-            effect === 'insert' || effect === 'delete' ? rows : arranged(rows),
-            match,
-          ) ?? [],
+        (match) => statementFor(effect, changes, target, rows, match) ?? [],
       );
     });
 }

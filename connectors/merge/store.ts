@@ -6,6 +6,10 @@ import type { Scratch } from '../../src/core/scratch.ts';
 export const KEY = '"#key"';
 /** Rises in source order. */
 export const ORDER = '"#order"';
+/** The table has a row with the key. */
+export const EXISTS = '"#exists"';
+/** Where that row is stored, in a table that is quicker to update in that order. */
+export const ADDRESS = '"#address"';
 /** What a change does to the row that it meets: an `Effect`. */
 export const EFFECT = '"#effect"';
 /** What a key's last change does to the row that is stored, in place of them all. NULL for the others. */
@@ -18,7 +22,7 @@ export type Effect = 'insert' | 'replace' | 'update' | 'delete';
 
 /** Each state that a batch takes some rows through. */
 export interface Changes {
-  /** A query for the `SqlEngine` that gives `ROW_NUMBER`, the five columns above, and `columns`. */
+  /** A query for the `SqlEngine` that gives `ROW_NUMBER`, `columns`, and all of the above but `EXISTS`. */
   readonly query: string;
   readonly key: UniqueKey;
   /** What `insert` and `replace` write. */
@@ -47,10 +51,11 @@ export interface MergeTable {
   /** Columns that `check` needs of a row that is updated. */
   readonly checked?: readonly string[];
   /**
-   * Gives a query for the `SqlEngine`: `KEY` and `columns` of each stored row that has a key of `keys`.
-   * That is a scratch table with `KEY` and the key's columns.
+   * Gives a query for the `SqlEngine` that adds to each of `rows` `EXISTS`, `ADDRESS`, and the stored `columns` by their
+   * `storedName`. `rows` is a query with `KEY` and the key's columns, which has no key twice.
+   * Unless the key matches NULLs, it is run only once.
    */
-  find(keys: string, key: UniqueKey, columns: readonly string[]): Promise<string>;
+  withStored(rows: string, key: UniqueKey, columns: readonly string[]): Promise<string>;
   /** Finds what `write` would miss by writing only net changes. It throws a `row` failure where it cannot tell. */
   check(changes: Changes): Promise<Violation[]>;
   /** Gives nothing if it has written them. Otherwise the transaction must not commit. */

@@ -15,12 +15,19 @@ export interface MergeTarget {
   counted(table: Table): Promise<CountedList>;
 }
 
-/** Writes a commit's blocks in their order, and gives the rows of the batch that changed nothing. */
+export interface Merged {
+  /** The rows of the batch that changed nothing. */
+  readonly skipped: number[];
+  /** Appending the rows would have done the same. */
+  readonly wasAppend: boolean;
+}
+
+/** Writes a commit's blocks in their order. */
 export async function writeMerging(
   target: MergeTarget,
   blocks: readonly TableRows[],
   reading: Reading,
-): Promise<number[]> {
+): Promise<Merged> {
   const { scratch } = target;
   const rollups = blocks.filter(({ merge }) => merge?.action === 'roll-up');
   for (const table of new Map(rollups.map(({ table }) => [tableLabel(table), table])).values())
@@ -35,14 +42,20 @@ export async function writeMerging(
       outcomes.push(await mergeKeyed(site, together, together.length === blocks.length));
     } else {
       await (merge ? rollUp({ scratch, table: await target.open(table) }, block, merge) : target.append(block));
-      outcomes.push({ made: `SELECT ${ROW_NUMBER} FROM (${records})` });
+      outcomes.push({ made: `SELECT ${ROW_NUMBER} FROM (${records})`, onlyInserts: !merge });
     }
   }
+  const skipped = await skippedIn(scratch, outcomes);
+  return { skipped, wasAppend: skipped.length === 0 && outcomes.every(({ onlyInserts }) => onlyInserts) };
+}
+
+async function skippedIn({ engine }: Scratch, outcomes: readonly Outcome[]): Promise<number[]> {
   const given = outcomes.flatMap(({ given }) => given ?? []);
   if (given.length === 0) return [];
-  const made = outcomes.map(({ made }) => made);
-  const [[skipped]] = await scratch.engine.query(
-    `SELECT list(${ROW_NUMBER}) FROM ((${given.join(' UNION ALL ')}) EXCEPT (${made.join(' UNION ALL ')}))`,
+  const union = (queries: readonly string[]): string => `(${queries.join(' UNION ALL ')})`;
+  // Text is several times quicker to fetch than a list.
+  const [[skipped]] = await engine.query(
+    `SELECT string_agg(${ROW_NUMBER}, ',') FROM (${union(given)} EXCEPT ${union(outcomes.map(({ made }) => made))})`,
   );
-  return (skipped ?? []) as number[];
+  return JSON.parse(`[${skipped ?? ''}]`);
 }

@@ -1,13 +1,25 @@
 import { escapeLiteral } from 'pg';
 import { TEXT } from '../../src/core/column-type.ts';
 import { Failure, isRowFailure } from '../../src/core/errors.ts';
-import type { UniqueKey } from '../../src/core/merge.ts';
+import { storedName, type UniqueKey } from '../../src/core/merge.ts';
 import type { Scratch } from '../../src/core/scratch.ts';
 import { ROW_NUMBER, type SqlEngine } from '../../src/core/sql-engine.ts';
 import { quoteName } from '../../src/core/sql-text.ts';
 import { TextVector } from '../../src/core/text-vector.ts';
+import { isComparable } from '../merge/keys.ts';
 import { createGraves, gravesName, listOf, netStatements, type Written } from '../merge/statements.ts';
-import { type Changes, CLEARS, EFFECT, KEY, type MergeTable, NET, ORDER, type Violation } from '../merge/store.ts';
+import {
+  ADDRESS,
+  type Changes,
+  CLEARS,
+  EFFECT,
+  EXISTS,
+  KEY,
+  type MergeTable,
+  NET,
+  ORDER,
+  type Violation,
+} from '../merge/store.ts';
 import { carrierOf } from './carriers.ts';
 import type { Rules } from './merge-keys.ts';
 import { ChangeLoop } from './merge-loop.ts';
@@ -64,12 +76,12 @@ export class PostgresMergeTable implements MergeTable {
     this.target = { name: table.sql, columns: table.description.columns };
   }
 
-  async find(keys: string, key: UniqueKey, columns: readonly string[]): Promise<string> {
+  async withStored(query: string, key: UniqueKey, columns: readonly string[]): Promise<string> {
     const { session, engine, scratch } = this.parts;
+    const given = await scratch.keep(query);
     // A shipment needs a column, and a rollup may have no groups.
-    const source = await this.stage(
-      this.shipment([...key.columns, CLEARS.slice(1, -1)], KEY, `SELECT *, false AS ${CLEARS} FROM ${keys}`),
-    );
+    const keys = `SELECT *, false AS ${CLEARS} FROM ${given} WHERE ${isComparable(key)}`;
+    const source = await this.stage(this.shipment([...key.columns, CLEARS.slice(1, -1)], KEY, keys));
     await this.checkDistinct(key, source);
     const returns = columns.map((name, index) =>
       returnOf(
@@ -95,9 +107,11 @@ export class PostgresMergeTable implements MergeTable {
       }),
       [0, rows.length],
     );
-    const items = returns.map(([, read], index) => `${read} AS ${quoteName(columns[index])}`);
-    const kept = scratch.keep(`SELECT ${[`CAST(text0 AS BIGINT) AS ${KEY}`, ...items]} FROM ${staged.relation}`);
-    return `FROM ${await kept.finally(() => staged.release())}`;
+    const items = returns.map(([, read], index) => `${read} AS ${storedName(columns[index])}`);
+    const stored = await scratch
+      .keep(`SELECT ${[`CAST(text0 AS BIGINT) AS ${KEY}`, `true AS ${EXISTS}`, ...items]} FROM ${staged.relation}`)
+      .finally(() => staged.release());
+    return `SELECT * REPLACE (${EXISTS} IS NOT NULL AS ${EXISTS}), 0 AS ${ADDRESS} FROM ${given} LEFT JOIN ${stored} USING (${KEY})`;
   }
 
   /** A fault may follow from an earlier change that the server would refuse. */

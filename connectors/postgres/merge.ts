@@ -37,5 +37,6 @@ export async function mergeRows(
   const append = async (block: TableRows): Promise<void> =>
     new Shipment(session, engine, await tableOf(block.table), block).append();
   const counted = async (planned: Table): Promise<CountedList> => countedList(session, await tableOf(planned));
-  return writeMerging({ scratch, open, append, counted }, blocks, reading).finally(() => scratch.drop());
+  const merged = await writeMerging({ scratch, open, append, counted }, blocks, reading).finally(() => scratch.drop());
+  return merged.skipped;
 }

@@ -14,7 +14,7 @@ let tables = 0;
 export class Scratch {
   readonly engine: Pick<SqlEngine, 'query'>;
   private readonly place: keyof typeof PLACES;
-  private readonly names: string[] = [];
+  private readonly counts = new Map<string, number>();
 
   /** Every connection can read shared ones. A transaction that writes the warehouse can make only temporary ones. */
   constructor(engine: Pick<SqlEngine, 'query'>, place: keyof typeof PLACES = 'shared') {
@@ -26,13 +26,18 @@ export class Scratch {
   async keep(query: string): Promise<string> {
     const { schema, creation } = PLACES[this.place];
     const name = `${schema}."#scratch${++tables}"`;
-    await this.engine.query(`${USE_INDEXES}; ${creation} ${name} AS ${query}`);
-    this.names.push(name);
+    const [[count]] = await this.engine.query(`${USE_INDEXES}; ${creation} ${name} AS ${query}`);
+    this.counts.set(name, count as number);
     return name;
   }
 
+  countOf(name: string): number {
+    return this.counts.get(name) as number;
+  }
+
   async drop(): Promise<void> {
-    const names = this.names.splice(0);
+    const names = [...this.counts.keys()];
+    this.counts.clear();
     if (names.length > 0) await this.engine.query(names.map((name) => `DROP TABLE ${name}`).join(';'));
   }
 }

@@ -166,6 +166,15 @@ describe.each(fullClusters())('on %s', (_, open) => {
   });
 });
 
+test('a delete that a foreign key forbids is rejected, though a later record brings its key back', async () => {
+  const rig = new Rig(await Workspace.open());
+  await rig.create(KEYED, 'INTO t SELECT $k, $v DELETE WHEN $gone');
+  await rig.feed(pairs([1, 'a'], [1, 'b']));
+  await rig.sql('CREATE TABLE child (k INT REFERENCES t (k)); INSERT INTO child VALUES (1)');
+  expect((await rig.feed([{ k: 1, gone: true }, ...pairs([1, 'c'])])).rejected).toEqual([0]);
+  expect(await rig.rows()).toEqual([[1, 'c']]);
+});
+
 test('what cannot be done by a key is refused at CREATE, and PREVIEW shows deletes', async () => {
   const rig = new Rig(await Workspace.open());
   const select = 'INTO t SELECT $k, $v';
@@ -175,7 +184,6 @@ test('what cannot be done by a key is refused at CREATE, and PREVIEW shows delet
     ['k INT UNIQUE, v INT', 'INTO t SELECT $v AS v ON DUPLICATE KEY SKIP', 'must give a key of public.t: (k)'],
     [KEYED, `${select} ON DUPLICATE KEY UPDATE k = k + 1`, 'part of the key'],
     [KEYED, `${select} ON DUPLICATE KEY UPDATE w = 1`, 'has no column w'],
-    ['k INT UNIQUE, rowid INT', `${select} ON DUPLICATE KEY SKIP`, 'called rowid'],
     [KEYED, `${select} ON DUPLICATE KEY MERGE`, 'Expected SKIP or REPLACE or UPDATE'],
     [KEYED, `${select} ON DUPLICATE KEY SKIP VERSION BY v`, 'SKIP keeps the stored row'],
     [KEYED, `${select} DELETE ON TOMBSTONE`, 'Only messages can be tombstones'],

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
-import { onBothTargets, picker } from './rig.ts';
+import { Workspace } from '../support/workspace.ts';
+import { onBothTargets, picker, Rig } from './rig.ts';
 
 const LARGEST_INT = 2 ** 31 - 1;
 
@@ -41,20 +42,17 @@ const ADD = 'ON DUPLICATE KEY UPDATE n = n + VALUES(n)';
 const PLAIN = 'k INT UNIQUE, n INT, u INT, v INT';
 const CHECKED = 'k INT UNIQUE, n INT CHECK (n BETWEEN 0 AND 9), u INT, v INT';
 const isSound = ({ n }) => n >= 0 && n <= 9;
+const neverGone = (record) => [{ ...record, gone: false }];
 
 const CASES = {
   skip: [PLAIN, `${SELECT} ON DUPLICATE KEY SKIP DELETE WHEN $gone`, { action: 'skip' }],
-  replace: [
-    PLAIN,
-    `${SELECT} ON DUPLICATE KEY REPLACE`,
-    { action: 'replace', rowsOf: (record) => [{ ...record, gone: false }] },
-  ],
+  replace: [PLAIN, `${SELECT} ON DUPLICATE KEY REPLACE`, { action: 'replace', rowsOf: neverGone }],
   'replace, with a CHECK': [CHECKED, `${SELECT} DELETE WHEN $gone`, { action: 'replace', isSound }],
   'update, with overflows': [PLAIN, `${SELECT} ${ADD} DELETE WHEN $gone`, { action: 'update' }],
   'a counter and an overwrite': [
     PLAIN,
     `${SELECT} ${ADD}, v = VALUES(v)`,
-    { action: 'update', assignsV: true, rowsOf: (record) => [{ ...record, gone: false }] },
+    { action: 'update', assignsV: true, rowsOf: neverGone },
   ],
   'update by version, with a CHECK': [
     CHECKED,
@@ -79,28 +77,54 @@ const CASES = {
   ],
 };
 
+async function expectAsModel(rig, [columns, into, rules], records, size) {
+  const { rows, errors, ...counts } = await rig.load(columns, into, records, size);
+  expect({ ...counts, rows: rows.map((row) => JSON.stringify(row)).sort() }).toEqual(model(records, rules));
+}
+
+test.each([
+  ['skip', [PLAIN, `${SELECT} ON DUPLICATE KEY SKIP`, { action: 'skip', rowsOf: neverGone }]],
+  ['replace', [PLAIN, `${SELECT} DELETE WHEN $gone`, { action: 'replace' }]],
+  ['replace by version', [PLAIN, `${SELECT} DELETE WHEN $gone VERSION BY v`, { action: 'replace', versioned: true }]],
+])('%s ends as if records came singly, where batches of new keys are followed by others', async (name, load) => {
+  const pick = picker(name.length * 7919);
+  const recordsOf = (keys, gone = [false]) =>
+    keys.map((k) => ({ k, n: pick([1, 2, 3]), u: pick([1, 2, null]), v: pick([1, 2, 3, 4, 5]), gone: pick(gone) }));
+  const any = Array.from({ length: 20 }, () => pick([1, 2, 7, 8, 30, 31, null]));
+  const batches = [
+    recordsOf([1, 2, null, null]),
+    recordsOf([3, 4, 5, 6]),
+    [...recordsOf([7, 8, 9]), { k: 10, v: 9, gone: true }],
+    recordsOf([11, 12, 13, 14]),
+    recordsOf([15, 16, 17, 18]),
+    recordsOf([10, 19, 20, name === 'replace' ? 20 : 21]),
+    recordsOf(any, [false, false, true]),
+  ];
+  const records = batches.flat().map((record) => ({ n: null, u: null, ...record }));
+  await expectAsModel(new Rig(await Workspace.open()), load, records, [4, 4, 4, 4, 4, 4, 10, 10]);
+});
+
 onBothTargets((open) => {
-  test.each(Object.entries(CASES))(
-    '%s ends as if records came singly, at any batch size',
-    async (name, [columns, into, rules]) => {
-      const pick = picker(name.length * 7919);
-      const keys = [1, 2, 3, 4];
-      const records = Array.from({ length: 24 }, (_, index) => ({
-        k: pick([...keys, ...keys, null]),
-        ks: [pick(keys), pick(keys)],
-        n: pick([1, 1, 2, 2, 3, 0, 4, -1, -2, 1, LARGEST_INT - 2]),
-        u: pick([1, 2, 3, 4, 5, 6, null]),
-        v: (index >> 2) + pick([0, 1, 2, 3, 4]),
-        gone: pick([false, false, false, false, true]),
-      }));
-      const expected = model(records, rules);
-      const rig = await open();
-      for (const size of [9, 24]) {
-        const { rows, errors, ...counts } = await rig.load(columns, into, records, size);
-        expect({ ...counts, rows: rows.map((row) => JSON.stringify(row)).sort() }).toEqual(expected);
-      }
-    },
-  );
+  test.each(Object.entries(CASES))('%s ends as if records came singly, at any batch size', async (name, load) => {
+    const pick = picker(name.length * 7919);
+    const keys = [1, 2, 3, 4];
+    const records = Array.from({ length: 24 }, (_, index) => ({
+      k: pick([...keys, ...keys, null]),
+      ks: [pick(keys), pick(keys)],
+      n: pick([1, 1, 2, 2, 3, 0, 4, -1, -2, 1, LARGEST_INT - 2]),
+      u: pick([1, 2, 3, 4, 5, 6, null]),
+      v: (index >> 2) + pick([0, 1, 2, 3, 4]),
+      gone: pick([false, false, false, false, true]),
+    }));
+    const rig = await open();
+    for (const size of [9, 24]) await expectAsModel(rig, load, records, size);
+  });
+
+  test('a column may be called rowid', async () => {
+    const records = ['a', 'b', 'c'].map((rowid) => ({ k: 1, rowid }));
+    const into = 'INTO {t} SELECT $k, $rowid ON DUPLICATE KEY UPDATE rowid = rowid || VALUES(rowid)';
+    expect((await (await open()).load('k INT UNIQUE, rowid TEXT', into, records, 2)).rows).toEqual([[1, 'abc']]);
+  });
 
   test('counters take NULLs, and an overflow on the way, as if records came singly', async () => {
     const rig = await open();

@@ -53,11 +53,12 @@ export class Rig {
     await this.workspace.sql(`CREATE ${this.definition}`);
   }
 
-  /** Loads records in runs of `size`, each in a commit of its own. Each has its index as field `i`, by which those rejected are given. */
+  /** Loads records in runs of `size`, or of a list of sizes, each in a commit of its own. Each has its index as field `i`, by which those rejected are given. */
   async feed(records, size = records.length) {
-    for (let start = 0; start < records.length; start += size) {
+    for (let start = 0, end = 0, run = 0; start < records.length; start = end) {
+      end = start + (size[run++] ?? size);
       const lines = records
-        .slice(start, start + size)
+        .slice(start, end)
         .map((record, index) => `${JSON.stringify({ ...record, i: start + index })}\n`);
       this.workspace.writeOld(`${this.folder}/${String(++this.files).padStart(5, '0')}.json`, lines.join(''));
       expect(await this.workspace.run('START PIPELINE p ERROR LIMIT -1'), this.workspace.logs.at(-1)).toBe(true);

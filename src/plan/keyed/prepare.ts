@@ -89,9 +89,6 @@ export function prepareKeyed(
   );
   const assignments = handled.map((column) => {
     const given = block.assignments.find((each) => each.column?.name === column.name);
-    // The merge numbers its rows by DuckDB's own column of that name.
-    if (foldName(column.name) === 'rowid')
-      throw new StatementError('A keyed load cannot give a column called rowid.', at);
     if (given) return given;
     if (column.generated) throw new StatementError(`UPDATE cannot use ${column.name}, which the table computes.`, at);
     const isUnused = onlyDeletes(block) && !key.columns.includes(column.name);

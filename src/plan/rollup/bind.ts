@@ -71,9 +71,9 @@ class RollupBinder {
       this.declare(name, step);
       const groups = this.groups();
       const merged = await groups.compute(step.merged(name), []);
-      // Only in a sum is infinity an overflow.
+      // Only a sum can overflow, as to infinity. The rest are quicker to plan without a guard.
       const value = converted(
-        role === 'sum' ? merged : { ...merged, fault: () => undefined },
+        role === 'sum' ? merged : { ...merged, fault: () => undefined, mayThrow: false },
         column.type,
         groups.rules,
       );
