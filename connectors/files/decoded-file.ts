@@ -1,9 +1,11 @@
 import { type Decoder, RESTART } from '../../src/codecs/decoder.ts';
 import { allocate, recycle } from '../../src/core/buffers.ts';
 import { FileInput } from './file-input.ts';
+import type { ReadContext } from './opening.ts';
+import { Spill } from './spill.ts';
 import { type FileVersion, Interrupted, type OpenFile } from './store.ts';
 
-/** Content up to this size is kept from the first pass, and needs no second. */
+/** Content up to this size is kept in memory. */
 const HELD_BYTES = 32 * 1024 * 1024;
 const USUAL_RATIO = 8;
 const RESTART_SPACING_BYTES = 256 * 1024;
@@ -16,6 +18,8 @@ export interface Restart {
   readonly content: number;
 }
 
+type DecodeContext = Pick<ReadContext, 'isWanted' | 'dataDirectory'>;
+
 const FIRST: Restart = { raw: 0, content: 0 };
 
 /** A decoding that is under way. `piece` is the content from `position` on. */
@@ -27,7 +31,7 @@ interface Cursor {
 
 /**
  * What a file decodes to, as a file. A first pass finds its size and meets any damage, so that
- * nothing is loaded from bytes whose checksum then fails.
+ * nothing is loaded from bytes whose checksum then fails. Only content that there is no room to keep needs a second.
  */
 export class DecodedFile implements OpenFile {
   file: FileVersion;
@@ -35,18 +39,19 @@ export class DecodedFile implements OpenFile {
   readonly restarts: Restart[];
   private readonly inner: OpenFile;
   private readonly decode: Decoder;
-  private readonly isWanted: () => boolean;
-  /** The content from `heldFrom` to its end. */
+  private readonly context: DecodeContext;
+  /** One of these two may have the content from `heldFrom` to its end. */
   private held: Buffer<ArrayBuffer> | undefined;
+  private spill: Spill | undefined;
   private heldFrom = 0;
   private cursor: Cursor | undefined;
 
-  constructor(inner: OpenFile, decode: Decoder, restarts: readonly Restart[], isWanted: () => boolean) {
+  constructor(inner: OpenFile, decode: Decoder, restarts: readonly Restart[], context: DecodeContext) {
     this.file = inner.file;
     this.inner = inner;
     this.decode = decode;
     this.restarts = [...restarts];
-    this.isWanted = isWanted;
+    this.context = context;
   }
 
   /** Makes the first pass, over what follows the last known restart. */
@@ -57,10 +62,11 @@ export class DecodedFile implements OpenFile {
     this.heldFrom = start.content;
     this.held = allocate(Math.min(input.remaining * USUAL_RATIO, HELD_BYTES));
     for await (const piece of this.decode(input)) {
-      if (!this.isWanted()) throw new Interrupted();
+      if (!this.context.isWanted()) throw new Interrupted();
       if (piece === RESTART) this.addRestart({ raw: input.position, content: start.content + length });
       else {
-        this.hold(piece, length);
+        if (length + piece.length <= HELD_BYTES) this.hold(piece, length);
+        else await this.overflow(piece, length);
         length += piece.length;
       }
     }
@@ -72,11 +78,13 @@ export class DecodedFile implements OpenFile {
     if (position >= end) return 0;
     if (this.held && position >= this.heldFrom)
       return this.held.copy(into, 0, position - this.heldFrom, end - this.heldFrom);
+    if (this.spill && position >= this.heldFrom)
+      return this.spill.read(into.subarray(0, end - position), position - this.heldFrom);
     const cursor = await this.cursorBefore(position);
     while (cursor.position < end) {
       if (cursor.piece.length === 0) {
         const { value, done } = await cursor.pieces.next();
-        if (done || !this.isWanted()) throw new Interrupted();
+        if (done || !this.context.isWanted()) throw new Interrupted();
         if (value !== RESTART) cursor.piece = value;
       }
       const isSkipped = cursor.position < position;
@@ -95,6 +103,7 @@ export class DecodedFile implements OpenFile {
   /** Leaves the file below it open. */
   async close(): Promise<void> {
     this.replaceHeld(undefined);
+    await this.spill?.close();
     await this.cursor?.pieces.return();
   }
 
@@ -116,13 +125,27 @@ export class DecodedFile implements OpenFile {
 
   private hold(piece: Uint8Array, at: number): void {
     const end = at + piece.length;
-    if (end > HELD_BYTES) this.replaceHeld(undefined);
-    else if (this.held && end > this.held.length) {
+    if (this.held && end > this.held.length) {
       const larger = allocate(Math.min(end * 2, HELD_BYTES));
       this.held.copy(larger, 0, 0, at);
       this.replaceHeld(larger);
     }
     this.held?.set(piece, at);
+  }
+
+  private async overflow(piece: Uint8Array, at: number): Promise<void> {
+    if (this.held) {
+      this.spill = new Spill(this.context.dataDirectory);
+      await this.spillOn(this.held.subarray(0, at));
+      this.replaceHeld(undefined);
+    }
+    await this.spillOn(piece);
+  }
+
+  private async spillOn(bytes: Uint8Array): Promise<void> {
+    if (!this.spill || (await this.spill.append(bytes))) return;
+    await this.spill.close();
+    this.spill = undefined;
   }
 
   private replaceHeld(held: DecodedFile['held']): void {

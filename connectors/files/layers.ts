@@ -52,7 +52,7 @@ async function examine(
   const layers: DecodedFile[] = [];
   const top = (): OpenFile => layers.at(-1) ?? snapshot;
   const add = (decoder: Decoder): Promise<void> => {
-    const layer = new DecodedFile(top(), decoder, memory?.restarts[layers.length] ?? [], context.isWanted);
+    const layer = new DecodedFile(top(), decoder, memory?.restarts[layers.length] ?? [], context);
     layers.push(layer);
     return layer.survey();
   };

@@ -6,7 +6,7 @@ import type { MarkOrigin } from './mark.ts';
 import type { FileOptions } from './options.ts';
 import type { OpenFile } from './store.ts';
 
-export interface ReadContext extends Pick<SourceContext, 'credits' | 'reading'> {
+export interface ReadContext extends Pick<SourceContext, 'credits' | 'reading' | 'dataDirectory'> {
   readonly compression: FileOptions['compression_method'];
   /** False once the run has ended. */
   isWanted(): boolean;

@@ -1,4 +1,4 @@
-import { renameSync } from 'node:fs';
+import { readdirSync, renameSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { randomFrom } from '../../bench/data.ts';
 import { DecodedFile } from '../../connectors/files/decoded-file.ts';
@@ -6,6 +6,7 @@ import { loadBlockCodec } from '../../src/codecs/blocks.ts';
 import { loadDecompressor } from '../../src/codecs/compression.ts';
 import { UnreadableFile } from '../../src/core/errors.ts';
 import { killedAt } from '../support/crash.ts';
+import { Folder } from '../support/folder.ts';
 import { memoryFile } from '../support/memory-file.ts';
 import { PACKERS } from '../support/packers.ts';
 import { Workspace } from '../support/workspace.ts';
@@ -13,14 +14,14 @@ import { Workspace } from '../support/workspace.ts';
 const { gzip } = PACKERS;
 const lines = (from, to) => Array.from({ length: to - from }, (_, index) => `${from + index}\n`).join('');
 
-async function surveyed(method, bytes) {
-  const content = new DecodedFile(memoryFile(bytes), await loadDecompressor(method), [], () => true);
+async function surveyed(method, file, dataDirectory) {
+  const content = new DecodedFile(file, await loadDecompressor(method), [], { isWanted: () => true, dataDirectory });
   await content.survey();
   return content;
 }
 
 async function unpacked(method, bytes) {
-  const content = await surveyed(method, bytes);
+  const content = await surveyed(method, memoryFile(bytes));
   const into = Buffer.alloc(content.file.size);
   await content.read(into, 0);
   return into.toString();
@@ -69,14 +70,22 @@ for (const [method, { pack, reason }] of Object.entries(PACKERS)) {
         }
       });
 
-    test('content too large to hold comes in bounded pieces, and is read from any byte', async () => {
+    test('large content is read from any byte, and is decoded again only where no disk takes it', async () => {
       const size = 34 * 2 ** 20;
-      const content = await surveyed(method, pack(Buffer.concat([Buffer.alloc(size, 'a'), Buffer.from('end')])));
-      const into = Buffer.alloc(8);
-      expect(content.file.size).toBe(size + 3);
-      expect(into.toString('latin1', 0, await content.read(into, size - 2))).toBe('aaend');
-      expect(into.toString('latin1', 0, await content.read(into, 5))).toBe('aaaaaaaa');
-      await content.close();
+      const packed = pack(Buffer.concat([Buffer.from('start'), Buffer.alloc(size - 5, 'a'), Buffer.from('end')]));
+      const folder = new Folder();
+      for (const hasDisk of [true, false]) {
+        const file = memoryFile(packed);
+        const content = await surveyed(method, file, folder.path(hasDisk ? '.' : 'missing'));
+        const firstPass = file.reads.length;
+        const into = Buffer.alloc(8);
+        expect(content.file.size).toBe(size + 3);
+        expect(into.toString('latin1', 0, await content.read(into, size - 2))).toBe('aaend');
+        expect(into.toString('latin1', 0, await content.read(into, 2))).toBe('artaaaaa');
+        expect(file.reads.length === firstPass).toBe(hasDisk);
+        expect(readdirSync(folder.root)).toEqual([]);
+        await content.close();
+      }
     });
   });
 }
