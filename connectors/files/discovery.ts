@@ -34,7 +34,7 @@ export class Discovery {
 
   async sweep(): Promise<Discovered> {
     const { store, ledger, gone } = this;
-    const { files, problems } = await store.list();
+    const { files, problems } = await store.list((file) => ledger.known(file));
     const found = await this.recognise(files, new Map());
     const unfound = (): Entry[] => [...ledger.entries].filter((entry) => !found.has(entry));
     if (store.listOthers && unfound().some((entry) => !gone.has(entry)))

@@ -122,6 +122,15 @@ export class FileLedger {
     return identity === undefined ? undefined : this.byIdentity.get(identity);
   }
 
+  /** The ledger's own copy of a file, if it has one, so that a sweep does not hold a second of each. */
+  known(file: FileVersion): FileVersion {
+    const entry = this.named(file.name);
+    // A restored entry lacks the time of creation, which only a read needs.
+    return entry && isSameFile(entry.file, file) && (!entry.isDue || entry.file.created === file.created)
+      ? entry.file
+      : file;
+  }
+
   placeOf({ id }: Entry): Place {
     return this.ledger.checkpoints.get(id)?.horizon?.place ?? START;
   }

@@ -38,19 +38,20 @@ const NO_BYTES: FileMark = { length: 0, all: 0, head: 0, tail: 0, tailLength: 0 
 export function extendMark(origin: MarkOrigin, bytes: Uint8Array, mark = NO_BYTES): FileMark {
   const tail = bytes.subarray(-WINDOW_BYTES);
   if (bytes.length === 0) return { ...mark, ...origin };
-  return {
-    identity: origin.identity,
-    version: origin.version,
-    supersedes: origin.supersedes,
-    formerNames: origin.formerNames,
-    coding: origin.coding,
-    scale: origin.scale,
+  const { identity, version, supersedes, formerNames, coding, scale } = origin;
+  const extended = {
+    identity,
+    version,
     length: mark.length + bytes.length,
     all: crc32(bytes, mark.all),
     head: mark.length < WINDOW_BYTES ? crc32(bytes.subarray(0, WINDOW_BYTES - mark.length), mark.head) : mark.head,
     tail: crc32(tail),
     tailLength: tail.length,
   };
+  // The ledger keeps a mark for every file, and most have no use for these.
+  return (supersedes ?? formerNames ?? coding ?? scale)
+    ? Object.assign(extended, { supersedes, formerNames, coding, scale })
+    : extended;
 }
 
 async function hashOf(opened: OpenFile, start: number, length: number): Promise<number | undefined> {

@@ -45,8 +45,8 @@ export interface FileStore {
   readonly concurrency: number;
   /** Whether the pipeline's filter takes this name. */
   selects(name: string): boolean;
-  /** The selected files. */
-  list(): Promise<Listing>;
+  /** The selected files. In the place of each, it may keep the equal one that `known` gives. */
+  list(known?: (file: FileVersion) => FileVersion): Promise<Listing>;
   /** The files beside those, where renamed ones may be. */
   listOthers?(): Promise<Listing>;
   /** How long to rely on wake-ups after a sweep that took this long. */

@@ -75,9 +75,9 @@ export class DirectoryStore implements FileStore {
     return name.startsWith(this.root) && this.filter.matches(name.slice(this.root.length).replaceAll(sep, '/'));
   }
 
-  async list(): Promise<Listing> {
+  async list(known?: (file: FileVersion) => FileVersion): Promise<Listing> {
     this.calls = await callsFor(this.root);
-    if (!this.stated) return this.walk((name) => this.selects(name));
+    if (!this.stated) return this.walk((name) => this.selects(name), known);
     const problems: ListingProblem[] = [];
     const files = await concurrently([...this.stated], this.concurrency, async (name) => {
       const refusals: ListingProblem[] = [];
@@ -97,7 +97,7 @@ export class DirectoryStore implements FileStore {
     return Math.max(LEAST_SWEEP_INTERVAL_MS, tookMs * SWEEP_DUTY);
   }
 
-  private async walk(isWanted: (name: string) => boolean): Promise<Listing> {
+  private async walk(isWanted: (name: string) => boolean, known = (file: FileVersion) => file): Promise<Listing> {
     const files: FileVersion[] = [];
     const problems: ListingProblem[] = [];
     const visit = async (folder: string, depth: number, ancestors: readonly string[]): Promise<void> => {
@@ -122,7 +122,7 @@ export class DirectoryStore implements FileStore {
         const group = children.slice(start, start + STATS_AT_ONCE).filter((child) => !child.isDirectory());
         const names = group.map((child) => [folder, child.name].join('')).filter(isWanted);
         for (const file of await Promise.all(names.map((name) => this.stat(name, problems))))
-          if (file) files.push(file);
+          if (file) files.push(known(file));
         if (start > 0) await setImmediate();
       }
       for (const child of depth < this.filter.depth ? children : []) {

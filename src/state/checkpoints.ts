@@ -2,7 +2,9 @@ import { restrainHeap } from '../core/heap.ts';
 import type { Ledger } from '../core/source.ts';
 import type { Checkpoint, Horizon, StreamNote } from '../core/stream.ts';
 import type { Advance } from '../core/target.ts';
+import { shareFormat, shareTexts } from './sharing.ts';
 import type { Store } from './store.ts';
+import { Totals } from './totals.ts';
 
 const NOTE_DELAY_MS = 250;
 /** LevelDB holds a batch in memory several times over. */
@@ -12,19 +14,20 @@ function prefixOf(pipelineId: string): string {
   return `stream/${pipelineId}/`;
 }
 
-function isSameHorizon(left: Horizon | undefined, right: Horizon | undefined): boolean {
-  const summary = (horizon: Horizon | undefined): string =>
-    horizon
-      ? `${horizon.epoch} ${horizon.place.position} ${horizon.loaded} ${horizon.filtered} ${horizon.rejected}`
-      : '';
-  return summary(left) === summary(right);
+function isSameHorizon(left: Horizon, right: Horizon | undefined): boolean {
+  return (
+    left.epoch === right?.epoch &&
+    left.place.position === right.place.position &&
+    left.loaded === right.loaded &&
+    left.filtered === right.filtered &&
+    left.rejected === right.rejected
+  );
 }
 
 /** One pipeline's checkpoints and ledger. They are never synced: the target has the last word. */
 export class Checkpoints implements Ledger {
   readonly checkpoints: Map<string, Checkpoint>;
-  /** Grows with each change. */
-  version = 0;
+  readonly totals = new Totals();
   private readonly store: Pick<Store, 'write'>;
   private readonly prefix: string;
   private readonly unsaved = new Set<string>();
@@ -35,6 +38,7 @@ export class Checkpoints implements Ledger {
     this.store = store;
     this.prefix = prefix;
     this.checkpoints = checkpoints;
+    for (const checkpoint of checkpoints.values()) this.totals.count(checkpoint, 1);
   }
 
   static async load(store: Store, pipelineId: string): Promise<Checkpoints> {
@@ -52,33 +56,35 @@ export class Checkpoints implements Ledger {
 
   /** Takes the target's horizons in place of ours, whether they are ahead or behind. */
   reconcile(horizons: ReadonlyMap<string, Horizon>): Promise<void> {
-    for (const streamId of new Set([...this.checkpoints.keys(), ...horizons.keys()])) {
-      const horizon = horizons.get(streamId);
-      const known = this.checkpoints.get(streamId);
-      if (!isSameHorizon(horizon, known?.horizon)) this.change(streamId, { horizon });
+    for (const [streamId, { horizon, note }] of this.checkpoints)
+      if (horizon && !horizons.has(streamId)) this.change(streamId, { horizon: undefined, note });
+    for (const [streamId, horizon] of horizons) {
+      const { horizon: known, note } = this.checkpoints.get(streamId) ?? {};
+      shareFormat(horizon);
+      if (note) shareTexts(note, horizon);
+      if (!isSameHorizon(horizon, known)) this.unsaved.add(streamId);
       // The writer keeps its horizons, so sharing them saves a copy of each.
-      else this.checkpoints.set(streamId, { horizon, note: known?.note });
+      this.put(streamId, { horizon, note });
     }
     return this.save();
   }
 
   record(advances: readonly Advance[]): Promise<void> {
-    for (const { streamId, to } of advances) this.change(streamId, { horizon: to });
-    return this.save();
-  }
-
-  forget(streamIds: readonly string[]): Promise<void> {
-    for (const streamId of streamIds) {
-      this.checkpoints.delete(streamId);
-      this.version++;
-      this.unsaved.add(streamId);
+    for (const { streamId, to } of advances) {
+      shareFormat(to);
+      this.change(streamId, { horizon: to, note: this.checkpoints.get(streamId)?.note });
     }
     return this.save();
   }
 
+  forget(streamIds: readonly string[]): Promise<void> {
+    for (const streamId of streamIds) this.change(streamId, undefined);
+    return this.save();
+  }
+
   note(streamId: string, note: StreamNote | undefined): void {
-    this.change(streamId, { note });
-    if (!note && !this.checkpoints.get(streamId)?.horizon) this.checkpoints.delete(streamId);
+    const known = this.checkpoints.get(streamId);
+    this.change(streamId, note || known?.horizon ? { horizon: known?.horizon, note: note ?? known?.note } : undefined);
     // A failure here shows again at the next commit's checkpoint.
     this.timer ??= setTimeout(() => this.save().catch(() => {}), NOTE_DELAY_MS).unref();
   }
@@ -99,14 +105,16 @@ export class Checkpoints implements Ledger {
     return this.saving;
   }
 
-  private change(streamId: string, change: Checkpoint): void {
-    const { horizon, note } = this.checkpoints.get(streamId) ?? {};
-    this.checkpoints.set(streamId, {
-      horizon: 'horizon' in change ? change.horizon : horizon,
-      note: change.note ?? note,
-    });
+  private change(streamId: string, checkpoint: Checkpoint | undefined): void {
+    this.put(streamId, checkpoint);
     this.unsaved.add(streamId);
-    this.version++;
+  }
+
+  private put(streamId: string, checkpoint: Checkpoint | undefined): void {
+    this.totals.count(this.checkpoints.get(streamId), -1);
+    this.totals.count(checkpoint, 1);
+    if (checkpoint) this.checkpoints.set(streamId, checkpoint);
+    else this.checkpoints.delete(streamId);
     restrainHeap(this.checkpoints.size);
   }
 }

@@ -54,8 +54,11 @@ export class Store {
   read<Value>(prefix: string): Promise<Map<string, Value>> {
     return this.use(async () => {
       const values = new Map<string, Value>();
-      for await (const [key, value] of this.level.iterator({ ...rangeOf(prefix), highWaterMarkBytes: 1024 * 1024 }))
-        restrainHeap(values.set(key.slice(prefix.length), value as Value).size);
+      const start = Buffer.byteLength(prefix);
+      // A slice of a string would keep all of it.
+      const options = { ...rangeOf(prefix), highWaterMarkBytes: 1024 * 1024 };
+      for await (const [key, value] of this.level.iterator<Buffer, Value>(options))
+        restrainHeap(values.set(key.toString('utf8', start), value).size);
       return values;
     });
   }
@@ -99,8 +102,8 @@ export class Store {
   }
 }
 
-function rangeOf(prefix: string): { gte: string; lt: string } {
-  return { gte: prefix, lt: `${prefix}\u{10ffff}` };
+function rangeOf(prefix: string): { gte: Buffer; lt: Buffer; keyEncoding: string } {
+  return { gte: Buffer.from(prefix), lt: Buffer.from(`${prefix}\u{10ffff}`), keyEncoding: 'buffer' };
 }
 
 function failureOf(error: unknown): Failure {
