@@ -113,7 +113,7 @@ test.each([
     '',
     (code, price, ratio) => `{"code":${/^(0|\+)/.test(code) ? `"${code}"` : code},"price":${price},"ratio":${ratio}}`,
   ],
-])('in %s, a value past the sample is exact or is rejected', async (format, header, line) => {
+])('P3: in %s, a value past the sample is exact or is rejected', async (format, header, line) => {
   const { workspace, draft, contents } = await open();
   const late = [
     ['007', '1.25', '0.5'],
