@@ -72,7 +72,11 @@ export class RangeReader implements FileBytes {
   }
 
   private async readRun({ start, end, pieces }: Run): Promise<void> {
-    if (pieces.length === 1) return void (await this.snapshot.readRange(pieces[0].into, start));
+    const { buffer, byteOffset } = pieces[0].into;
+    const isInPlace =
+      pieces.reduce((sum, { into }) => sum + into.length, 0) === end - start &&
+      pieces.every((piece) => piece.into.byteOffset - byteOffset === piece.start - start);
+    if (isInPlace) return void (await this.snapshot.readRange(new Uint8Array(buffer, byteOffset, end - start), start));
     const bytes = allocate(end - start);
     await this.snapshot.readRange(bytes, start);
     for (const piece of pieces) bytes.copy(piece.into, 0, piece.start - start);
