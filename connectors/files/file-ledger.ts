@@ -110,7 +110,8 @@ export class FileLedger {
     // Another writer may have met one of these under another name, and loaded it as that name's stream.
     for (const entry of unbegun) {
       const rival = this.identified(entry.file.identity);
-      if (!rival || this.placeOf(rival) === START) this.index(entry);
+      if (rival && this.placeOf(rival) !== START) ledger.note(entry.id, undefined);
+      else this.index(entry);
     }
   }
 

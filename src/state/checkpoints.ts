@@ -93,15 +93,17 @@ export class Checkpoints implements Ledger {
   save(): Promise<void> {
     clearTimeout(this.timer);
     this.timer = undefined;
-    const changes = Array.from(
-      this.unsaved,
-      (streamId) => [this.prefix + streamId, this.checkpoints.get(streamId)] as const,
-    );
+    const streamIds = [...this.unsaved];
+    const changes = streamIds.map((streamId) => [this.prefix + streamId, this.checkpoints.get(streamId)] as const);
     this.unsaved.clear();
     for (let start = 0; start < changes.length; start += CHANGES_AT_ONCE) {
       const earlier = start === 0 ? this.saving.catch(() => {}) : this.saving;
       this.saving = earlier.then(() => this.store.write(changes.slice(start, start + CHANGES_AT_ONCE), false));
     }
+    // The next save tries these again, and does not just repeat this one's failure.
+    this.saving.catch(() => {
+      for (const streamId of streamIds) this.unsaved.add(streamId);
+    });
     return this.saving;
   }
 
