@@ -55,7 +55,7 @@ export class DuckDbTarget implements HomeTarget {
     return table;
   }
 
-  async addColumns(table: Table, columns: readonly TableColumn[], isForRollup: boolean): Promise<void> {
+  async addColumns(table: Table, columns: readonly TableColumn[]): Promise<void> {
     const { warehouse } = this;
     const { addColumns } = await import('../merge/add-columns.ts');
     await warehouse.changes.during(() =>
@@ -65,7 +65,6 @@ export class DuckDbTarget implements HomeTarget {
           qualified(table),
           columns,
           ({ type }) => type.sql,
-          isForRollup,
         ),
       ),
     );

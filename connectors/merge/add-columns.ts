@@ -8,9 +8,8 @@ export async function addColumns(
   table: string,
   columns: readonly TableColumn[],
   typeOf: (column: TableColumn) => string,
-  isForRollup: boolean,
 ): Promise<void> {
-  if (isForRollup && (await run(`SELECT 1 FROM ${table} LIMIT 1`)).length > 0) {
+  if (columns.some(({ isRollupState }) => isRollupState) && (await run(`SELECT 1 FROM ${table} LIMIT 1`)).length > 0) {
     const names = columns.map(({ name }) => name).join(', ');
     throw new PenstockError(
       `The rollup needs to add ${names} to ${table}, and cannot tell what they hold for the rows that are there. Load an empty table.`,

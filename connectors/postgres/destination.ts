@@ -51,15 +51,9 @@ class PostgresDestination implements Destination {
     return session.snapshot(() => holdingsOf(session, pipeline, tallies)).finally(() => this.release(session));
   }
 
-  async addColumns(name: RemoteName, columns: readonly TableColumn[], isForRollup: boolean): Promise<void> {
+  async addColumns(name: RemoteName, columns: readonly TableColumn[]): Promise<void> {
     await this.transaction(async (session) =>
-      addColumns(
-        (sql) => session.query(sql),
-        (await describeTable(session, name)).sql,
-        columns,
-        declarationOf,
-        isForRollup,
-      ),
+      addColumns((sql) => session.query(sql), (await describeTable(session, name)).sql, columns, declarationOf),
     );
   }
 

@@ -79,7 +79,7 @@ export interface Destination {
   /** Reads what it holds of a pipeline, and counts tables as of the same moment. It writes nothing, and fences nobody. */
   inspect?(pipeline: string, tallies: readonly Tally[]): Promise<Holdings>;
   /** One whose tables have `keys` has this. */
-  addColumns?(name: RemoteName, columns: readonly TableColumn[], isForRollup: boolean): Promise<void>;
+  addColumns?(name: RemoteName, columns: readonly TableColumn[]): Promise<void>;
   /** Removes the pipeline's rejected records that are older than this. It fences nobody. */
   expireRejected?(pipeline: string, tables: readonly RemoteName[], seconds: number): Promise<void>;
   createTable?(creation: RemoteCreation): Promise<void>;

@@ -16,6 +16,8 @@ export interface TableColumn {
   /** Its default, as the `SqlEngine` can compute it. */
   readonly defaultSql?: string;
   readonly generated: boolean;
+  /** It is to be added for a rollup, which cannot tell what it holds for rows that are there. */
+  readonly isRollupState?: boolean;
 }
 
 export interface TableName {
@@ -141,7 +143,7 @@ export interface Reposition {
 export interface Target {
   describeTable(name: readonly string[]): Promise<Table>;
   /** Adds columns to a table that has `keys`. Those for a rollup are refused unless it is empty. */
-  addColumns(table: Table, columns: readonly TableColumn[], isForRollup: boolean): Promise<void>;
+  addColumns(table: Table, columns: readonly TableColumn[]): Promise<void>;
   /**
    * Gives the pipeline's id and horizons. A known name with another fingerprint is refused,
    * unless `replace` is set, which also raises the epochs.

@@ -71,7 +71,7 @@ export class Planner {
     const graph = await this.plan(definition, database, stamp);
     if (stamp) await this.checkForCluster(definition.spec, graph, database);
     if (!graph.rollup?.additions.length) return graph;
-    for (const { table, columns } of graph.rollup.additions) await graph.target.addColumns(table, columns, true);
+    for (const { table, columns } of graph.rollup.additions) await graph.target.addColumns(table, columns);
     return this.plan(definition, database, stamp);
   }
 

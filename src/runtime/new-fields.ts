@@ -54,7 +54,7 @@ export async function addFields(
       `${source} has new fields for ${tableLabel(table)}, but ${problem}. Keep them with METADATA('rescued') in place of ON NEW FIELD ADD COLUMN.`,
     );
   const columns = names.map((name) => ({ name, type: TEXT, nullable: true, hasDefault: false, generated: false }));
-  await graph.target.addColumns(table, columns, false);
+  await graph.target.addColumns(table, columns);
   const grown = await plan();
   const [missing] = lacking(grown, names);
   if (missing) throw new PenstockError(`${tableLabel(table)} did not take a column ${JSON.stringify(missing)}.`);

@@ -85,9 +85,9 @@ export class Targets implements Target {
     }
   }
 
-  async addColumns(table: Table, columns: readonly TableColumn[], isForRollup: boolean): Promise<void> {
-    if (table.connection === undefined) return this.home.addColumns(table, columns, isForRollup);
-    await (await this.open(table.connection)).destination.addColumns?.(remoteName(table), columns, isForRollup);
+  async addColumns(table: Table, columns: readonly TableColumn[]): Promise<void> {
+    if (table.connection === undefined) return this.home.addColumns(table, columns);
+    await (await this.open(table.connection)).destination.addColumns?.(remoteName(table), columns);
   }
 
   async register(registration: Registration, replace: boolean): Promise<Pick<TargetWriter, 'pipelineId' | 'horizons'>> {

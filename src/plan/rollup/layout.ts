@@ -98,7 +98,7 @@ export async function layoutOf(block: MatchedBlock, environment: Environment): P
       if (!type)
         throw new StatementError(`The argument of ${kind} is untyped. Cast it, as in ${kind}($a::TIMESTAMP).`, call.at);
       const column = { name, type, nullable: true, hasDefault: false, generated: false };
-      additions.push(column);
+      additions.push({ ...column, isRollupState: true });
       return { role, column };
     });
     return { ...aggregate, states };
