@@ -10,6 +10,7 @@ import { type Input, type IntoPlan, inputsOf, joinsOf, TOMBSTONE } from './plan.
 import { rowsOf } from './rows.ts';
 import { screen } from './screen.ts';
 import { type StagedInputs, stageInputs } from './stage.ts';
+import { unchangedBy } from './unchanged.ts';
 
 /** A pipeline's INTO blocks, run by the SQL engine over a staged batch. */
 export class SelectTransform implements Transform {
@@ -31,12 +32,12 @@ export class SelectTransform implements Transform {
 
   async stage(batch: Batch, takes = (_: Table) => true): Promise<StagedBatch> {
     if (this.takesTombstones) takeTombstones(batch);
-    return selectFrom(
-      this.engine,
-      this.blocks.filter(({ table }) => takes(table)),
-      await stageInputs(this.engine, this.inputs, batch),
-      batch,
-    );
+    const blocks = this.blocks.filter(({ table }) => takes(table));
+    const staged = await stageInputs(this.engine, this.inputs, batch);
+    return {
+      ...(await selectFrom(this.engine, blocks, staged, batch)),
+      unchanged: (index) => unchangedBy(blocks[index], this.inputs, staged),
+    };
   }
 }
 

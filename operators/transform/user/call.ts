@@ -104,12 +104,13 @@ async function gather(given: unknown): Promise<unknown[]> {
 function outcomeOf(kind: Step['kind'], { values, records }: Rows, results: unknown[]): Rows {
   if (kind === 'map') return { values: results, records };
   const rows: Rows = { values: [], records: [] };
-  results.forEach((result, index) => {
-    if (!result) return;
-    for (const value of kind === 'filter' ? [values[index]] : (result as unknown[])) {
-      rows.values.push(value);
+  for (let index = 0; index < results.length; index++) {
+    const result = results[index] as unknown[] | undefined;
+    const count = !result ? 0 : kind === 'filter' ? 1 : result.length;
+    for (let item = 0; item < count; item++) {
+      rows.values.push(kind === 'filter' ? values[index] : result?.[item]);
       rows.records.push(records[index]);
     }
-  });
+  }
   return rows;
 }

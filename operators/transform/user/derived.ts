@@ -41,9 +41,9 @@ export function derive(writer: RowWriter, { values, records }: Rows, batch: Batc
     const refusal = writer.write(values[index], index);
     if (refusal) batch.reject(records[index], refusal);
     else table.add(records[index], 0, 0);
-    if (table.count === table.capacity) derived.push(table.pack());
+    if (table.count === table.capacity) derived.push(writer.pack());
   }
-  if (table.count > 0) derived.push(table.pack());
+  if (table.count > 0) derived.push(writer.pack());
   return derived;
 }
 
@@ -88,7 +88,7 @@ export async function stageDerived(
   const rows = Object.assign(new Batch(runs), { reject: batch.reject.bind(batch) });
   origins.set(rows.firstRows, { batch, runs });
   const staged = await transform.stage(rows, takes);
-  return { ...staged, rows: staged.rows.map((each) => ({ ...each, multiplies: true })) };
+  return { ...staged, unchanged: undefined, rows: staged.rows.map((each) => ({ ...each, multiplies: true })) };
 }
 
 export function derivingEngine(engine: SqlEngine): SqlEngine {

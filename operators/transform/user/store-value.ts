@@ -1,79 +1,40 @@
+/// <reference lib="es2024.string" />
 import { isNested } from '../../../src/core/column-type.ts';
 import type { Field } from '../../../src/core/field.ts';
-import { arenaBytes, arenaDoubles, arenaInts, arenaLongs, storeLong } from '../../extract/columns/arena.ts';
+import { arenaBytes, storeLong } from '../../extract/columns/arena.ts';
 import type { Column } from '../../extract/columns/column.ts';
 import { Input } from '../../extract/columns/input.ts';
 import { PRESENT } from '../../extract/columns/states.ts';
 import { TypedColumn } from '../../extract/columns/typed-column.ts';
 import { bytesFor, spell } from './spell.ts';
+import type { TextQueue } from './text-queue.ts';
 
-/** Puts a value that is not null in a row of a column. It throws for one that has no exact spelling. */
+/** Puts a value in a row of a column. It throws for one that has no exact spelling. */
 export type Store = (value: unknown, row: number) => void;
 
-const SHORT_TEXT = 64;
-/** Short texts go here. A reader may look past the end of one, and stops at the zero. */
-const short = new Input();
-short.reserve(SHORT_TEXT);
-const long = new Input();
+const input = new Input();
 
-/** Says whether the text was short and ASCII, which a loop copies faster than a native call does. */
-function storeShort(column: Column, text: string, row: number): boolean {
-  const { length } = text;
-  if (length > SHORT_TEXT) return false;
-  const { bytes } = short;
-  let bits = 0;
-  for (let index = 0; index < length; index++) {
-    const code = text.charCodeAt(index);
-    bits |= code;
-    bytes[index] = code;
-  }
-  if (bits >= 0x80) return false;
-  bytes[length] = 0;
-  column.store(short, 0, length, row);
-  return true;
-}
+/** Whether the column's values can be put in the arena as they are, where they have its type. */
+export const takesOwnType = (column: Column, { layout, decimalComma }: Field): column is TypedColumn =>
+  column instanceof TypedColumn && !layout && !decimalComma;
 
-/** A value goes by way of its text, as a file's does, unless it already has the column's own type. */
-export function storeFor(column: Column, { type, isPresence, layout, decimalComma }: Field): Store {
-  if (isPresence) return (_, row) => column.store(short, 0, 0, row);
-  if (type.kind === 'blob') {
-    return (value, row) => {
+/** A value goes by way of its text, as a file's does. */
+export function storeFor(column: Column, field: Field, texts: TextQueue): Store {
+  const { type, isPresence } = field;
+  if (isPresence) return (value, row) => (value === undefined ? column.setNull(row) : column.store(input, 0, 0, row));
+  const takesText = !isNested(type) && type.kind !== 'blob';
+  const long = type.sql === 'BIGINT' && takesOwnType(column, field) ? column : undefined;
+  return (value, row) => {
+    if (value === null || value === undefined) column.setNull(row);
+    else if (takesText && typeof value === 'string' && value.isWellFormed()) texts.add(value, row);
+    else if (long && Number.isSafeInteger(value)) {
+      storeLong(long.valueBase + row, value as number, 1, 0);
+      arenaBytes[long.stateBase + row] = PRESENT;
+    } else if (type.kind === 'blob') {
       const bytes = bytesFor(value);
-      long.reserve(bytes.length);
-      long.bytes.set(bytes);
-      column.store(long.seal(bytes.length), 0, bytes.length, row);
-    };
-  }
-  const takesText = !isNested(type);
-  const asText: Store = (value, row) => {
-    if (typeof value === 'string' && takesText && storeShort(column, value, row)) return;
-    const text = spell(value, type);
-    if (!storeShort(column, text, row)) column.store(long.loadText(text), 0, long.length, row);
+      input.reserve(bytes.length);
+      input.bytes.set(bytes);
+      column.store(input.seal(bytes.length), 0, bytes.length, row);
+    } else texts.add(spell(value, type), row);
   };
-  if (!(column instanceof TypedColumn) || layout || decimalComma) return asText;
-
-  const { valueBase, stateBase } = column;
-  if (type.sql === 'INTEGER') {
-    return (value, row) => {
-      if (typeof value !== 'number' || (value | 0) !== value) return asText(value, row);
-      arenaInts[valueBase + row] = value;
-      arenaBytes[stateBase + row] = PRESENT;
-    };
-  }
-  if (type.sql === 'BIGINT') {
-    return (value, row) => {
-      if (typeof value === 'bigint' && BigInt.asIntN(64, value) === value) arenaLongs[valueBase + row] = value;
-      else if (Number.isSafeInteger(value)) storeLong(valueBase + row, value as number, 1, 0);
-      else return asText(value, row);
-      arenaBytes[stateBase + row] = PRESENT;
-    };
-  }
-  if (type.sql === 'DOUBLE') {
-    return (value, row) => {
-      if (typeof value !== 'number') return asText(value, row);
-      arenaDoubles[valueBase + row] = value;
-      arenaBytes[stateBase + row] = PRESENT;
-    };
-  }
-  return asText;
 }

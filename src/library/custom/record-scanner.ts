@@ -24,7 +24,7 @@ export class RecordScanner implements Scanner, MessageScanner {
     const { table } = this.writer;
     let at = 0;
     const ended = (stop: ScanResult['stop'], message?: string): ScanResult => {
-      const records = table.pack();
+      const records = this.writer.pack();
       const problem = message === undefined ? undefined : { status: 'FAILED' as const, message, line: records.count };
       return { records, consumed: at, lines: records.count, state: undefined, stop, problem };
     };
@@ -52,7 +52,7 @@ export class RecordScanner implements Scanner, MessageScanner {
       if (tombstones[row]) table.addFiltered(starts[row], ends[row], row);
       else this.decode(bytes, starts[row], ends[row]);
     }
-    return table.pack();
+    return this.writer.pack();
   }
 
   private frame(bytes: Uint8Array, final: boolean): number | undefined {

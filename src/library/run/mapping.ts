@@ -63,7 +63,6 @@ class Mapper {
   private readonly reportedMissing = new Set<string>();
   private readonly appetite: number;
   private windowRecords: number;
-  private underWay: Promise<unknown> = Promise.resolve();
   private uncommitted = 0;
   private recordsDone = 0;
 
@@ -89,16 +88,10 @@ class Mapper {
     while (!subscriber.closed) {
       const [next] = queue;
       if (!next) await this.wake.wait();
-      else if (typeof next === 'function') return this.inTurn(next);
+      else if (typeof next === 'function') return next();
       else if (next.kind === 'part') await this.map(this.takeGroup());
-      else await this.inTurn(() => subscriber.next(queue.shift() as Extracted));
+      else subscriber.next(queue.shift() as Extracted);
     }
-  }
-
-  /** Starts work when that before it has ended. So one group is queried while the functions have the one before. */
-  private async inTurn(work: () => unknown): Promise<void> {
-    await this.underWay;
-    this.underWay = (async () => work())().catch((error: unknown) => this.subscriber.error(error));
   }
 
   private takeGroup(): Span[] {
@@ -112,6 +105,7 @@ class Mapper {
     return spans.slice(0, this.queue.splice(0, countAlike(spans)).length);
   }
 
+  /** No query overlaps the functions: it needs this thread for each chunk, and DuckDB spins on another while it waits. */
   private async map(spans: readonly Span[]): Promise<void> {
     const { transform, readers } = this.context.branch.root;
     const batch = new Batch(spans);
@@ -122,21 +116,21 @@ class Mapper {
     }
     if (isDamaged || readers.length === 0 || !batch.verdicts.includes(Verdict.load)) {
       const window = { derived: new Map(), damage: this.damaged.get(spans[0].part.read) };
-      return this.inTurn(() => this.emit(batch, 0, batch.rowCount, window));
+      return this.emit(batch, 0, batch.rowCount, window);
     }
     let selected: Chunk[][];
     try {
       selected = await selectRows(this.context.engine, (...all) => this.stage(...all), batch);
     } catch (error) {
       const damage = isTransient(error) ? undefined : await transform.findDamage?.(batch);
-      if (!damage) return this.inTurn(() => Promise.reject(error));
+      if (!damage) throw error;
       const index = spans.findIndex(({ part }) => part === damage.part);
       if (index > 0) await this.map(spans.slice(0, index));
       this.damaged.set(damage.part.read, damage.message);
       return this.map(spans.slice(index));
     }
     const queues = selected.map((chunks) => new RowQueue(chunks));
-    await this.inTurn(() => this.callAll(batch, queues));
+    await this.callAll(batch, queues);
   }
 
   private async stage(...[batch, takes]: Parameters<Stager>): ReturnType<Stager> {

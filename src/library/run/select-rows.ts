@@ -22,7 +22,9 @@ export async function selectRows(engine: SqlEngine, stage: Stager, batch: Batch,
     const staged = await stage(batch, isReader);
     try {
       await staged.screen(thorough);
-      return await inTurn(staged.rows, (rows) => readChunks(engine, rows));
+      return await inTurn([...staged.rows.entries()], ([index, rows]) =>
+        readChunks(engine, rows, staged.unchanged && { ...staged.unchanged(index), batch }),
+      );
     } finally {
       staged.release();
     }

@@ -78,9 +78,7 @@ export async function lowerChoice(
   const otherwise = results[tests.length] as Value | undefined;
   const branches = tests.map((test, index) => `WHEN ${test.sql} THEN ${results[index].sql}`);
   const sql =
-    choice.kind === 'case'
-      ? `CASE ${branches.join(' ')} ELSE ${otherwise?.sql ?? 'NULL'} END`
-      : `coalesce(${results.map(({ sql }) => sql).join(', ')})`;
+    choice.kind === 'case' ? `CASE ${branches.join(' ')} ELSE ${otherwise?.sql ?? 'NULL'} END` : firstOf(results);
   const operands = [...tests, ...results];
   const { type } = wanted ?? (await scope.compute(sql, operands));
 
@@ -100,4 +98,10 @@ export async function lowerChoice(
       return steps.length > 0 ? `CASE ${steps.join(' ')} ELSE ${last ?? 'NULL'} END` : last;
     },
   };
+}
+
+/** A bare NULL is left out, so that a field which must be present is still just that field. */
+function firstOf([first, ...others]: readonly Value[]): string {
+  const more = others.filter(({ sql }) => sql !== 'NULL');
+  return more.length === 0 ? first.sql : `coalesce(${[first, ...more].map(({ sql }) => sql).join(', ')})`;
 }
