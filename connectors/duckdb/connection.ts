@@ -27,6 +27,8 @@ export interface QueryResult {
   readonly types?: readonly string[];
   readonly changed?: number;
   readonly chunks: AsyncIterable<Json[][]> | Iterable<Json[][]>;
+  /** The complete rows as DuckDB has them, to be read and closed in place of `chunks`. */
+  readonly stored?: DuckDBMaterializedResult;
 }
 
 /** What a statement would take and give. */
@@ -131,7 +133,13 @@ export class Connection {
       }
     }
     if (!hasRows) return { changed: result.rowsChanged, chunks: chunks() };
-    return { columns: result.deduplicatedColumnNames(), types: result.columnTypes().map(nameOf), chunks: chunks() };
+    const stored = streams ? undefined : (result as DuckDBMaterializedResult);
+    return {
+      columns: result.deduplicatedColumnNames(),
+      types: result.columnTypes().map(nameOf),
+      chunks: chunks(),
+      stored,
+    };
   }
 
   /** COMMIT of an aborted transaction succeeds and writes nothing, so `work` must let every error out. */

@@ -44,7 +44,7 @@ export async function readVectors(
   }
 }
 
-function readVector(vector: duckdb.Vector, type: ColumnType, rows: Rows): Vector {
+export function readVector(vector: duckdb.Vector, type: ColumnType, rows: Rows): Vector {
   const nulls = readNulls(vector, rows);
   if (type.kind === 'struct') {
     const children = type.fields.map((field, index) =>

@@ -1,3 +1,4 @@
+import type { QueryResult } from '../../connectors/duckdb/connection.ts';
 import type { Location } from '../core/errors.ts';
 import type { Json } from '../core/json.ts';
 import type { Counts } from '../core/stream.ts';
@@ -22,6 +23,10 @@ export interface Script {
   readonly parameters?: readonly Parameter[];
   /** A result is cut after this many rows. */
   readonly maxRows?: number;
+  /** In this process: takes each result that has columns, in the sink's place. */
+  take?(result: QueryResult): Promise<void>;
+  /** In this process: awaits a statement about pipelines, and may use the session's `borrower` until it resolves. */
+  meanwhile?(work: Promise<void>): Promise<void>;
 }
 
 export interface Progress extends Counts {

@@ -48,6 +48,7 @@ export class Session implements Client {
   /** That of the script under way. */
   private cancellation = new AbortController();
   private isInterrupted = false;
+  private isLent = false;
   private underWay: Promise<unknown> = Promise.resolve();
 
   constructor(engine: Engine, warehouse: WarehouseSession, sink: Sink, hearsAll: boolean, guard?: Guard) {
@@ -95,6 +96,11 @@ export class Session implements Client {
     });
   }
 
+  /** A session on the same connection, and so with the same temporary tables and settings. It needs no closing. */
+  borrower(sink: Sink): Session {
+    return new Session(this.engine, this.warehouse, sink, false, this.guard);
+  }
+
   abortTransaction(): Promise<void> {
     return this.inTurn(() => this.warehouse.abortTransaction());
   }
@@ -109,7 +115,7 @@ export class Session implements Client {
 
   async cancel(): Promise<void> {
     this.cancellation.abort();
-    this.warehouse.cancel();
+    if (!this.isLent) this.warehouse.cancel();
   }
 
   async interrupt(): Promise<void> {
@@ -201,8 +207,17 @@ export class Session implements Client {
     if (statement.kind === 'stage') return executeOnStage(statement, context);
     // Before, since the process may be killed while a stop waits for its target, and after, since a start may be ahead of it.
     if (!warehouse.transaction) await this.keepStopped(statement, false);
-    await executeOnPipelines(statement, context);
+    await this.lending(executeOnPipelines(statement, context), script);
     await this.keepStopped(statement, true);
+  }
+
+  private async lending(work: Promise<void>, { meanwhile }: Script): Promise<void> {
+    if (!meanwhile) return work;
+    this.isLent = true;
+    await meanwhile(work).finally(() => {
+      this.isLent = false;
+      this.warehouse.signal = this.cancellation.signal;
+    });
   }
 
   private guarded(statement: ForWarehouse, run: (allowed: ForWarehouse) => Promise<void>): Promise<void> {
@@ -220,8 +235,10 @@ export class Session implements Client {
     );
   }
 
-  private async show(result: QueryResult | undefined, { maxRows = Number.POSITIVE_INFINITY }: Script): Promise<void> {
+  private async show(result: QueryResult | undefined, script: Script): Promise<void> {
     if (!result) return;
+    const { take, maxRows = Number.POSITIVE_INFINITY } = script;
+    if (take && result.columns) return take(result);
     const { columns, types, changed, chunks } = result;
     if (columns) await this.sink({ kind: 'columns', names: columns, types });
     let count = 0;

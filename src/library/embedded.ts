@@ -7,6 +7,7 @@ import { Verdict } from '../core/format.ts';
 import type { Span } from '../core/part.ts';
 import { quoteName } from '../core/sql-text.ts';
 import type { Engine } from '../engine/engine.ts';
+import type { Session } from '../engine/session.ts';
 import { unstored } from '../runtime/preview.ts';
 import { describeRejected, rejectedRecord } from '../runtime/ranges.ts';
 import type { Attachment } from '../server/attachment.ts';
@@ -15,6 +16,7 @@ import type { Output, Rows } from './api/flows.ts';
 import type { Abortable, Log, Parameter, Penstock, Pipeline, PipelineOptions, Preview } from './api/penstock.ts';
 import { OwnDestination } from './custom/destination.ts';
 import { definePipeline } from './define.ts';
+import { exposed } from './exposed.ts';
 import { checkCount, nodeOf, outputOf } from './flow.ts';
 import { pipelineHandle } from './pipeline-handle.ts';
 import { bindProgram } from './plan/bind-program.ts';
@@ -29,8 +31,7 @@ const either = (own: AbortController, { signal }: Abortable = {}): AbortSignal =
 
 /** The engine, as a program that holds a data directory uses it. */
 export class Embedded implements Penstock {
-  readonly log$: Observable<Log>;
-  private readonly held: Attachment & { readonly engine: Engine };
+  private readonly held: Attachment & { readonly engine: Engine; readonly client: Session };
   private readonly statements: Statements;
   private readonly closing = new AbortController();
   private readonly stopped = new AbortController();
@@ -39,7 +40,10 @@ export class Embedded implements Penstock {
   constructor(held: Embedded['held'], statements: Statements) {
     this.held = held;
     this.statements = statements;
-    this.log$ = statements.logs.asObservable();
+  }
+
+  get log$(): Observable<Log> {
+    return exposed(this.statements.logs);
   }
 
   async sql<Result>(text: string, parameters: readonly Parameter[] = [], options?: Abortable): Promise<Result[]> {
@@ -51,7 +55,7 @@ export class Embedded implements Penstock {
     this.closing.signal.throwIfAborted();
     const branches = branchesOf([outputs].flat().map(outputOf));
     const pipeline = await definePipeline(engine, { ...options, name, branches, directory: this.statements.directory });
-    return pipelineHandle(engine.pipelines, pipeline, this.closing.signal, this.log$);
+    return pipelineHandle(engine.pipelines, pipeline, this.closing.signal, this.statements.logs);
   }
 
   async preview<Row>(rows: Rows<Row>, options: { readonly limit?: number } & Abortable = {}): Promise<Preview<Row>> {
@@ -65,7 +69,8 @@ export class Embedded implements Penstock {
   }
 
   observe<Row>(rows: Rows<Row>, { untilIdle = false } = {}): Observable<Row> {
-    return this.read(rows, { finite: untilIdle }, this.closing.signal, (reason) => this.warn(`rejected ${reason}`));
+    const warn = (reason: string): void => this.warn(`rejected ${reason}`);
+    return exposed(this.read(rows, { finite: untilIdle }, this.closing.signal, warn));
   }
 
   async connect<Tables extends TableTypes>(name: string, target: Target<Tables>): Promise<void> {

@@ -1,24 +1,37 @@
+import { setImmediate } from 'node:timers/promises';
+import type { QueryResult } from '../../connectors/duckdb/connection.ts';
+import { readColumns } from '../../connectors/duckdb/read-columns.ts';
+import { objectsOf } from '../../operators/transform/user/objects.ts';
+import { isReadable, valuesOf } from '../../operators/transform/user/values.ts';
 import { blobBytes } from '../core/blob-text.ts';
 import type { ColumnType } from '../core/column-type.ts';
 import type { Json, JsonObject } from '../core/json.ts';
 import type { SqlEngine } from '../core/sql-engine.ts';
 import type { Row, Value } from './api/values.ts';
 
-export interface Result {
-  readonly names: readonly string[];
-  readonly types?: readonly string[];
-  readonly chunks: (readonly (readonly Json[])[])[];
-}
-
-/** A session gives JSON, in which a value that JSON has no type for is text. These are as user code gets them. */
-export async function exactRows({ names, types: named = [], chunks }: Result, engine: SqlEngine): Promise<Row[]> {
-  if (chunks.length === 0) return [];
+/** A result's rows as user code gets them. */
+export async function exactRows(result: QueryResult, engine: SqlEngine, signal: AbortSignal): Promise<Row[]> {
+  const { columns: names = [], types: named = [], stored, chunks } = result;
+  const rows: Row[] = [];
+  if (stored) {
+    for (const { columns, count } of readColumns(stored, isReadable)) {
+      // Pipelines need this thread too.
+      if (rows.length > 0) await setImmediate(undefined, { signal });
+      const all = columns.map(({ type, values }) =>
+        Array.isArray(values) ? { present: values.map((value) => exact(value, type)) } : valuesOf(values, type, count),
+      );
+      rows.push(...(objectsOf(names, all, count) as Row[]));
+    }
+    return rows;
+  }
   const types = named.length > 0 ? await engine.describe(`SELECT ${named.map((type) => `CAST(NULL AS ${type})`)}`) : [];
-  return chunks
-    .flat()
-    .map((row) => Object.fromEntries(names.map((name, index) => [name, exact(row[index], types[index])])));
+  for await (const chunk of chunks)
+    for (const row of chunk)
+      rows.push(Object.fromEntries(names.map((name, index) => [name, exact(row[index], types[index])])));
+  return rows;
 }
 
+/** In JSON, a value that it has no type for is text. */
 function exact(value: Json | undefined, type: ColumnType | undefined): Value {
   if (value === null || value === undefined) return null;
   switch (type?.kind) {

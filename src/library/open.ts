@@ -2,7 +2,7 @@ import { mkdir } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { PenstockError } from '../core/errors.ts';
 import { leaveHeapAlone } from '../core/heap.ts';
-import type { Engine } from '../engine/engine.ts';
+import type { Session } from '../engine/session.ts';
 import { hold } from '../server/hold.ts';
 import type { OpenOptions, Penstock } from './api/penstock.ts';
 import { Statements } from './statements.ts';
@@ -17,5 +17,5 @@ export async function open(dataDirectory = '.penstock', { directory = '.' }: Ope
   if (!held)
     throw new PenstockError(`${path} is open already, here or in another process. A program needs one of its own.`);
   const { Embedded } = await import('./embedded.ts');
-  return new Embedded({ ...held, engine: held.engine as Engine }, statements);
+  return new Embedded({ ...held, client: held.client as Session }, statements);
 }

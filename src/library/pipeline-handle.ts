@@ -17,6 +17,7 @@ import { progressOf } from '../engine/progress.ts';
 import type { Running } from '../engine/runs.ts';
 import { pipelineKey } from '../state/catalog.ts';
 import type { Pipeline, Status } from './api/penstock.ts';
+import { exposed } from './exposed.ts';
 
 const STATUS_MS = 100;
 
@@ -44,17 +45,21 @@ export function pipelineHandle(
     return { state, message: run?.outage ?? entry.message, loaded, filtered, rejected };
   };
 
+  const statuses = merge(interval(STATUS_MS), runs.starts, runs.ends).pipe(
+    takeUntil(lifetime.pipe(ignoreElements(), endWith(0))),
+    startWith(0),
+    endWith(0),
+    map(status),
+    takeWhile((each) => each !== undefined),
+    distinctUntilChanged<Status>(isDeepStrictEqual),
+  );
+
   return {
     name,
     stop,
-    status$: merge(interval(STATUS_MS), runs.starts, runs.ends).pipe(
-      takeUntil(lifetime.pipe(ignoreElements(), endWith(0))),
-      startWith(0),
-      endWith(0),
-      map(status),
-      takeWhile((each) => each !== undefined),
-      distinctUntilChanged<Status>(isDeepStrictEqual),
-    ),
+    get status$() {
+      return exposed(statuses);
+    },
 
     async run({ signal, untilIdle, errorLimit } = {}) {
       closing.throwIfAborted();

@@ -66,6 +66,33 @@ test('code takes over the position of a pipeline in SQL', async () => {
   expect(await db.sql('PREVIEW PIPELINE p LIMIT 1')).toEqual([{ n: 2 }]);
 });
 
+test("a program's code may query while a statement waits for it, and other calls keep their turn", async () => {
+  const { db, column } = await openScratch();
+  await db.sql('CREATE TABLE t (n INT); CREATE TEMPORARY TABLE factor AS SELECT 10 AS f');
+  const times = async ({ n }) => (await db.sql('SELECT f * $1 AS n FROM factor', [n]))[0];
+  await db.pipeline('p', numbers(3).map(times, { concurrency: 2 }).into('t'));
+  const [previewed, , loaded] = await Promise.all([
+    column('PREVIEW PIPELINE p LIMIT 1'),
+    db.sql('START PIPELINE p FOREGROUND'),
+    column('FROM t'),
+  ]);
+  expect([previewed, loaded]).toEqual([[10], [10, 20, 30]]);
+
+  const stored = { version: 0, state: new Map(), rows: [] };
+  await db.connect('own', {
+    tables: { t: { n: 'INT' } },
+    load: () => stored,
+    async commit({ state, rows }) {
+      for (const row of rows.t) stored.rows.push(await times(row));
+      stored.state = new Map([...stored.state, ...state]);
+      return ++stored.version > 0;
+    },
+  });
+  await db.pipeline('q', numbers(1).into('own.t'));
+  await db.sql('START PIPELINE q FOREGROUND');
+  expect(stored.rows).toEqual([{ n: 10 }]);
+});
+
 test('merged sources keep positions of their own, and one can be added', async () => {
   const { db, folder, column } = await openScratch();
   await db.sql('CREATE TABLE t (n INT); CREATE TABLE large (n INT)');

@@ -146,8 +146,9 @@ test("a class's getters give their values", async () => {
   expect(await db.sql('FROM t')).toEqual([{ x: 1, point: { x: 2 }, other: 5 }]);
 });
 
-test('a struct that would lose a member is refused', async () => {
+test('a struct does not lose a member named __proto__', async () => {
   const { db, column } = await openScratch();
-  await expect(db.sql("SELECT [{'__proto__': 1}]")).rejects.toThrow('member named __proto__');
+  expect(JSON.stringify(await column("SELECT [{'__proto__': 1}]"))).toBe('[[{"__proto__":1}]]');
+  await expect(db.sql("SELECT [{'__proto__': TIME '12:00'}]")).rejects.toThrow('member named __proto__');
   expect(await column("SELECT to_json({'__proto__': 1})")).toEqual(['{"__proto__":1}']);
 });

@@ -4,6 +4,7 @@ import type { Rows } from '../../../operators/transform/user/read-rows.ts';
 import { ROW_INDEX } from '../../../operators/transform/user/row-writer.ts';
 import type { Batch } from '../../core/batch.ts';
 import type { SqlEngine } from '../../core/sql-engine.ts';
+import { calling } from '../custom/guard.ts';
 import type { Call, Reader } from '../plan/bind-branch.ts';
 import type { Window } from './mapped-part.ts';
 import { RowQueue, type Stager, selectRows } from './select-rows.ts';
@@ -21,7 +22,7 @@ export async function runCall({ step, calls, sql }: Call, given: Rows, context: 
   const input = stillLoading(given, batch);
   if (!step) window.collected = input;
   if (!step || input.values.length === 0) return;
-  const rows = await callStep(step, input, batch, signal);
+  const rows = await calling(() => callStep(step, input, batch, signal));
   signal.throwIfAborted();
   const derived = sql ? derive(sql.writer, rows, batch) : [];
   if (sql && sql.blocks.length > 0) window.derived.set(sql, derived);
