@@ -24,24 +24,25 @@ const { writeLicences } = await import('./packaging/licences.mjs');
 rmSync('dist', { recursive: true, force: true });
 const bundled = await Promise.all([
   bundleConsole(),
-  bundle({ main: 'src/cli/main.ts', 'extract-worker': 'src/runtime/extract-worker.ts' }),
-  // The library's observables must be those of the program's own rxjs.
-  bundle({ index: 'src/index.ts' }, ['rxjs']),
+  bundle({ main: 'src/cli/main.ts', library: 'src/index.ts', 'extract-worker': 'src/runtime/extract-worker.ts' }),
 ]);
+copyFileSync('packaging/cached.cjs', 'dist/cached.cjs');
+copyFileSync('src/library/launch.cjs', 'dist/index.cjs');
 writeModuleEntry('dist/index.js', './index.cjs');
 if (process.argv.includes('--types')) writeDeclarations('dist/types');
 writeLicences(bundled.flat(), 'dist/THIRD-PARTY-LICENSES.txt');
 copyFileSync('src/cli/launch.cjs', 'dist/penstock.cjs');
 chmodSync('dist/penstock.cjs', 0o755);
 
-// The launcher caches its bytecode at the end of its first load.
-const data = mkdtempSync(join(tmpdir(), 'penstock-build-'));
-try {
-  execFileSync(
-    process.execPath,
-    ['dist/penstock.cjs', 'run', 'examples/weather/weather.sql', '--until-idle', '--data', data],
-    { stdio: 'pipe', timeout: 120_000 },
-  );
-} finally {
-  rmSync(data, { recursive: true });
+// Each launcher caches its bytecode at the end of its first load.
+for (const load of [
+  ['dist/penstock.cjs', 'run', 'examples/weather/weather.sql', '--until-idle', '--data'],
+  ['packaging/first-load.cjs'],
+]) {
+  const data = mkdtempSync(join(tmpdir(), 'penstock-build-'));
+  try {
+    execFileSync(process.execPath, [...load, data], { stdio: 'pipe', timeout: 120_000 });
+  } finally {
+    rmSync(data, { recursive: true });
+  }
 }

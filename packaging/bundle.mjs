@@ -25,8 +25,8 @@ const installed = {
   },
 };
 
-/** Bundles entry points into dist/, and gives the files that went into them. `shared` are packages to leave out too. */
-export async function bundle(entryPoints, shared = []) {
+/** Bundles entry points into dist/, and gives the files that went into them. */
+export async function bundle(entryPoints) {
   const { metafile } = await build({
     entryPoints,
     outdir: 'dist',
@@ -36,9 +36,9 @@ export async function bundle(entryPoints, shared = []) {
     platform: 'node',
     target: 'node20.19',
     mainFields: ['module', 'main'],
-    external: [...Object.keys(dependencies).filter(isInstalled), ...shared],
+    external: Object.keys(dependencies).filter(isInstalled),
     // Only from its ES modules can the unused operators be left out.
-    alias: shared.includes('rxjs') ? {} : { rxjs: './node_modules/rxjs/dist/esm/index.js' },
+    alias: { rxjs: './node_modules/rxjs/dist/esm/index.js' },
     plugins: [installed],
     supported: { 'dynamic-import': false },
     define: { 'import.meta.url': '__filename' },

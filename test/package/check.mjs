@@ -104,7 +104,7 @@ function checkContents(project) {
     ['LICENSE', 'README.md', 'config', 'dist', 'package.json'],
   );
   assert.match(readFileSync(join(folder, 'dist/THIRD-PARTY-LICENSES.txt'), 'utf8'), /== chevrotain .*Apache License/s);
-  const code = ['main', 'index', 'extract-worker']
+  const code = ['main', 'library', 'extract-worker']
     .map((name) => readFileSync(join(folder, `dist/${name}.cjs`), 'utf8'))
     .join('')
     .replaceAll('\\\n', '');
@@ -139,10 +139,11 @@ try {
     assert.ok(version.startsWith(`v${major}.`));
     await runMainJob(await fromPack, node, 'import');
     const caches = readdirSync(join(await fromPack, 'node_modules/penstock/dist'));
-    assert.ok(
-      caches.some((name) => name.startsWith(`main-${version}-`)),
-      'it has cached its own bytecode',
-    );
+    for (const bundle of ['main', 'library'])
+      assert.ok(
+        caches.some((name) => name.startsWith(`${bundle}-${version}-`)),
+        `${bundle} has cached its own bytecode`,
+      );
     passed(`Node ${version}`);
   }
 } finally {
