@@ -2,7 +2,7 @@ import { record } from '../support/checker.ts';
 import { FEEDS } from './feeds.ts';
 import { LOADS } from './loads.ts';
 
-const RECORDS_PER_WRITE = 100;
+const RECORDS_PER_WRITE = 400;
 const CSV_FIELDS = ['stream', 'n', 'amount', 'note'];
 
 /** One pipeline of a soak, with the writer that feeds it. */
