@@ -5,6 +5,8 @@ import kafkajs, { type Admin, type Kafka, type Producer, type ProducerConfig } f
 
 /** librdkafka's mock makes a topic of this many partitions when one is first written to. */
 export const MOCK_PARTITIONS = 4;
+/** kafkajs's 5 s are too few for a topic of hundreds of partitions. */
+const ADMIN_MS = 25_000;
 
 /** The brokers in `KAFKA_BROKERS`, or else a mock cluster of librdkafka's, which kcat runs. For tests and benchmarks. */
 export class KafkaCluster {
@@ -50,7 +52,7 @@ export class KafkaCluster {
     const configEntries = Object.entries(config).map(([name, value]) => ({ name, value }));
     if (this.mock) await this.admin.fetchTopicMetadata({ topics: [topic] });
     else {
-      const request = { topics: [{ topic, numPartitions, configEntries }], waitForLeaders: false };
+      const request = { topics: [{ topic, numPartitions, configEntries }], waitForLeaders: false, timeout: ADMIN_MS };
       // A topic of the same name may still be on its way out.
       while (!(await this.admin.createTopics(request))) await sleep(50);
       while (!(await this.admin.listTopics()).includes(topic)) await sleep(20);
@@ -62,7 +64,7 @@ export class KafkaCluster {
   async deleteTopic(topic: string): Promise<void> {
     this.topics.delete(topic);
     if (this.mock) return;
-    await this.admin.deleteTopics({ topics: [topic] });
+    await this.admin.deleteTopics({ topics: [topic], timeout: ADMIN_MS });
     while ((await this.admin.listTopics()).includes(topic)) await sleep(20);
   }
 

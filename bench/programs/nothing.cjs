@@ -1,0 +1,1 @@
+// The peer of a small load: Node's own start and exit.
