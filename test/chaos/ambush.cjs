@@ -25,6 +25,7 @@ function suspend(step) {
 
 subscribe('penstock:commit', ({ step }) => {
   if (step === 'gathered') {
+    if (gatheredAt === undefined) writeSync(1, 'went on\n');
     clearTimeout(timer);
     gatheredAt = performance.now();
     moment ??= claim();

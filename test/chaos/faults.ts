@@ -36,7 +36,8 @@ const freeze = {
     await timedOut;
     node.resume();
     if (!standIn) return;
-    await sleep(dice.between(500, 1500));
+    await episode.until('the node to go on', () => node.hasGoneOn);
+    await sleep(dice.between(0, 1000));
     await episode.removeNode(dice.pick([node, standIn]));
   },
 };
@@ -83,7 +84,7 @@ const checkpoints = {
 };
 
 const restore = {
-  fits: ({ target }) => target.restore,
+  fits: ({ target }) => target.restore !== undefined,
   async strike(episode, { node, ambush }) {
     const { target, nodes, reader } = episode;
     // Files are copied while nothing writes them.

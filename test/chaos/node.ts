@@ -67,6 +67,11 @@ export class Node {
     return step;
   }
 
+  /** Whether it has gathered another batch since then. */
+  get hasGoneOn() {
+    return this.#process.output.stdout.includes('went on');
+  }
+
   get isSuspended() {
     return !this.hasExited && /\) T /.test(readFileSync(`/proc/${this.#process.child.pid}/stat`, 'utf8'));
   }

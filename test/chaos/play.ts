@@ -8,15 +8,15 @@ const momentFrom = (dice) => (dice.oneIn(2) ? dice.next() : dice.pick(['gathered
 
 /**
  * Plays one episode of a plan. Gives the faults that it `survived`, or else its `failure` and the nodes' `logs`.
- * `kinds` are the faults to choose from, and `moment` fixes when they strike. `tamper` is given the target before any record.
+ * `kinds` are the faults to choose from. `tamper` is given the target before any record.
  */
-export function play({ number, pair, faults }, { seed, servers, kinds, moment, isUnfenced, tamper }) {
+export function play({ number, pair, faults }, { seed, servers, kinds, isUnfenced, tamper }) {
   const dice = new Dice(seed, number);
   const outcome = { number, pair, survived: [], timeline: [], records: 0 };
   const tell = (text) => outcome.timeline.push(`${new Date().toISOString()} ${text}`);
 
   async function inject(episode, kind, own) {
-    const ambush = () => episode.ambush(moment ?? momentFrom(own));
+    const ambush = () => episode.ambush(momentFrom(own));
     const { node, step } = await ambush();
     tell(`${kind}: node ${episode.allNodes.indexOf(node)}, ${step}`);
     await FAULTS[kind].strike(episode, { node, dice: own, ambush, note: (variant) => tell(`  ${variant}`) });

@@ -48,7 +48,7 @@ async function s3(stage, dice) {
   const format = dice.pick(['csv', 'json']);
   const { server, bucket, endpoint } = await stage.openBucket('source');
   return {
-    text: `${server.source(bucket, endpoint)} POLL_SECONDS 0.4 READ_TIMEOUT_SECONDS 1`,
+    text: `${server.source(bucket, endpoint)} POLL_SECONDS 0.4 READ_TIMEOUT_SECONDS 2`,
     format,
     paceMs: 400,
     feed: () =>

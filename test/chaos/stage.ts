@@ -1,8 +1,8 @@
 import { randomBytes } from 'node:crypto';
+import { Disk } from '../support/disk.ts';
 import { Folder } from '../support/folder.ts';
 import { atEnd } from '../support/lifetime.ts';
 import { TcpProxy } from '../support/tcp-proxy.ts';
-import { Disk } from './disk.ts';
 
 /** All that one episode's source and target are built on, and that its faults can break. */
 export class Stage {

@@ -1,3 +1,4 @@
+import { renameSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { expect, test } from 'vitest';
 import { randomFrom } from '../../bench/data.ts';
@@ -126,6 +127,17 @@ export function targetContract(open) {
       await rig.check(false);
       rig.feed(0, 1000);
     }
+  });
+
+  test('a file is rotated while one writer holds its first batch, and a second loads it', async (context) => {
+    const rig = await rigFor(context, 'connection');
+    const first = rig.start(['--until-idle', '--data', 'first'], { nodeArgs: ['--require', PAUSE] });
+    await expect.poll(() => first.output.stderr, PATIENTLY).toContain('paused');
+    renameSync(rig.folder.path('in/0.csv'), rig.folder.path('in/0.csv.1'));
+    await rig.finish();
+    first.child.kill('SIGCONT');
+    expect(await first.ended).toMatchObject({ code: 0 });
+    await rig.check(false);
   });
 
   test('RENAME and OR REPLACE keep the position, and after DROP a pipeline loads afresh', async (context) => {

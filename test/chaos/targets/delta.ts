@@ -39,7 +39,7 @@ export async function deltaOnS3(stage) {
   const read = () => mirror(server, bucket, copy).then(() => held(copy.path('t')));
   let kept = new Set();
   return {
-    ...lake({ ...optionsFor(bucket, endpoint), read_timeout_seconds: 1 }),
+    ...lake({ ...optionsFor(bucket, endpoint), read_timeout_seconds: 2 }),
     read,
     readAtRest: () => server.turns.take(read),
     backUp: () =>

@@ -1,7 +1,7 @@
 import { spawnSync } from 'node:child_process';
-import { closeSync, mkdirSync, openSync, rmSync, writeSync } from 'node:fs';
+import { closeSync, fstatSync, ftruncateSync, mkdirSync, openSync, rmSync, writeSync } from 'node:fs';
 import { join } from 'node:path';
-import { atEnd } from '../support/lifetime.ts';
+import { atEnd } from './lifetime.ts';
 
 /** A small file system in memory. Where this user cannot mount one, it is a folder, and a limit on file size fills it. */
 export class Disk {
@@ -20,8 +20,8 @@ export class Disk {
     return join(this.root, ...parts);
   }
 
-  /** Gives what makes room again. */
-  fill(nodes) {
+  /** Gives what makes room again. Without a mount, only the writes of `nodes` fail. */
+  fill(nodes, spareBytes = 0) {
     if (!this.isMounted) {
       for (const node of nodes) node.limitFileSize(1024);
       return () => nodes.forEach((node) => void node.limitFileSize('unlimited'));
@@ -31,6 +31,7 @@ export class Disk {
       for (;;) writeSync(ballast, block);
     } catch (error) {
       if (error.code !== 'ENOSPC') throw error;
+      ftruncateSync(ballast, fstatSync(ballast).size - spareBytes);
     } finally {
       closeSync(ballast);
     }
