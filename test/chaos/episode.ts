@@ -2,6 +2,7 @@ import { renameSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { violations } from '../support/checker.ts';
 import { atEnd } from '../support/lifetime.ts';
+import { Feeder } from './feeder.ts';
 import { Node } from './node.ts';
 import { Reader } from './reader.ts';
 import { scriptOf } from './script.ts';
@@ -12,10 +13,7 @@ import { TARGETS } from './targets/index.ts';
 
 /** For any one wait. It covers Kafka's 30 s of silence, and the longest back-off after it. */
 const PATIENCE_MS = 150_000;
-const FEED_MS = 200;
-/** The feeder waits at this many records that no reader has seen, so that a slow machine gets no more work. */
-const MOST_AHEAD = 400;
-/** A batch of each of a cluster's partitions can then have a node. */
+/** As many as a topic has partitions, so that each node has work. */
 export const MOST_NODES = 4;
 
 /** One pipeline from a new source to a new target, with a feeder, a reader and the nodes that run it. */
@@ -23,10 +21,6 @@ export class Episode {
   nodes = [];
   /** Also those that have left. */
   allNodes = [];
-  #feeding = new AbortController();
-  #ending = new AbortController();
-  #fed;
-  #trouble;
 
   constructor({ pair, dice, servers, isUnfenced }) {
     Object.assign(this, { pair, dice, servers, isUnfenced });
@@ -37,6 +31,7 @@ export class Episode {
     const { pair, stage, dice } = this;
     this.source = await SOURCES[pair.source](stage, dice.for('records'));
     this.target = await TARGETS[pair.target](stage, this.nodes);
+    this.feeder = new Feeder(this.source);
     this.reader = new Reader(this.target, stage.lengths);
     this.args = [stage.folder.write('load.sql', scriptOf(this.source, this.target))];
     if (pair.isCluster) await this.#formCluster();
@@ -46,15 +41,13 @@ export class Episode {
 
   /** Starts the feeder and the reader. */
   async begin() {
-    this.#fed = this.#feed().catch((error) => {
-      this.#trouble = `the source could not be fed: ${error.message}`;
-    });
-    const watched = this.reader.watch(this.#ending.signal);
+    this.feeder.start();
+    this.reader.start();
     atEnd(async () => {
-      this.#feeding.abort();
-      this.#ending.abort();
+      const stopped = Promise.all([this.feeder.stop(), this.reader.stop()]);
+      // A query may be waiting for a node that is suspended.
       for (const node of this.nodes) await node.end();
-      await Promise.all([this.#fed, watched]);
+      await stopped;
     });
     await this.until('the first rows', () => this.reader.held.rows.length > 0);
   }
@@ -96,6 +89,7 @@ export class Episode {
   async ambush(moment) {
     const { folder } = this.stage;
     renameSync(folder.write('ambush.tmp', JSON.stringify(moment)), folder.path('ambush'));
+    this.feeder.hurry(5);
     return this.until('a commit', () => {
       for (const node of this.nodes) {
         const step = node.takeSuspension();
@@ -108,6 +102,7 @@ export class Episode {
   async caughtUp() {
     const [lengths, { reader }] = [[...this.stage.lengths], this];
     const seen = reader.held.rows.length;
+    this.feeder.hurry(1);
     let checked = reader.held;
     await this.until('the pipeline to catch up', () => {
       if (checked === reader.held) return false;
@@ -119,11 +114,10 @@ export class Episode {
   /** Stops feeding, and checks that every record is there exactly once. Gives how many there are. */
   async finish() {
     const { lengths } = this.stage;
-    this.#feeding.abort();
-    await this.#fed;
+    await this.feeder.stop();
     this.source.finish?.();
     await this.until('the last records', () => this.reader.unseen <= 0);
-    this.#ending.abort();
+    await this.reader.stop();
     await Promise.all(this.nodes.map((node) => this.stop(node, 'SIGTERM')));
     const { read, readAtRest = read } = this.target;
     const problems = violations(lengths, await readAtRest(), false, BAD_EVERY);
@@ -133,9 +127,10 @@ export class Episode {
 
   /** Gives what `look` first finds. Anything that goes wrong meanwhile is thrown. */
   async until(what, look) {
-    for (const deadline = Date.now() + PATIENCE_MS; Date.now() < deadline; await sleep(20)) {
+    for (const deadline = Date.now() + PATIENCE_MS; Date.now() < deadline; await sleep(40)) {
       this.servers.signal.throwIfAborted();
-      const trouble = this.reader.problem ?? this.#trouble ?? this.nodes.map((node) => node.trouble).find(Boolean);
+      const trouble =
+        this.reader.problem ?? this.feeder.problem ?? this.nodes.map((node) => node.trouble).find(Boolean);
       if (trouble) throw new Error(trouble);
       const found = look();
       if (found) return found;
@@ -151,11 +146,6 @@ export class Episode {
     promise.then((result) => results.push(result));
     await this.until(what, () => results.length > 0);
     return results[0];
-  }
-
-  async #feed() {
-    for (; !this.#feeding.signal.aborted; await sleep(this.source.paceMs ?? FEED_MS))
-      if (this.reader.unseen < MOST_AHEAD) await this.source.feed();
   }
 
   async #formCluster() {

@@ -57,6 +57,8 @@ const disk = {
     const logged = nodes.map(({ log }) => log.length);
     const makeRoom = stage.disk.fill(nodes);
     node.resume();
+    // Some writes still fit in the last page of their file.
+    episode.feeder.hurry(40);
     await episode.until('a write to fail', () =>
       nodes.some(({ log }, index) => /disk is full/.test(log.slice(logged[index]))),
     );
@@ -93,7 +95,6 @@ const restore = {
     await episode.until('the nodes to be suspended', () => held.every(({ isSuspended }) => isSuspended));
     await target.backUp();
     for (const each of held) each.resume();
-    await sleep(1000);
     await episode.caughtUp();
 
     const caught = await ambush();

@@ -10,11 +10,16 @@ import { play } from './play.ts';
 import { reportOf } from './report.ts';
 import { Servers } from './servers.ts';
 
-const text = (fallback) => ({ type: 'string', default: fallback });
 const { values } = parseArgs({
   options: {
-    ...{ seed: text('1'), faults: text('100'), lanes: text('6') },
-    ...{ pairs: text(), kinds: text(), episode: text(), unfenced: { type: 'boolean' } },
+    seed: { type: 'string', default: '1' },
+    faults: { type: 'string', default: '100' },
+    pairs: { type: 'string' },
+    kinds: { type: 'string' },
+    episode: { type: 'string' },
+    lanes: { type: 'string', default: '6' },
+    unfenced: { type: 'boolean' },
+    verbose: { type: 'boolean' },
   },
 });
 
@@ -59,9 +64,10 @@ for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => stopping.ab
 
 await withLifetime(async () => {
   const [servers, outcomes, startedAt] = [new Servers(stopping.signal), [], Date.now()];
+  const settings = { seed, servers, kinds, isUnfenced: values.unfenced, isVerbose: values.verbose };
   async function lane() {
     while (waiting.length > 0 && !stopping.signal.aborted) {
-      const outcome = await play(waiting.shift(), { seed, servers, kinds, isUnfenced: values.unfenced });
+      const outcome = await play(waiting.shift(), settings);
       outcomes.push(outcome);
       const result = outcome.failure ? describeFailure(outcome) : `passed ${outcome.survived.length} faults`;
       console.error(`Episode ${outcome.number}, ${outcome.pair.name}: ${result}`);

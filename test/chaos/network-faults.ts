@@ -18,6 +18,7 @@ const cut = {
     let requestsLeft = dice.between(0, 8);
     const sprung = proxy.cutAt(isAimed ? isCommit : () => requestsLeft-- === 0, fate);
     node.resume();
+    episode.feeder.hurry(10);
     await episode.awaiting('the cut', sprung);
     if (fate === 'late') await sleep(500);
   },

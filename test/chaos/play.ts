@@ -10,10 +10,14 @@ const momentFrom = (dice) => (dice.oneIn(2) ? dice.next() : dice.pick(['gathered
  * Plays one episode of a plan. Gives the faults that it `survived`, or else its `failure` and the nodes' `logs`.
  * `kinds` are the faults to choose from. `tamper` is given the target before any record.
  */
-export function play({ number, pair, faults }, { seed, servers, kinds, isUnfenced, tamper }) {
+export function play({ number, pair, faults }, { seed, servers, kinds, isUnfenced, isVerbose, tamper }) {
   const dice = new Dice(seed, number);
   const outcome = { number, pair, survived: [], timeline: [], records: 0 };
-  const tell = (text) => outcome.timeline.push(`${new Date().toISOString()} ${text}`);
+
+  function tell(text) {
+    outcome.timeline.push(`${new Date().toISOString()} ${text}`);
+    if (isVerbose) console.error(`Episode ${number}, ${pair.name}: ${outcome.timeline.at(-1)}`);
+  }
 
   async function inject(episode, kind, own) {
     const ambush = () => episode.ambush(momentFrom(own));

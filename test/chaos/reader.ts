@@ -1,15 +1,14 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { violations } from '../support/checker.ts';
+import { Routine } from './routine.ts';
 import { BAD_EVERY } from './sources.ts';
 import { sum } from './sum.ts';
 import { Turns } from './turns.ts';
 
-const PAUSE_MS = 400;
+const [SHORTEST_PAUSE_MS, LONGEST_PAUSE_MS] = [300, 1500];
 
 /** Reads a target over and over while faults go on. Whatever it sees must be whole commits, in order, and must stay. */
-export class Reader {
+export class Reader extends Routine {
   readings = 0;
-  problem;
   /** Why the last reading failed, as it may while a server is down. */
   obstacle;
   /** What it last saw. */
@@ -18,12 +17,16 @@ export class Reader {
   #turns = new Turns();
 
   constructor(target, lengths) {
+    super();
     this.target = target;
     this.lengths = lengths;
   }
 
-  async watch(signal) {
-    for (; !signal.aborted && !this.problem; await sleep(PAUSE_MS)) await this.#turns.take(() => this.#read());
+  /** A costly reading is followed by a longer pause. */
+  async step() {
+    const startedAt = Date.now();
+    await this.#turns.take(() => this.#read());
+    return Math.min(Math.max(Date.now() - startedAt, SHORTEST_PAUSE_MS), LONGEST_PAUSE_MS);
   }
 
   /** Does something after which the target may hold less. */
@@ -55,7 +58,7 @@ export class Reader {
     if (held.problem) problems.push(held.problem);
     if (held.rows.length < this.held.rows.length)
       problems.push(`${held.rows.length} rows, after ${this.held.rows.length}`);
-    if (problems.length > 0) this.problem = `a reader saw: ${problems.slice(0, 3).join('; ')}`;
+    if (problems.length > 0) throw new Error(`a reader saw: ${problems.slice(0, 3).join('; ')}`);
     this.held = held;
     this.readings++;
   }

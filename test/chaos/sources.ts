@@ -5,7 +5,7 @@ import { textOf } from '../support/checker.ts';
 
 export const BAD_EVERY = 47;
 const PARTITIONS = 4;
-const RECORDS_A_FILE = 150;
+const RECORDS_A_FILE = 60;
 
 /** The text of a stream's next records. They are counted first, as a reader may see them at once. */
 function nextText(lengths, format, stream, count) {
@@ -48,9 +48,8 @@ async function s3(stage, dice) {
   const format = dice.pick(['csv', 'json']);
   const { server, bucket, endpoint } = await stage.openBucket('source');
   return {
-    text: `${server.source(bucket, endpoint)} POLL_SECONDS 0.4 READ_TIMEOUT_SECONDS 2`,
+    text: `${server.source(bucket, endpoint)} POLL_SECONDS 0.5 READ_TIMEOUT_SECONDS 2`,
     format,
-    paceMs: 400,
     feed: () =>
       server.turns.take(() => {
         const stream = lengths.push(0) - 1;
