@@ -12,6 +12,10 @@ pg_port: 7471
 # tls_cert: /etc/penstock/cert.pem
 # tls_key: /etc/penstock/key.pem
 
+# To share the pipelines with other daemons:
+# cluster: shop
+# cluster_brokers: [kafka-1:9092, kafka-2:9092]
+
 memory_budget: 256MiB
 warehouse_memory: 4GiB
 max_queries: 8

@@ -46,6 +46,10 @@ test.skipIf(noServer())(
       status_message: expect.stringContaining('another definition'),
     });
 
+    await one.sql('STOP PIPELINE p');
+    await one.sql("ALTER PIPELINE p SET OFFSETS 'earliest'", TYPED);
+    expect(await one.column('SELECT next_offset::INT FROM sys.pipeline_partitions')).toEqual([0, 0, 0, 0]);
+
     await one.sql('DROP PIPELINE p', TYPED);
     await other.sql('STOP PIPELINE p');
     expect(await other.run('START PIPELINE p')).toBe(false);

@@ -43,8 +43,9 @@ withS3('MONITOR KAFKA', (s3) => {
     expect((await rig.metrics()).s3_list_requests).toBe(1);
     expect(rig.workspace.logs.join()).toContain('not S3 event notifications');
 
-    // An object whose event was lost, or came while it was stopped, is in the next listing.
-    await rig.workspace.sql('STOP PIPELINE p; START PIPELINE p');
+    // Retention passes an event before it is read, so the bucket is listed again.
+    kafka.produce(topic, [eventOf(rig.bucket, 'unannounced.csv')]);
+    kafka.deleteBefore(topic, keys.length + 2);
     await expect.poll(rig.values, PATIENCE).toEqual(['before.csv', 'a b.csv', 'c+d.csv', 'unannounced.csv']);
   });
 

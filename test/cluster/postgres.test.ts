@@ -61,6 +61,12 @@ withPostgres('nodes on PostgreSQL', (pg) => {
       CREATE PIPELINE latest ${source} INTO pg.latest SELECT $k AS k, $n AS n ON DUPLICATE KEY REPLACE VERSION BY n;
       CREATE PIPELINE odd ${source} INTO pg.odd SELECT $n AS n;
       START PIPELINE sums; START PIPELINE latest; START PIPELINE odd`;
+      // The first node had these pipelines before there was a cluster.
+      const { planner } = nodes[0].attachment.engine.pipelines;
+      const { cluster: joined } = planner;
+      planner.cluster = undefined;
+      await nodes[0].sql(script.replace(/START.*/, ''));
+      planner.cluster = joined;
       await Promise.all(nodes.map((node) => node.sql(script)));
       const ofFiles = (options, clause) =>
         nodes[0].sql(`CREATE CONTINUOUS PIPELINE f SOURCE S3 ENDPOINT 'http://127.0.0.1:1' BUCKET 'b' ACCESS_KEY_ID '' SECRET_ACCESS_KEY ''

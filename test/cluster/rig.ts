@@ -6,8 +6,8 @@ import { Folder } from '../support/folder.ts';
 import { hasRealBroker } from '../support/kafka.ts';
 import { Workspace } from '../support/workspace.ts';
 
-/** The least that each broker takes. The mock spends a session, less a second, on every rebalance. */
-const SESSION_SECONDS = hasRealBroker ? 6 : 2;
+/** The least that each broker takes. The mock keeps a first member waiting 3 s, and counts that as silence. */
+const SESSION_SECONDS = hasRealBroker ? 6 : 3;
 export const PATIENCE = { timeout: 60_000, interval: 100 };
 
 /** Daemons of one cluster, each a process with a folder of its own. */

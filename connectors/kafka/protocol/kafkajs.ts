@@ -113,8 +113,8 @@ export class Link {
   }
 }
 
-/** A paused consumer wakes this often, which is how long it takes to stop. */
-const PAUSED_MS = 200;
+/** A paused consumer wakes this often at least, which is how long it takes to stop. */
+const PAUSED_MS = 500;
 /** Within this time, a group notices that its topic has more partitions. */
 const METADATA_MS = 30_000;
 const CONNECT_MS = 10_000;
@@ -168,7 +168,7 @@ export class GroupClient {
       // A member rejoins at once, whatever it is loading.
       rebalanceTimeout: this.sessionMs,
       heartbeatInterval: heartbeatMs,
-      maxWaitTimeInMs: PAUSED_MS,
+      maxWaitTimeInMs: Math.min(PAUSED_MS, Math.ceil(heartbeatMs / 2)),
       metadataMaxAge: METADATA_MS,
       allowAutoTopicCreation: false,
       retry: RETRY,
