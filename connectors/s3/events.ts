@@ -1,7 +1,7 @@
 import { unescape as decode } from 'node:querystring';
 import { parseObject } from '../../src/core/json.ts';
 
-/** What Amazon, Ceph and MinIO put in a record's `s3`, and EventBridge in an event's `detail`. */
+/** What Amazon and Ceph put in a record's `s3`, and EventBridge in an event's `detail`. */
 interface Subject {
   readonly bucket?: { readonly name?: unknown };
   readonly object?: { readonly key?: unknown };
@@ -30,7 +30,7 @@ export function keysCreated(message: string, bucket: string): string[] | undefin
   });
 }
 
-/** Amazon and MinIO encode a key as in a form, and Ceph does not. Looking for a key that is not there does no harm. */
+/** Amazon encodes a key as in a form, and other services may not. Looking for a key that is not there does no harm. */
 function spellingsOf(key: string): string[] {
   return [...new Set([key, decode(key.replaceAll('+', ' '))])];
 }

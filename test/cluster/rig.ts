@@ -8,7 +8,7 @@ import { Workspace } from '../support/workspace.ts';
 
 /** The least that each broker takes. The mock keeps a first member waiting 3 s, and counts that as silence. */
 const SESSION_SECONDS = hasRealBroker ? 6 : 3;
-export const PATIENCE = { timeout: 60_000, interval: 100 };
+export const PATIENCE = { timeout: 60_000, interval: 200 };
 
 /** Daemons of one cluster, each a process with a folder of its own. */
 export class ClusterRig {
@@ -21,7 +21,9 @@ export class ClusterRig {
     if (kafka.isMock) await kafka.createTopic(undefined, topic);
     else kafka.adopt(topic);
     const rig = Object.assign(new ClusterRig(), { kafka, name, script });
-    onTestFailed(() => console.error(rig.nodes.map(({ output }) => output.stderr).join('\n')));
+    onTestFailed(() =>
+      console.error(rig.nodes.map(({ output }) => output.stderr.replace(/.*"msg":"request"}\n/g, '')).join('\n')),
+    );
     return rig;
   }
 

@@ -159,7 +159,15 @@ export class GroupClient {
     let cluster: Kafkajs.Cluster | undefined;
     const roundRobin: Kafkajs.PartitionAssigner = (context) => {
       ({ cluster } = context);
-      return this.kafkajs.PartitionAssigners.roundRobin(context);
+      // It deals partitions in the order that the broker lists them, which is no order.
+      const findTopicPartitionMetadata = (topic: string): Kafkajs.PartitionMetadata[] =>
+        context.cluster
+          .findTopicPartitionMetadata(topic)
+          .toSorted((left, right) => left.partitionId - right.partitionId);
+      return this.kafkajs.PartitionAssigners.roundRobin({
+        ...context,
+        cluster: { findTopicPartitionMetadata } as Kafkajs.Cluster,
+      });
     };
     const consumer = this.kafka.consumer({
       groupId,
