@@ -1,67 +1,49 @@
-import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { readdirSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { readdirSync } from 'node:fs';
 import { createInterface } from 'node:readline';
 import { fileURLToPath } from 'node:url';
+import { start } from '../support/command.ts';
+import { clientOf, READY } from '../support/daemon.ts';
 
-const pathOf = (name) => fileURLToPath(new URL(name, import.meta.url));
+const PROBE = fileURLToPath(new URL('probe.cjs', import.meta.url));
 
-/** The built `penstock serve` in a folder, with the probe in it. */
-export class Daemon {
-  /** What it logged, but for routine and the bad records that it is given. */
-  complaints = [];
-
-  static async start(folder) {
-    const daemon = new Daemon();
-    const args = ['--expose-gc', '--require', pathOf('probe.cjs'), pathOf('../../dist/penstock.cjs'), 'serve'];
-    daemon.child = spawn(process.execPath, [...args, '--port', '0'], {
-      cwd: folder,
-      env: { ...process.env, AWS_EC2_METADATA_DISABLED: 'true' },
-      stdio: ['ignore', 'ignore', 'pipe', 'ipc'],
-    });
-    daemon.ended = once(daemon.child, 'close').then(([code, signal]) => code ?? signal);
-    const ready = new Promise((resolve) =>
-      createInterface(daemon.child.stderr).on('line', (line) => {
-        const { level, msg, url } = line.startsWith('{') ? JSON.parse(line) : { msg: line };
-        if (msg === 'ready') resolve(url);
-        if (level !== 'info' && !msg.includes('bad-')) daemon.complaints.push(msg);
-      }),
-    );
-    daemon.url = await Promise.race([ready, daemon.death()]);
-    daemon.token = readFileSync(join(folder, '.penstock/control/token'), 'utf8').trim();
-    return daemon;
-  }
-
-  async death() {
-    const end = await this.ended;
-    throw new Error(`The daemon ended with ${end}. ${this.complaints.join('\n')}`);
-  }
-
-  async call(path, body) {
-    const headers = { authorization: `Bearer ${this.token}`, ...(body && { 'content-type': 'application/json' }) };
-    const request = { method: body ? 'POST' : 'GET', headers, body: JSON.stringify(body) };
-    const response = await fetch(this.url + path, request);
-    if (!response.ok) throw new Error(`${path}: ${await response.text()}`);
-    return response.text();
-  }
-
-  /** The last result's rows. */
-  async sql(sql) {
-    return JSON.parse(await this.call('/v1/sql', { sql })).results.at(-1)?.rows;
-  }
+/** Starts the built `penstock serve` in a Folder, with the probe in it. */
+export async function probedDaemon(folder) {
+  const started = start(['serve', '--port', '0'], {
+    cwd: folder.root,
+    env: { AWS_EC2_METADATA_DISABLED: 'true' },
+    nodeArgs: ['--expose-gc', '--require', PROBE],
+  });
+  const { child, output, ended } = started;
+  const death = async () => {
+    const { code, signal, stderr } = await ended;
+    throw new Error(`The daemon ended with ${code ?? signal}. ${stderr.slice(-2000)}`);
+  };
+  while (!READY.test(output.stderr)) await Promise.race([once(child.stderr, 'data'), death()]);
+  const client = clientOf(folder, started);
+  const answers = createInterface(child.stdout);
 
   /** With `collects`, the heap is what is left after a full collection. */
-  async sample(collects = false) {
-    this.child.send({ collects });
-    const [sample] = await once(this.child, 'message');
-    const count = (kind) => readdirSync(`/proc/${this.child.pid}/${kind}`).length;
-    return { ...sample, handles: count('fd'), threads: count('task') };
+  async function sample(collects = false) {
+    child.kill(collects ? 'SIGURG' : 'SIGUSR2');
+    const [answer] = await once(answers, 'line');
+    const count = (kind) => readdirSync(`/proc/${child.pid}/${kind}`).length;
+    return { ...JSON.parse(answer), handles: count('fd'), threads: count('task') };
   }
 
-  /** Gives its exit code. */
-  stop(signal = 'SIGTERM') {
-    this.child.kill(signal);
-    return this.ended;
+  async function get(path) {
+    const { status, body } = await client.call(`GET ${path}`);
+    if (status !== 200) throw new Error(`${path} answered ${status}`);
+    return body;
   }
+
+  /** Stops it, and gives what it has complained of, but for the bad records that it was given. */
+  async function stop() {
+    child.kill('SIGTERM');
+    if ((await ended).code !== 0) await death();
+    const complaints = client.logs().filter(({ level, msg }) => level !== 'info' && !msg.includes('bad-'));
+    return [...new Set(complaints.map(({ msg }) => msg))];
+  }
+
+  return { sql: client.sql, get, sample, stop, death };
 }

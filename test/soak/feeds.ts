@@ -10,8 +10,8 @@ const KEPT_LOGS = 3;
 
 const fileName = (turn) => `${String(turn).padStart(8, '0')}.csv`;
 
-function landing({ folder }, stream) {
-  const path = join(folder, 'landing', String(stream));
+function landing(site, stream) {
+  const path = site.path('landing', String(stream));
   mkdirSync(path, { recursive: true });
   return { source: `FILESYSTEM PREFIX '${path}'`, at: (name) => join(path, name) };
 }

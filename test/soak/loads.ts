@@ -32,8 +32,7 @@ const totalsIn = (table) => `SELECT count(*), coalesce(sum(amount), 0) FROM ${ta
 
 /** Each gives what its tables' names start with, and reads a table's count of rows and sum of amounts. */
 const STORES = {
-  async warehouse(site) {
-    const daemon = await site.daemon();
+  warehouse({ daemon }) {
     return { prefix: '', totals: async (table) => (await daemon.sql(totalsIn(table)))[0] };
   },
 
@@ -44,8 +43,8 @@ const STORES = {
   },
 
   async delta(site) {
-    const daemon = await site.daemon();
-    const lake = join(site.folder, 'lake');
+    const { daemon } = site;
+    const lake = site.path('lake');
     // At the default pace, half an hour would reach no more than three checkpoints.
     await daemon.sql(`CREATE CONNECTION IF NOT EXISTS lake TYPE = 'delta' URL = '${lake}' PACE_SECONDS = 1`);
     const totals = async (table) => (await daemon.sql(totalsIn(`'${join(lake, table)}/*.parquet'`)))[0];

@@ -1,5 +1,7 @@
 // Runs one daemon under a steady load, and fails unless it stays flat. See docs/guarantee.md.
+import { once } from 'node:events';
 import { parseArgs } from 'node:util';
+import { withLifetime } from '../support/lifetime.ts';
 import { FEEDS } from './feeds.ts';
 import { LOADS } from './loads.ts';
 import { describeBreach, HEADING, rowOf } from './report.ts';
@@ -35,14 +37,15 @@ const settings = {
   targets: names('targets', LOADS),
 };
 
-const site = new Site();
-for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => site.close().finally(() => process.exit(1)));
-try {
+const interrupted = Promise.race(['SIGINT', 'SIGTERM'].map((signal) => once(process, signal)));
+
+async function run() {
   console.log(HEADING);
-  const { periods, problems } = await soak(site, { ...settings, onPeriod: (period) => console.log(rowOf(period)) });
-  const failures = [...problems, ...breaches(periods).map(describeBreach)];
-  console.log(`\n${failures.join('\n') || 'Every table is right, and every figure is flat.'}`);
-  process.exitCode = failures.length > 0 ? 1 : 0;
-} finally {
-  await site.close();
+  const onPeriod = (period) => console.log(rowOf(period));
+  const { periods, problems } = await soak(await Site.open(), { ...settings, onPeriod });
+  return [...problems, ...breaches(periods).map(describeBreach)];
 }
+
+const failures = await withLifetime(() => Promise.race([run(), interrupted.then(() => ['It was interrupted.'])]));
+console.log(`\n${failures.join('\n') || 'Every table is right, and every figure is flat.'}`);
+process.exit(failures.length > 0 ? 1 : 0);

@@ -15,7 +15,7 @@ export class Pipeline {
     const store = await load.open(site);
     const name = `${source}_${target}_${stream}`.replace('-', '_');
     const field = (key) => (feed.format === 'csv' ? `$${CSV_FIELDS.indexOf(key) + 1}` : `$${key}`);
-    await (await site.daemon()).sql(`
+    await site.daemon.sql(`
       CREATE TABLE ${store.prefix}${name} (${load.columns});
       CREATE CONTINUOUS PIPELINE ${name} SOURCE ${feed.source} EXTRACT FORMAT ${feed.format}
       INTO ${store.prefix}${name} SELECT ${load.select(field)} WHERE INT(${field('n')}) % 10 <> 7 ${load.clauses(field)};

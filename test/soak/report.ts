@@ -18,6 +18,7 @@ const FIGURES = {
   cpuPerCommit: ['CPU ms a commit', fixed(1)],
   load: ['Load', fixed(1)],
   warehouse: ['Warehouse MB', megabytes],
+  log: ['Its log MB', megabytes],
   state: ['LevelDB MB', megabytes],
   postgres: ['PostgreSQL MB', megabytes],
   delta: ['Delta MB', megabytes],

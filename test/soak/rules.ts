@@ -20,6 +20,7 @@ const LIMITS = {
   cpuPerCommit: (before) => before.cpuPerCommit * 1.2,
   // DuckDB's log is emptied at 16 MiB, and LevelDB's at 4.
   warehouse: inStep('warehouse', 17 * MB),
+  log: () => 18 * MB,
   state: inStep('state', 4.2 * MB),
   postgres: inStep('postgres', 0),
   delta: inStep('delta', 0),

@@ -1,9 +1,18 @@
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { Pipeline } from './pipeline.ts';
 import { breaches, PERIODS } from './rules.ts';
 import { Site } from './site.ts';
 
-const STEADY = { resident: 3e8, heap: 5e7, handles: 90, threads: 40, resources: 150, p50: 20, cpuPerCommit: 20 };
+const STEADY = {
+  resident: 3e8,
+  heap: 5e7,
+  handles: 90,
+  threads: 40,
+  resources: 150,
+  p50: 20,
+  cpuPerCommit: 20,
+  log: 1e7,
+};
 const STORES = ['warehouse', 'state', 'postgres', 'delta'];
 
 function breachesWith(figuresAt) {
@@ -27,12 +36,10 @@ test('the rules pass a steady run and a warm-up, and name each figure that grows
 });
 
 test.runIf(process.platform === 'linux')('the check passes a real load, and finds a row that is lost', async () => {
-  const site = new Site();
-  onTestFinished(() => site.close());
-  const daemon = await site.daemon();
+  const site = await Site.open();
+  const { daemon } = site;
   const pipeline = await Pipeline.start(site, 0, 'log', 'keyed');
-  const problems = async () =>
-    pipeline.problems(JSON.parse(await daemon.call(`/v1/pipelines/warehouse/${pipeline.name}`)));
+  const problems = async () => pipeline.problems(await daemon.get(`/v1/pipelines/warehouse/${pipeline.name}`));
   for (let turn = 0; turn < 20; turn++) await pipeline.write();
   await expect.poll(problems).toEqual([]);
   expect((await daemon.sample(true)).latencies.length).toBeGreaterThan(0);

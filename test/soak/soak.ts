@@ -22,19 +22,15 @@ async function repeat(turns, everyMs, work, signal) {
 /** What a dashboard and Prometheus would ask. */
 function poll(daemon, { name }, turn) {
   const own = `/v1/pipelines/warehouse/${name}`;
-  const requests = [
-    ['/metrics'],
-    ['/v1/pipelines'],
-    [`${own}/files`],
-    [`${own}/history`],
-    [`${own}/rejects`],
-    ['/v1/sql', { sql: `SELECT count(*) FROM sys.pipeline_errors WHERE record_number <> ${turn}` }],
-  ];
-  return daemon.call(...requests[turn % requests.length]);
+  const paths = ['/metrics', '/v1/pipelines', `${own}/files`, `${own}/history`, `${own}/rejects`];
+  const path = paths[turn % (paths.length + 1)];
+  return path
+    ? daemon.get(path)
+    : daemon.sql(`SELECT count(*) FROM sys.pipeline_errors WHERE record_number <> ${turn}`);
 }
 
 async function periodOf(site, pipelines, samples, before) {
-  const daemon = await site.daemon();
+  const { daemon } = site;
   const last = samples.at(-1);
   const latencies = samples.flatMap((sample) => sample.latencies);
   const median = (key) =>
@@ -60,20 +56,19 @@ async function periodOf(site, pipelines, samples, before) {
 /** Waits until all that was written is committed, and lists what is wrong with the result. */
 async function check(daemon, pipelines) {
   for (const deadline = Date.now() + DRAIN_MS; ; await sleep(100)) {
-    const { pipelines: summaries } = JSON.parse(await daemon.call('/v1/pipelines'));
+    const { pipelines: summaries } = await daemon.get('/v1/pipelines');
     const read = ['loaded', 'filtered', 'rejected'].reduce((sum, end) => sum + total(summaries, `records_${end}`), 0);
     if (read < total(pipelines, 'records') && Date.now() < deadline) continue;
     const problems = [];
     for (const pipeline of pipelines)
       problems.push(...(await pipeline.problems(summaries.find(({ name }) => name === pipeline.name))));
-    const end = await daemon.stop();
-    return [...problems, ...new Set(daemon.complaints), ...(end === 0 ? [] : [`The daemon ended with ${end}`])];
+    return [...problems, ...(await daemon.stop())];
   }
 }
 
 /** Gives the figures of each period, and what is wrong with the tables. Pipelines take `sources` and `targets` in turn. */
 export async function soak(site, { minutes, pipelines: count, writeSeconds, sources, targets, onPeriod }) {
-  const daemon = await site.daemon();
+  const { daemon } = site;
   const pipelines = [];
   for (let stream = 0; stream < count; stream++)
     pipelines.push(
@@ -97,7 +92,7 @@ export async function soak(site, { minutes, pipelines: count, writeSeconds, sour
   const every = (ms, work) => repeat(Math.round(spanMs / ms), ms, work, ending.signal);
   const running = Promise.all([
     every((writeSeconds * 1000) / count, (turn) => pipelines[turn % count].write()),
-    every(POLL_MS, (turn) => poll(daemon, pipelines[Math.floor(turn / 6) % count], turn)),
+    every(POLL_MS, (turn) => poll(daemon, pipelines[turn % count], turn)),
     every(spanMs / PERIODS / SAMPLES_PER_PERIOD, sample),
   ]);
   await Promise.race([running, daemon.death()]).finally(() => ending.abort());
