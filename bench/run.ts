@@ -39,7 +39,8 @@ async function measure(): Promise<void> {
   console.log(HEADING);
   for (const job of cases) {
     try {
-      const result = (values.missing && saved.get(job.name)) || (await runCase(job, settings, effort));
+      const known = values.missing ? saved.get(job.name) : undefined;
+      const result = known?.ours ? known : await runCase(job, settings, effort);
       saved.save(result);
       results.push(result);
       console.log(linesOf(result).join('\n'));

@@ -56,7 +56,8 @@ export class Stage {
     mkdirSync(draft, { recursive: true });
     this.atEnd(() => rmSync(draft, { recursive: true, force: true }));
     await input.write(draft, rows, this);
-    renameSync(draft, folder);
+    // Another run may have made it meanwhile.
+    if (!existsSync(folder)) renameSync(draft, folder);
     return folder;
   }
 
