@@ -68,7 +68,10 @@ export interface Decoded {
   };
 }
 
-/** Gives all of a group's rows, a few MiB at a time. The steps of several groups may be taken in turns. */
+/**
+ * Gives all of a group's rows, a few MiB at a time. The steps of several groups may be taken in turns. No step is
+ * taken after the last row, so a decoder has checked the whole group before it gives that.
+ */
 export type GroupDecoder = (group: GroupData) => AsyncIterator<Decoded, void>;
 
 /** A format whose files are read whole, by groups of rows. A position is a count of rows. Damage throws `UnreadableFile`. */
@@ -84,6 +87,9 @@ export interface Container<Options = JsonObject> {
   listGroups(file: FileBytes, options: Options, paths: readonly Path[]): AsyncIterable<Group>;
   /** Runs on a worker thread. */
   createDecoder(options: Options, fields: readonly Field[]): Promise<GroupDecoder>;
-  /** The pieces of a file with the schema of `model`, and the rows of `groups` in order. */
+  /**
+   * The pieces of a file with the schema of `model`, and the rows of `groups` in order. If it has rows, its decimals
+   * may be of a greater precision, and are still to be checked against their own.
+   */
   join?(model: EncodedRows, groups: readonly EncodedRows[]): Promise<Uint8Array[]>;
 }

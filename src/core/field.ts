@@ -30,6 +30,8 @@ export type DigitLayout = readonly (
 export interface Field {
   readonly path: Path;
   readonly type: ColumnType;
+  /** For a nested type, that of the vectors which it is read into. It is then given as JSON only where it is declined. */
+  readonly storage?: ColumnType;
   /** The spelling of a date or timestamp, where it is not ISO 8601. */
   readonly layout?: DigitLayout;
   readonly decimalComma?: boolean;

@@ -127,6 +127,8 @@ export interface Format<Options = JsonObject> {
   readonly pointIsDecimal: boolean;
   /** It has values that are bytes. In the JSON of a nested field, it spells each BLOB as SQL does: `a\xff`. */
   readonly hasBytes?: boolean;
+  /** It gives a nested field that has a `storage` as vectors. */
+  readonly readsNested?: boolean;
   /** It is a program's own code, which cannot be sent to a worker. So it scans on the main thread, and never ahead. */
   readonly isLocal?: boolean;
   /** Says what is wrong with these options together, if anything. */

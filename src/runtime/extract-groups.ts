@@ -65,21 +65,18 @@ export class GroupExtraction {
     emit: (part: Part) => void,
   ): Promise<string | undefined> {
     const end = firstRow + rows;
-    for (let row = firstRow, next = first; !this.signal.aborted; ) {
+    for (let row = firstRow, next = first; row < end && !this.signal.aborted; ) {
       const { decoded, damage } = await next;
-      if (damage !== undefined || (!decoded && row === end)) return damage;
+      if (damage !== undefined) return damage;
       const part = decoded && new GroupPart(read, decoded, row, mark);
       row += decoded?.records.count ?? 0;
       if (!part || row > end)
         return `the file is damaged: the group at row ${grouped(firstRow + 1)} does not have the rows that it states`;
-      next = ahead(group);
+      if (row < end) next = ahead(group);
       if (part.skipped >= part.records.count) {
         part.free();
         continue;
       }
-      // Damage that shows only at the end of a group must not leave its file loaded to the last row.
-      const last = row === end ? await next : undefined;
-      if (last?.damage !== undefined) return last.damage;
       track.place = part.placeBefore(part.records.count);
       emit(this.charged(part));
       if (row < end) await this.account.room();

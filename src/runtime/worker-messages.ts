@@ -95,7 +95,7 @@ function viewsIn(result: Result): View[] {
   return [
     bytes,
     records.verdicts,
-    ...records.fields.flatMap(({ values, declined }) => [values.heap, declined?.heap]),
+    ...records.fields.flatMap(({ values, declined }) => [...viewsOf(values), declined?.heap]),
     ...('offsets' in result ? [result.offsets, ...[...result.metadata.values()].flatMap(viewsOf)] : []),
   ];
 }

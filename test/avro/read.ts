@@ -1,5 +1,6 @@
 import { avro } from '../../operators/extract/avro/format.ts';
 import { concatenate } from '../../src/core/buffers.ts';
+import { entryType, isNested } from '../../src/core/column-type.ts';
 import { UnreadableFile } from '../../src/core/errors.ts';
 import { storageOf } from '../../src/core/field.ts';
 
@@ -27,9 +28,10 @@ function bytesAt({ data, heap }, row) {
 }
 
 /** A value as it is stored, with 64 bits as a BigInt, or `{ declined }`. */
-function cellAt({ values, declined }, { type }, row) {
+function cellAt({ values, declined }, { type, storage }, row) {
   if (declined && !declined.nulls?.[row]) return { declined: bytesAt(declined, row).toString() };
   if (values.nulls?.[row]) return null;
+  if (storage && isNested(storage)) return nestedAt(values, storage, row);
   const { kind, bits } = storageOf(type);
   const view = new DataView(values.data.buffer, values.data.byteOffset);
   if (kind === 'blob') return bytesAt(values, row);
@@ -37,6 +39,15 @@ function cellAt({ values, declined }, { type }, row) {
   if (kind === 'boolean') return view.getUint8(row) === 1;
   if (kind === 'float') return view.getFloat64(row * 8, true);
   return kind === 'date' || bits === 32 ? view.getInt32(row * 4, true) : view.getBigInt64(row * 8, true);
+}
+
+/** A struct is its members' values, and a map is a list of its entries. */
+function nestedAt({ data, children }, type, row) {
+  const inner = (values, type, at) => cellAt({ values }, { type, storage: type }, at);
+  if (type.kind === 'struct') return type.fields.map(({ type }, index) => inner(children[index], type, row));
+  const [first, end] = new Uint32Array(data.buffer, data.byteOffset + row * 4, 2);
+  const element = type.element ?? entryType(type);
+  return Array.from({ length: end - first }, (_, index) => inner(children[0], element, first + index));
 }
 
 /** Each record's cells, or why it is rejected. */

@@ -126,7 +126,9 @@ test('pages in either framing of LZ4 are unpacked for recoding', async (context)
     const read = async ([{ start, length }]) => bytes.subarray(start, start + length);
     const { value: group } = await listRowGroups({ size: bytes.length, read }, [[{ kind: 'index', index: 1 }]]).next();
     const { bytes: stored, detail } = await group.load();
-    const pages = pagesOf(stored, detail.chunks[0], '').map(await pageOpener(detail.chunks[0], detail.leaves[0]));
+    const pages = pagesOf(stored, detail.chunks[0], '').pages.map(
+      await pageOpener(detail.chunks[0], JSON.parse(detail.selection).leaves[0]),
+    );
     return pages[0].values.toString('latin1');
   };
   expect(await firstColumn('hadoop_lz4_compressed_larger')).toBe(await firstColumn('lz4_raw_compressed_larger'));

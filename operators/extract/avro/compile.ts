@@ -1,18 +1,12 @@
-import { generate, type Step } from '../columns/generate.ts';
-import type { Input } from '../columns/input.ts';
-import { UNREAD } from '../columns/states.ts';
+import type { Step } from '../columns/generate.ts';
 import { Unreadable } from '../json/children.ts';
 import { Selection } from '../json/selection.ts';
+import { type Bind, extentOf, GIVE_UP, type QuickReader, readerOf } from './code.ts';
 import type { Cursor } from './cursor.ts';
-import { readLong, words } from './long.ts';
 import { indexOfMember } from './places.ts';
-import { type Bind, quickStore } from './quick-store.ts';
-import { isVarint, type Member, type Schema } from './schema.ts';
-import { endOfBytes } from './stores.ts';
+import { quickStore } from './quick-store.ts';
+import type { Member, Schema } from './schema.ts';
 import { fitsRoot, type ValueReader } from './value-reader.ts';
-
-/** Fills a row and gives its record's end, or `UNREAD` for a record that the general reader must explain. */
-export type QuickReader = (input: Input, at: number, row: number) => number;
 
 /** Past these, a record or a union is left to the general reader. */
 const MOST_STEPS = 4000;
@@ -20,25 +14,13 @@ const MOST_DEPTH = 8;
 /** The branches whose index takes one byte. */
 const MOST_BRANCHES = 64;
 
-const GIVE_UP = `return ${UNREAD};`;
 const NOTHING = new Selection('');
 
 /** Compiles the reader of one schema for one selection. The code has numbers and fixed text only: the rest is bound. */
 export function compile(root: Selection, schema: Schema, values: ValueReader, cursor: Cursor): QuickReader {
   let stepsLeft = MOST_STEPS;
 
-  /** Generates a function of the steps that `build` gives, with bindings of its own. */
-  const functionOf = (build: (bind: Bind) => Step[]): QuickReader => {
-    const bindings: Record<string, unknown> = { values, cursor, readLong, words, endOfBytes };
-    const names = new Map<unknown, string>();
-    const steps = build((value) => {
-      const name = names.get(value) ?? `bound${names.size}`;
-      names.set(value, name);
-      bindings[name] = value;
-      return name;
-    });
-    return generate(steps, bindings);
-  };
+  const functionOf = (build: (bind: Bind) => Step[]): QuickReader => readerOf(build, { values, cursor });
 
   const stepsOf = (node: Selection, schema: Schema, depth: number, bind: Bind): Step[] => {
     stepsLeft--;
@@ -82,7 +64,7 @@ export function compile(root: Selection, schema: Schema, values: ValueReader, cu
       if (error instanceof Unreadable) return [[GIVE_UP]];
       throw error;
     }
-    const whole = node.leaves.map((leaf) => `${bind(values.storeOf(leaf, schema))}(at, row);`);
+    const whole = node.leaves.map((leaf) => `${bind({ store: values.storeOf(leaf, schema) })}.store(at, row);`);
     const steps: Step[] = [[...whole, ...flagsOf(node, missing, bind)]];
     for (const [index, member] of members.entries()) {
       // Names that differ by case may select one member.
@@ -106,31 +88,10 @@ function flagsOf({ presences }: Selection, missing: readonly Selection[], bind: 
   ];
 }
 
-/** Statements that check a scalar and find its `end`, with its bytes starting at `word`. */
-function extentOf(schema: Schema): Step | undefined {
-  const varint = 'end = readLong(bytes, at);';
-  const check = (isWrong: string): string => `if (end > cursor.end || ${isWrong}) ${GIVE_UP}`;
-  if (schema.size !== undefined) return [`word = at; end = at + ${schema.size};`, check('false')];
-  if (isVarint(schema)) return [varint, check('end < 0')];
-  switch (schema.kind) {
-    case 'boolean':
-      return ['end = at + 1;', check('bytes[at] > 1')];
-    case 'enum':
-      return [varint, check(`end < 0 || words[1] !== 0 || words[0] >>> 0 >= ${schema.symbols.length}`)];
-    case 'array':
-    case 'map':
-    case 'union':
-    case 'record':
-      return undefined;
-    default:
-      return ['word = readLong(bytes, at); end = endOfBytes(word, cursor.end);', `if (end < 0) ${GIVE_UP}`];
-  }
-}
-
 function scalarStep(node: Selection, schema: Schema, extent: Step, values: ValueReader, bind: Bind): Step {
   const stores = node.leaves.flatMap((leaf, index) => {
     if (schema.kind === 'null') return [`${bind(leaf.column)}.setNull(row);`];
-    const general = `${bind(values.storeOf(leaf, schema))}(at, row);`;
+    const general = `${bind({ store: values.storeOf(leaf, schema) })}.store(at, row);`;
     const quick = quickStore(leaf, schema, bind);
     // The store before may have read another number.
     return quick ? [...(index > 0 ? extent : []), `if (!(${quick})) ${general}`] : [general];

@@ -45,8 +45,7 @@ export class AvroDecoder {
       run.push(block);
       size += block.bytes.length;
     }
-    if (run.length > 0) yield* this.decodeRun(run, writer, { schema });
-    recycle([bytes.buffer]);
+    if (run.length > 0) yield* this.decodeRun(run, writer, { schema }, bytes.buffer);
   }
 
   private writerOf(schema: string): Writer {
@@ -60,9 +59,17 @@ export class AvroDecoder {
     return writers.get(schema) as Writer;
   }
 
-  private *decodeRun(blocks: readonly Block[], writer: Writer, context: Json): Generator<Decoded, void> {
+  /** `spent` is a buffer that is not needed once the blocks are copied. */
+  private *decodeRun(
+    blocks: readonly Block[],
+    writer: Writer,
+    context: Json,
+    spent?: ArrayBuffer,
+  ): Generator<Decoded, void> {
     const { reader } = this;
+    const lengths = blocks.map((block) => block.bytes.length);
     const bytes = concatenate(blocks.map((block) => block.bytes));
+    if (spent) recycle([spent]);
     let stepStart = 0;
     let blockStart = 0;
     const stepOf = (originals: Uint8Array<ArrayBuffer>): Decoded => {
@@ -74,8 +81,8 @@ export class AvroDecoder {
     };
 
     reader.open(bytes);
-    for (const block of blocks) {
-      const progress = { at: blockStart, rowsLeft: block.rows, end: blockStart + block.bytes.length };
+    for (const [index, block] of blocks.entries()) {
+      const progress = { at: blockStart, rowsLeft: block.rows, end: blockStart + lengths[index] };
       try {
         this.readRows(writer, progress, stepStart);
         // No record of a damaged block is given, so one that is given in parts is first checked to its end.
@@ -102,7 +109,7 @@ export class AvroDecoder {
     const { reader } = this;
     const { table, values } = reader;
     let { at, rowsLeft } = progress;
-    while (rowsLeft > 0 && table.count < table.capacity && at - stepStart + values.written / 4 <= STEP_BYTES) {
+    while (rowsLeft > 0 && table.count < reader.capacity && at - stepStart + values.written / 4 <= STEP_BYTES) {
       const end = reader.read(writer, at, progress.end);
       reader.add(at - stepStart, end - stepStart);
       at = end;

@@ -7,6 +7,7 @@ export const avro: Format<AvroOptions> = {
   options: avroOptions,
   pointIsDecimal: true,
   hasBytes: true,
+  readsNested: true,
   rescues: true,
   declaredFields: async (...given) => (await import('./declared-fields.ts')).declaredFields(...given),
 

@@ -1,9 +1,9 @@
 import { type ColumnType, isNested, readsNumbers, type StructField } from '../../../src/core/column-type.ts';
 import type { Path } from '../../../src/core/field.ts';
 import { CLOSE_BRACE, CLOSE_BRACKET, COMMA, OPEN_BRACE, OPEN_BRACKET, POINT } from '../columns/bytes.ts';
+import { BLOB_ESCAPES, TEXT_ESCAPES } from '../columns/output.ts';
 import { Unreadable } from '../json/children.ts';
 import type { Leaf } from '../json/selection.ts';
-import { BLOB_ESCAPES, TEXT_ESCAPES } from './output.ts';
 import { elementsOf, entriesOf, indexOfMember, membersOf, type Place } from './places.ts';
 import { isBinary, type Member, type Schema } from './schema.ts';
 import { isQuoted, labelOf, type TextWriter } from './text-writer.ts';
@@ -23,7 +23,11 @@ function lazily(make: () => Projection): Projection {
 }
 
 /** For a nested type it writes JSON of that shape whose leaves are all strings, by the rules of JSON's `project`. */
-export function projectionOf({ field, projection }: Leaf, root: Schema, writer: TextWriter): Projection {
+export function projectionOf(
+  { field, projection }: Omit<Leaf, 'column'>,
+  root: Schema,
+  writer: TextWriter,
+): Projection {
   const { cursor, output } = writer;
   const writeNull = (): void => output.ascii('null');
 

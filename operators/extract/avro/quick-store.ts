@@ -1,7 +1,6 @@
 import type { ColumnType } from '../../../src/core/column-type.ts';
 import { MAX_STORED_DECIMAL_DIGITS, storageOf } from '../../../src/core/field.ts';
 import { widthOf } from '../../../src/core/vector.ts';
-import { arenaBytes } from '../columns/arena.ts';
 import { SECONDS_PER_DAY } from '../columns/calendar.ts';
 import { Input } from '../columns/input.ts';
 import { EXACT_DIGITS, isPlainFloat, POWERS_OF_TEN } from '../columns/number-columns.ts';
@@ -10,7 +9,8 @@ import { TextColumn } from '../columns/text-column.ts';
 import { NANOSECOND_RANGE_DAYS } from '../columns/time-columns.ts';
 import { TypedColumn } from '../columns/typed-column.ts';
 import type { Leaf } from '../json/selection.ts';
-import { readUnscaled, words } from './long.ts';
+import type { Bind } from './code.ts';
+import { readUnscaled } from './long.ts';
 import { isBinary, type Schema, type SchemaOfKind } from './schema.ts';
 import {
   storeAsDecimal,
@@ -24,9 +24,6 @@ import {
 } from './stores.ts';
 import { END_DAY, FIRST_DAY } from './times.ts';
 import { isText } from './utf8.ts';
-
-/** Gives the name by which generated code knows a value. */
-export type Bind = (value: unknown) => string;
 
 /** Longer symbols go the general way, which counts the text that it makes. */
 const LONGEST_SYMBOL = 128;
@@ -46,12 +43,12 @@ export function quickStore({ column, field, projection }: Leaf, schema: Schema, 
   }
   if (!(column instanceof TypedColumn)) return undefined;
   if (isString) return `${bind(storeParsed)}(${bind(column)}, bytes, word, end, row)`;
-  const index = `${column.valueBase} + row`;
+  const index = `${bind(column.valueBase)} + row`;
   const call: Call = (store, ...rest) => `${bind(store)}(${[index, ...rest].join(', ')})`;
   const store = layout ? undefined : valueStore(schema, type, index, call, bind);
   if (!store) return undefined;
   const isPlain = type.kind === 'float' && type.bits === 32 ? ` && ${call(isPlainFloat)}` : '';
-  return `${store}${isPlain} && (${bind(arenaBytes)}[${column.stateBase} + row] = ${PRESENT}, true)`;
+  return `${store}${isPlain} && (arenaBytes[${bind(column.stateBase)} + row] = ${PRESENT}, true)`;
 }
 
 /** The call of a store at the row's index, with more arguments. */
@@ -62,14 +59,14 @@ function symbolStore(column: TextColumn, { symbols }: SchemaOfKind<'enum'>, bind
   const starts = new Int32Array(symbols.length + 1);
   for (const [index, { length }] of symbols.entries()) starts[index + 1] = starts[index] + length;
   const text = bind(new Input().adopt(Uint8Array.from(Buffer.concat(symbols))));
-  const [offsets, index] = [bind(starts), `${bind(words)}[0]`];
+  const [offsets, index] = [bind(starts), 'words[0]'];
   return `(${bind(column)}.store(${text}, ${offsets}[${index}], ${offsets}[${index} + 1], row), true)`;
 }
 
 function valueStore(schema: Schema, type: ColumnType, index: string, call: Call, bind: Bind): string | undefined {
   switch (schema.kind) {
     case 'boolean':
-      return type.kind === 'boolean' ? `(${bind(arenaBytes)}[${index}] = bytes[at], true)` : undefined;
+      return type.kind === 'boolean' ? `(arenaBytes[${index}] = bytes[at], true)` : undefined;
     case 'long':
       return exactStore(0, type, call);
     case 'decimal': {
@@ -88,9 +85,9 @@ function valueStore(schema: Schema, type: ColumnType, index: string, call: Call,
       );
     }
     case 'date':
-      return type.kind === 'date' ? call(storeInt32, FIRST_DAY - 1, END_DAY) : instantStore(1, type, call, bind);
+      return type.kind === 'date' ? call(storeInt32, FIRST_DAY - 1, END_DAY) : instantStore(1, type, call);
     case 'timestamp':
-      return instantStore(SECONDS_PER_DAY * POWERS_OF_TEN[schema.digits], type, call, bind);
+      return instantStore(SECONDS_PER_DAY * POWERS_OF_TEN[schema.digits], type, call);
     default:
       return undefined;
   }
@@ -120,11 +117,11 @@ function exactStore(scale: number, type: ColumnType, call: Call): string | undef
   return scaledStore(-above, above, POWERS_OF_TEN[added], call);
 }
 
-function instantStore(ticksPerDay: number, type: ColumnType, call: Call, bind: Bind): string | undefined {
+function instantStore(ticksPerDay: number, type: ColumnType, call: Call): string | undefined {
   if (type.kind !== 'timestamp') return undefined;
   const days = type.digits === 9 ? [1 - NANOSECOND_RANGE_DAYS, NANOSECOND_RANGE_DAYS - 1] : [FIRST_DAY, END_DAY - 1];
   const [below, above] = days.map((day) => day * ticksPerDay);
   const wanted = SECONDS_PER_DAY * POWERS_OF_TEN[type.digits];
   if (wanted >= ticksPerDay) return scaledStore(below, above, wanted / ticksPerDay, call);
-  return call(storeDivided, below, above, bind(BigInt(ticksPerDay / wanted)));
+  return call(storeDivided, below, above, `${ticksPerDay / wanted}n`);
 }

@@ -1,10 +1,12 @@
 import { type Field, leftBy, type PathStep } from '../../../src/core/field.ts';
 import { MAX_RECORD_BYTES, type Records, TOO_LONG } from '../../../src/core/format.ts';
 import { Input } from '../columns/input.ts';
+import { rowsPerScan } from '../columns/nested-column.ts';
 import { RecordTable } from '../columns/record-table.ts';
 import { Unreadable } from '../json/children.ts';
 import { Selection } from '../json/selection.ts';
-import { compile, type QuickReader } from './compile.ts';
+import type { QuickReader } from './code.ts';
+import { compile } from './compile.ts';
 import { Cursor } from './cursor.ts';
 import type { AvroOptions } from './options.ts';
 import { parseSchemas } from './parse-schemas.ts';
@@ -22,6 +24,8 @@ export interface Writer {
 /** Reads records into a table, for files and messages alike. */
 export class RecordReader {
   readonly table: RecordTable;
+  /** The rows that may be read before they are packed. */
+  readonly capacity: number;
   readonly values: ValueReader;
   /** Why the record just read is not usable, where it is good Avro. */
   private refusal: string | undefined;
@@ -35,6 +39,7 @@ export class RecordReader {
 
   constructor(options: AvroOptions, fields: readonly Field[]) {
     this.table = new RecordTable(fields);
+    this.capacity = rowsPerScan(this.table.capacity, fields);
     this.values = new ValueReader(this.input, this.cursor);
     this.root = Selection.of(fields, this.table.columns);
     this.options = options;

@@ -25,7 +25,7 @@ export class AvroScanner implements MessageScanner {
 
   constructor(options: AvroOptions, fields: readonly Field[]) {
     this.reader = new RecordReader(options, fields);
-    this.capacity = this.reader.table.capacity;
+    this.capacity = this.reader.capacity;
     this.inline = options.schema === undefined ? undefined : this.reader.writerOf([options.schema]);
   }
 

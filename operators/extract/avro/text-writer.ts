@@ -1,10 +1,10 @@
 import { CLOSE_BRACE, CLOSE_BRACKET, COLON, COMMA, MINUS, OPEN_BRACE, OPEN_BRACKET } from '../columns/bytes.ts';
 import type { Input } from '../columns/input.ts';
+import { Output } from '../columns/output.ts';
 import { Unreadable } from '../json/children.ts';
 import { type Cursor, deeper } from './cursor.ts';
 import { bigDecimalText, decimalText, durationText, uuidText } from './logical.ts';
 import { latestLong } from './long.ts';
-import { Output } from './output.ts';
 import { branchOf, type Member, type Schema, STRING } from './schema.ts';
 import { writeDay, writeTime } from './times.ts';
 import { isText } from './utf8.ts';
@@ -34,7 +34,7 @@ export function labelOf(member: Pick<Member, 'name'>): Buffer {
 export class TextWriter {
   readonly cursor: Cursor;
   readonly output = new Output();
-  private readonly input: Input;
+  readonly input: Input;
 
   constructor(input: Input, cursor: Cursor) {
     this.input = input;

@@ -1,10 +1,12 @@
 import { leftBy, selectorText } from '../../../src/core/field.ts';
 import { Input } from '../columns/input.ts';
+import { NestedColumn } from '../columns/nested-column.ts';
 import { storeObject } from '../columns/store-object.ts';
 import { TypedColumn } from '../columns/typed-column.ts';
 import { Unreadable } from '../json/children.ts';
 import type { Leaf, Selection } from '../json/selection.ts';
 import type { Cursor } from './cursor.ts';
+import { NestedReader } from './nested-reader.ts';
 import { elementsOf, entriesOf, membersOf, type Place } from './places.ts';
 import { type Projection, projectionOf } from './projection.ts';
 import { branchOf, type Schema } from './schema.ts';
@@ -21,11 +23,11 @@ export function fitsRoot(root: Selection, { kind }: Schema): boolean {
 }
 
 /**
- * Reads the selected parts of any value into their columns, by way of their text. Each method gives the
+ * Reads the selected parts of any value into their columns, mostly by way of their text. Each method gives the
  * value's end. It throws `Malformed`, or `Unreadable` for a value that is sound and cannot be given.
  */
 export class ValueReader {
-  /** The bytes of text that it has stored, which can be many more than it read. */
+  /** The bytes that it has stored, which can be many more than it read. */
   written = 0;
   private readonly cursor: Cursor;
   private readonly writer: TextWriter;
@@ -102,6 +104,18 @@ export class ValueReader {
   }
 
   private createStore(leaf: Leaf, schema: Schema): Store {
+    const { column } = leaf;
+    const asText = this.createTextStore(leaf, schema);
+    if (!(column instanceof NestedColumn)) return asText;
+    const reader = new NestedReader(leaf, column, schema, this.writer);
+    return (at, row) => {
+      if (!reader.read(at, row)) return asText(at, row);
+      this.written += reader.weight;
+      return this.cursor.at;
+    };
+  }
+
+  private createTextStore(leaf: Leaf, schema: Schema): Store {
     const { column, field } = leaf;
     const { cursor, output } = this.writer;
     const isTyped = column instanceof TypedColumn;

@@ -5,6 +5,7 @@ import { BooleanColumn } from './boolean-column.ts';
 import { COMMA, POINT } from './bytes.ts';
 import type { Column, ColumnMemory } from './column.ts';
 import { ExactColumn } from './exact-column.ts';
+import { NestedColumn } from './nested-column.ts';
 import { DecimalColumn, DoubleColumn, FloatColumn, Int32Column, Int64Column } from './number-columns.ts';
 import { PresenceColumn } from './presence-column.ts';
 import { TextColumn } from './text-column.ts';
@@ -15,6 +16,7 @@ export function createColumn(field: Field, memory: ColumnMemory): Column {
   const { type, layout, decimalComma, isPresence, keepsDigits } = field;
   if (keepsDigits)
     return new ExactColumn(memory, createColumn({ ...field, keepsDigits: false }, memory) as TypedColumn, type);
+  if (field.storage) return new NestedColumn(memory, field.storage);
   if (isPresence) return new PresenceColumn(memory);
   // A BLOB too: a text column keeps whatever bytes it is given.
   if (!hasFastReader(type)) return new TextColumn(memory);

@@ -31,6 +31,7 @@ export const json: Format<JsonOptions> = {
   names: ['json'],
   options: jsonOptions,
   pointIsDecimal: true,
+  readsNested: true,
   rescues: true,
   scanning: { createSplitter, createScanner },
   messaging: {

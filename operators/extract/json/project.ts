@@ -1,6 +1,5 @@
 import { type ColumnType, isNested, readsNumbers, type TypeOfKind } from '../../../src/core/column-type.ts';
 import type { Path } from '../../../src/core/field.ts';
-import type { Output } from '../avro/output.ts';
 import {
   CLOSE_BRACE,
   CLOSE_BRACKET,
@@ -12,6 +11,7 @@ import {
   POINT,
   QUOTE,
 } from '../columns/bytes.ts';
+import type { Output } from '../columns/output.ts';
 import { type Child, elementsOf, findMember, membersOf, Unreadable } from './children.ts';
 import type { Syntax } from './syntax.ts';
 import { HALF_A_PAIR, writeUnescaped } from './unescape.ts';

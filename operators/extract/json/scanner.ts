@@ -1,6 +1,7 @@
 import type { Field } from '../../../src/core/field.ts';
 import { MAX_RECORD_BYTES } from '../../../src/core/format.ts';
 import { CARRIAGE_RETURN, CLOSE_BRACKET, COMMA, LINE_FEED, OPEN_BRACE, OPEN_BRACKET, SPACE } from '../columns/bytes.ts';
+import { rowsPerScan } from '../columns/nested-column.ts';
 import { overrun, type ScanEnd, TextScanner } from '../columns/text-scanner.ts';
 import { continuesRecord, type Debris, findDebrisEnd, startDebris } from './debris.ts';
 import type { JsonOptions } from './options.ts';
@@ -31,6 +32,7 @@ export class JsonScanner extends TextScanner<State> {
   private readonly values: ValueReader;
   private readonly root: Selection;
   private readonly unwrapsArray: boolean;
+  private readonly mostRows: number;
   private readonly shapes = new Map<string, ShapeReader>();
   private readShape: ShapeReader | undefined;
   private unselectedByShape: readonly string[] = [];
@@ -44,6 +46,11 @@ export class JsonScanner extends TextScanner<State> {
     this.values = new ValueReader(this.syntax, options.values_as_strings);
     this.root = Selection.of(fields, this.table.columns);
     this.unwrapsArray = options.unwrap_array ?? this.root.indexed.size === 0;
+    this.mostRows = rowsPerScan(this.table.capacity, fields);
+  }
+
+  override get capacity(): number {
+    return this.mostRows;
   }
 
   protected scanFrom(start: number, state: State | undefined, final: boolean): ScanEnd {
@@ -132,7 +139,7 @@ export class JsonScanner extends TextScanner<State> {
         start = ++at;
         continue;
       }
-      if (table.count === table.capacity) return { consumed: start, lines: line, state, stop: 'full' };
+      if (table.count === this.mostRows) return { consumed: start, lines: line, state, stop: 'full' };
 
       const end = this.readRecord(at, inArray);
       const isScalarAtEnd = end === length && byte !== OPEN_BRACE && byte !== OPEN_BRACKET;
@@ -165,7 +172,7 @@ export class JsonScanner extends TextScanner<State> {
 
     if (state.framing !== 'inside' || state.reportedOpen) return { consumed: start, lines: line, state, stop: 'end' };
     if (!final) return { consumed: start, lines: line, state, stop: 'pending' };
-    if (table.count === table.capacity) return { consumed: start, lines: line, state, stop: 'full' };
+    if (table.count === this.mostRows) return { consumed: start, lines: line, state, stop: 'full' };
     this.reject(start, start, line, 'not valid JSON: the file ends inside its array, so it may be cut short');
     return { consumed: start, lines: line, state: { ...state, reportedOpen: true }, stop: 'end' };
   }
@@ -177,7 +184,7 @@ export class JsonScanner extends TextScanner<State> {
     let at = from;
     syntax.lines = 0;
     values.refusal = undefined;
-    for (let line = firstLine; table.count < table.capacity && this.isPlainLines; line++) {
+    for (let line = firstLine; table.count < this.mostRows && this.isPlainLines; line++) {
       const end = readShape(input, at, table.count);
       if (end < 0) break;
       const lineEnd = bytes[end] === CARRIAGE_RETURN ? end + 1 : end;

@@ -1,6 +1,6 @@
-import type { Output } from '../avro/output.ts';
 import { LOWER_U } from '../columns/bytes.ts';
 import type { Input } from '../columns/input.ts';
+import type { Output } from '../columns/output.ts';
 import { Unreadable } from './children.ts';
 import { ESCAPED, HEX_VALUES, plainTextEnd } from './syntax.ts';
 

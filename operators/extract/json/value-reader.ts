@@ -1,5 +1,4 @@
 import { leftBy, selectorText } from '../../../src/core/field.ts';
-import { Output } from '../avro/output.ts';
 import {
   CLOSE_BRACE,
   CLOSE_BRACKET,
@@ -13,10 +12,13 @@ import {
   QUOTE,
 } from '../columns/bytes.ts';
 import { Input } from '../columns/input.ts';
+import { NestedColumn } from '../columns/nested-column.ts';
+import { Output } from '../columns/output.ts';
 import { storeObject } from '../columns/store-object.ts';
 import { TypedColumn } from '../columns/typed-column.ts';
 import { findMember, membersOf, Unreadable } from './children.ts';
 import { compact } from './compact.ts';
+import { NestedReader } from './nested-reader.ts';
 import { Projector } from './project.ts';
 import type { Leaf, Selection } from './selection.ts';
 import type { Syntax } from './syntax.ts';
@@ -34,6 +36,7 @@ export class ValueReader {
   private readonly decoded = new Input();
   private readonly output = new Output();
   private readonly projector: Projector;
+  private readonly nested = new Map<Leaf, NestedReader>();
   private visits = 0;
 
   constructor(syntax: Syntax, asStrings = false) {
@@ -99,12 +102,14 @@ export class ValueReader {
     else column.store(compact(input, start, end, this.decoded), 0, this.decoded.length, row);
   }
 
-  private storeRewritten({ column, field, projection }: Leaf, start: number, end: number, row: number): void {
+  private storeRewritten(leaf: Leaf, start: number, end: number, row: number): void {
+    const { column, field, projection } = leaf;
     const { syntax, output, projector } = this;
     const { input, lines } = syntax;
-    output.clear();
     projector.point = field.decimalComma ? COMMA : POINT;
     try {
+      if (column instanceof NestedColumn && this.nestedReaderOf(leaf, column).read(start, row)) return;
+      output.clear();
       if (projection) projector.write({ start, end }, projection.path, 0, projection.type);
       else if (input.bytes[start] === QUOTE) writeUnescaped(input, start, end, output);
       // DECIMAL_SEPARATOR is about strings. The point of a JSON number is always a point.
@@ -112,8 +117,15 @@ export class ValueReader {
       column.store(output.seal(output.length), 0, output.length, row);
     } catch (error) {
       this.refuse(error, `${selectorText(field.path)}: `);
+    } finally {
+      syntax.lines = lines;
     }
-    syntax.lines = lines;
+  }
+
+  private nestedReaderOf(leaf: Leaf, column: NestedColumn): NestedReader {
+    const { nested } = this;
+    if (!nested.has(leaf)) nested.set(leaf, new NestedReader(leaf, column, this.syntax, this.output));
+    return nested.get(leaf) as NestedReader;
   }
 
   private readObject(node: Selection, start: number, depth: number, row: number): number {

@@ -1,3 +1,4 @@
+import { recycle } from '../../../src/core/buffers.ts';
 import type { Decoded, GroupData } from '../../../src/core/container.ts';
 import { UnreadableFile } from '../../../src/core/errors.ts';
 import { MAX_RECORD_BYTES, type Rejection, Verdict } from '../../../src/core/format.ts';
@@ -28,7 +29,10 @@ export async function* decodeStripe({ bytes, detail }: GroupData): AsyncGenerato
     const columns = root.readMembers(rows);
     left -= rows;
     guess = Math.min(MAX_PART_ROWS, Math.ceil((rows * PART_BYTES) / size));
-    if (left === 0) streams.checkAllRead();
+    if (left === 0) {
+      streams.checkAllRead();
+      recycle([bytes.buffer]);
+    }
     yield partOf(rows, row.children, columns, layout.unselected);
   }
 }

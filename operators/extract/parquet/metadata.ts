@@ -17,8 +17,9 @@ export const SchemaElement = {
   logical: 10,
 } as const;
 export const LogicalType = { map: 2, decimal: 5, timestamp: 8, geometry: 17 } as const;
+export const DecimalType = { precision: 2 } as const;
 export const ConvertedType = { map: 1, mapKeyValue: 2, list: 3, decimal: 5 } as const;
-export const PhysicalType = { int64: 2, int96: 3, bytes: 6, fixed: 7 } as const;
+export const PhysicalType = { int32: 1, int64: 2, int96: 3, bytes: 6, fixed: 7 } as const;
 export const Repetition = { required: 0, repeated: 2 } as const;
 export const RowGroup = { columns: 1, size: 2, rows: 3 } as const;
 export const ColumnChunk = { path: 1, offset: 2, metadata: 3, crypto: 8 } as const;
@@ -35,7 +36,15 @@ export const ColumnMetaData = {
   statistics: 12,
 } as const;
 export const Statistics = { nulls: 3 } as const;
-export const Encoding = { plain: 0, bitPacked: 4, deltaLengths: 6, deltaStrings: 7, byteStreamSplit: 9 } as const;
+export const Encoding = {
+  plain: 0,
+  plainDictionary: 2,
+  bitPacked: 4,
+  deltaLengths: 6,
+  deltaStrings: 7,
+  dictionary: 8,
+  byteStreamSplit: 9,
+} as const;
 export const PageHeader = { type: 1, unpackedSize: 2, size: 3, crc: 4, data: 5, dictionary: 7, dataV2: 8 } as const;
 export const PageType = { data: 0, dictionary: 2, dataV2: 3 } as const;
 export const DataPage = { values: 1, encoding: 2, definitionEncoding: 3, repetitionEncoding: 4 } as const;
@@ -72,4 +81,13 @@ export type Chunk = {
 };
 
 /** Describes bytes that hold a chunk for each leaf, one after the other. */
-export type GroupDetail = Selection & { readonly rows: number; readonly chunks: readonly Chunk[] };
+type GroupDetail = { readonly rows: number; readonly chunks: readonly Chunk[] };
+
+/** A group as its file has it. Its `Selection` is in JSON, which passes between threads far faster than objects do. */
+export type StoredDetail = GroupDetail & { readonly selection: string };
+
+/** A group that is ready to be joined. Unless it stands alone, its chunks can run on into those of the next. */
+export type PreparedDetail = GroupDetail & { readonly standsAlone: boolean };
+
+/** What the schema of encoded rows is the JSON of. */
+export type JoinedSchema = Pick<Selection, 'columns' | 'elements'> & { readonly leafElements: readonly number[] };

@@ -18,6 +18,8 @@ const FIELDS: Readonly<Record<number, number | undefined>> = {
   [PageType.dataV2]: PageHeader.dataV2,
 };
 
+const BY_DICTIONARY: readonly unknown[] = [Encoding.plainDictionary, Encoding.dictionary];
+
 export const encodingId = ({ field }: Page): number =>
   field === PageHeader.dataV2 ? DataPageV2.encoding : DataPage.encoding;
 
@@ -27,11 +29,12 @@ export function encodingOf(page: Page): number | undefined {
 }
 
 /** Finds a chunk's pages, and checks what DuckDB does not: their checksums, and the sizes that it would allocate. */
-export function pagesOf(bytes: Buffer, chunk: Chunk, column: string): Page[] {
+export function pagesOf(bytes: Buffer, chunk: Chunk, column: string): { pages: Page[]; end: number } {
   const pages: Page[] = [];
   const { greatestRatio } = codecOf(chunk.codec, column);
   let values = 0;
-  for (const reader = new ThriftReader(bytes); values < chunk.values; ) {
+  const reader = new ThriftReader(bytes);
+  while (values < chunk.values) {
     const header = reader.struct();
     const [type, unpackedSize, size] = [PageHeader.type, PageHeader.unpackedSize, PageHeader.size].map((id) =>
       countIn(header, id),
@@ -49,8 +52,12 @@ export function pagesOf(bytes: Buffer, chunk: Chunk, column: string): Page[] {
     if (type !== PageType.dictionary) values += count;
     else if (count > unpackedSize * 8)
       throw damaged(`the dictionary of column ${column} has more values than it can hold`);
-    pages.push({ header, field, details, body });
+    const page = { header, field, details, body };
+    pages.push(page);
+    // In a joined file it would be read with another group's.
+    if (BY_DICTIONARY.includes(encodingOf(page)) && pages[0].field !== PageHeader.dictionary)
+      throw damaged(`column ${column} lacks its dictionary`);
   }
   if (values > chunk.values) throw damaged(`column ${column} has more values than it states`);
-  return pages;
+  return { pages, end: reader.at };
 }

@@ -1,6 +1,7 @@
 import { UnreadableFile } from '../../../src/core/errors.ts';
 import { type Path, pathsInto } from '../../../src/core/field.ts';
 import { fileColumnName } from '../../../src/core/sql-engine.ts';
+import { MAX_PRECISION, precisionOf } from './decimals.ts';
 import {
   ConvertedType,
   FileMetaData,
@@ -14,7 +15,6 @@ import {
 import { countIn, damaged, i32, listIn, numberIn, type Struct, struct, structIn, textIn, Wire } from './thrift.ts';
 
 const MAX_DEPTH = 100;
-const MAX_PRECISION = 38;
 
 interface Node {
   readonly name: string;
@@ -83,8 +83,9 @@ function readable({ element, children }: Node): Struct {
 /** Before Parquet had a type for geometries, GeoParquet named their columns in the file's metadata. */
 function geometryNames(metadata: Struct): string[] {
   const entry = listIn(metadata, FileMetaData.keyValues).find((each) => textIn(each, 1) === 'geo');
+  if (!entry) return [];
   try {
-    const { columns } = JSON.parse(textIn(entry ?? {}, 2) ?? '') as { columns: Record<string, { encoding: string }> };
+    const { columns } = JSON.parse(textIn(entry, 2) ?? '') as { columns: Record<string, { encoding: string }> };
     return Object.keys(columns).filter((name) => columns[name].encoding === 'WKB');
   } catch {
     return [];
@@ -118,9 +119,8 @@ export function selectColumns(metadata: Struct, paths: readonly Path[]): Selecti
     const mode = countIn(node.element, SchemaElement.repetition);
     const maxDefinition = definition + Number(mode !== Repetition.required);
     const maxRepetition = repetition + Number(mode === Repetition.repeated);
-    const decimal = structIn(structIn(node.element, SchemaElement.logical), LogicalType.decimal);
     // DuckDB would give the nearest double.
-    if ((numberIn(decimal, 2) ?? numberIn(node.element, SchemaElement.precision) ?? 0) > MAX_PRECISION)
+    if ((precisionOf(node.element) ?? 0) > MAX_PRECISION)
       throw new UnreadableFile(
         `column ${name} is a decimal of more than ${MAX_PRECISION} digits, which cannot be read`,
       );

@@ -54,27 +54,57 @@ export class ThriftReader {
   private value(type: number): Value {
     if (type >= Wire.i16 && type <= Wire.i64) return this.signed();
     if (type >= Wire.true && type <= Wire.byte) return this.byte();
-    if (type === Wire.binary || type === Wire.double) {
-      const length = this.fitting(type === Wire.double ? 8 : this.unsigned());
-      this.at += length;
-      return this.bytes.toString('latin1', this.at - length, this.at);
-    }
-    if ((type !== Wire.list && type !== Wire.struct) || ++this.depth > MAX_DEPTH)
-      throw damaged('its metadata is not Thrift');
+    if (type === Wire.binary || type === Wire.double)
+      return this.bytes.toString('latin1', this.passBytes(type), this.at);
+    this.descend(type);
     const value = type === Wire.list ? this.list(false) : this.struct();
     this.depth--;
     return value;
   }
 
+  /** As `value`, but it makes nothing. */
+  private skip(type: number): void {
+    if (type >= Wire.true && type <= Wire.byte) this.byte();
+    else if (type >= Wire.i16 && type <= Wire.i64) this.unsigned();
+    else if (type === Wire.binary || type === Wire.double) this.passBytes(type);
+    else {
+      this.descend(type);
+      if (type === Wire.list) {
+        const header = this.byte();
+        for (let left = this.itemCount(header); left > 0; left--) this.skip(header & 15);
+      } else
+        for (let header = this.byte(); header !== 0; header = this.byte()) {
+          if (header >> 4 === 0) this.unsigned();
+          if ((header & 15) !== Wire.true && (header & 15) !== Wire.false) this.skip(header & 15);
+        }
+      this.depth--;
+    }
+  }
+
+  private descend(type: number): void {
+    if ((type !== Wire.list && type !== Wire.struct) || ++this.depth > MAX_DEPTH)
+      throw damaged('its metadata is not Thrift');
+  }
+
+  /** Gives their start. */
+  private passBytes(type: number): number {
+    const length = this.fitting(type === Wire.double ? 8 : this.unsigned());
+    this.at += length;
+    return this.at - length;
+  }
+
   private list(defers: boolean): List {
     const header = this.byte();
     const items: Value[] = [];
-    for (let left = this.fitting(header >> 4 === LONG_LIST ? this.unsigned() : header >> 4); left > 0; left--) {
-      const start = this.at;
-      const item = this.value(header & 15);
-      items.push(defers ? start : item);
+    for (let left = this.itemCount(header); left > 0; left--) {
+      items.push(defers ? this.at : this.value(header & 15));
+      if (defers) this.skip(header & 15);
     }
     return [header & 15, items];
+  }
+
+  private itemCount(header: number): number {
+    return this.fitting(header >> 4 === LONG_LIST ? this.unsigned() : header >> 4);
   }
 
   private fitting(length: number): number {

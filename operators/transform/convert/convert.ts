@@ -207,18 +207,20 @@ function convertStruct(
   const members = to.fields.map(({ name, type }, index) => {
     const position = byPosition ? index : matchName(names, name)[0];
     const source = from.fields[position];
-    const conversion = source
-      ? convert(`struct_extract_at(${struct}, ${position + 1})`, source.type, type, rules)
-      : { value: `CAST(NULL AS ${type.sql})` };
-    return { source, ...conversion };
+    const member = `struct_extract_at(${struct}, ${position + 1})`;
+    const conversion = source ? convert(member, source.type, type, rules) : { value: `CAST(NULL AS ${type.sql})` };
+    return { source, isKept: conversion.value === member, ...conversion };
   });
   const dropped = from.fields.find((field) => !members.some(({ source }) => source === field));
   if (dropped && !rules.dropsMembers) throw new PenstockError(`${to.sql} has no field ${dropped.name}.`);
+  const isKept = from.sql === to.sql && members.every((member) => member.isKept);
   return {
-    value: `CASE WHEN ${struct} IS NOT NULL THEN ${structOf(
-      to,
-      members.map(({ value }) => value),
-    )} END`,
+    value: isKept
+      ? struct
+      : `CASE WHEN ${struct} IS NOT NULL THEN ${structOf(
+          to,
+          members.map(({ value }) => value),
+        )} END`,
     fault: firstFault(members.map(({ fault }) => fault)),
   };
 }
@@ -227,8 +229,9 @@ function convertMap(map: string, from: TypeOfKind<'map'>, to: TypeOfKind<'map'>,
   const keys = convertList(`map_keys(${map})`, from.key, listType(to.key), rules);
   const values = convertList(`map_values(${map})`, from.value, listType(to.value), rules);
   const isSound = `list_unique(${keys.value}) = len(${keys.value})`;
+  const isKept = keys.value === `map_keys(${map})` && values.value === `map_values(${map})`;
   return {
-    value: `CASE WHEN ${isSound} THEN map(${keys.value}, ${values.value}) END`,
+    value: isKept ? map : `CASE WHEN ${isSound} THEN map(${keys.value}, ${values.value}) END`,
     fault: firstFault([
       keys.fault,
       values.fault,

@@ -15,7 +15,7 @@ import type { Vector } from '../../../src/core/vector.ts';
 import { hasDecimalComma } from '../../extract/delimited/conventions.ts';
 import { type Converted, Declined } from './declined.ts';
 import { DECIMAL_COMMA, faultName, type Input, POSITION, STREAM, valueName } from './plan.ts';
-import { withSoundTimes } from './sound-times.ts';
+import { withSoundValues } from './sound-values.ts';
 
 export const SPAN = '"#span"';
 export const VERDICT = '"#verdict"';
@@ -32,6 +32,9 @@ function metadataOf(part: Part, key: string): StagedValues {
   return hasDecimalComma(part.original(0).context) ? ',' : null;
 }
 
+const declines = (spans: Batch['spans'], field: number): boolean =>
+  spans.some(({ part }) => part.records.fields[field]?.declined);
+
 /** For the inputs that have had a value declined. */
 const converters = new WeakMap<Input, Declined>();
 
@@ -42,8 +45,7 @@ async function convertDeclined(
 ): Promise<Map<Input, Converted>> {
   const converted = new Map<Input, Converted>();
   for (const [index, input] of inputs.entries()) {
-    if (!('field' in input && input.convertDeclined)) continue;
-    if (!spans.some(({ part }) => part.records.fields[index]?.declined)) continue;
+    if (!('field' in input && input.convertDeclined) || input.field.storage || !declines(spans, index)) continue;
     const converter = converters.get(input) ?? new Declined(input.type, input.convertDeclined);
     converters.set(input, converter);
     converted.set(input, await converter.convertIn(engine, spans, index));
@@ -63,6 +65,7 @@ export async function stageInputs(
 ): Promise<StagedInputs> {
   const { spans } = batch;
   const converted = await convertDeclined(engine, inputs, batch);
+  const convertedInPlace = new Set<Input>();
   const fromParts =
     (pick: (part: Part) => StagedValues): StagedColumn['values'] =>
     (run) => [pick(spans[run].part), spans[run].from];
@@ -91,12 +94,28 @@ export async function stageInputs(
     if ('column' in input) {
       const values = fromParts((part) => part.records.fields[input.column].values);
       if (!file) columns.push({ name, storage: input.type, values });
-      items.push(`${file ? withSoundTimes(fileColumnName(input.column), input.type) : name} AS ${valueName(input)}`);
+      items.push(`${file ? withSoundValues(fileColumnName(input.column), input.type) : name} AS ${valueName(input)}`);
     }
     if (!('field' in input)) return;
-    const storage = storageOf(input.field.type);
+    const storage = input.field.storage ?? storageOf(input.field.type);
     const value = storage.sql === input.type.sql ? name : `CAST(${name} AS ${input.type.sql})`;
     columns.push({ name, storage, values: fromParts((part) => part.records.fields[index].values) });
+    // Nested values seldom repeat, so what is declined of them is converted in the batch's own queries.
+    if (input.field.storage && input.convertDeclined && declines(spans, index)) {
+      const text = `declined${index}`;
+      const strict = input.convertDeclined(text);
+      convertedInPlace.add(input);
+      columns.push({
+        name: text,
+        storage: TEXT,
+        values: fromParts((part) => part.records.fields[index].declined ?? null),
+      });
+      items.push(
+        `CASE WHEN ${text} IS NULL THEN ${value} ELSE ${strict.value} END AS ${valueName(input)}`,
+        `CASE WHEN ${text} IS NOT NULL THEN ${strict.fault ?? 'CAST(NULL AS VARCHAR)'} END AS ${faultName(input)}`,
+      );
+      return;
+    }
     const own = converted.get(input);
     // Also for those that have declined before, so that the engine sees few lists of types for a pipeline.
     if (converted.size > 0 && converters.has(input)) {
@@ -113,7 +132,7 @@ export async function stageInputs(
   return {
     relation: `(SELECT ${items.join(', ')} FROM ${staged.relation})`,
     release: () => staged.release(),
-    hasDeclined: (input) => converted.has(input),
+    hasDeclined: (input) => converted.has(input) || convertedInPlace.has(input),
     hasNull(input) {
       if (!('field' in input) && !('column' in input)) return true;
       const index = 'column' in input ? input.column : inputs.indexOf(input);

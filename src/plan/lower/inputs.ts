@@ -17,16 +17,15 @@ import {
   isNumeric,
   JSON_TYPE,
   listType,
-  mapType,
   readsNumbers,
-  structType,
   TEXT,
 } from '../../core/column-type.ts';
 import { PenstockError } from '../../core/errors.ts';
-import { hasFastReader, type Path, type PathStep, selectorText } from '../../core/field.ts';
+import { hasFastReader, type Path, type PathStep, selectorText, storageOf } from '../../core/field.ts';
 import type { Format } from '../../core/format.ts';
 import type { JsonObject } from '../../core/json.ts';
 import type { TableColumn } from '../../core/target.ts';
+import { parsedNested, readableOf, withLeaves } from './nested.ts';
 import { converted, derive } from './value.ts';
 
 type Unnumbered<Each> = Each extends Input ? Omit<Each, 'id'> : never;
@@ -121,17 +120,7 @@ export class Inputs {
     }
     if (type.kind === 'blob') return this.valueOf({ field: { path, type }, type });
     if (type.sql === 'VARIANT') return converted(this.typed(path, JSON_TYPE, rules), type, rules);
-    if (isNested(type)) {
-      const json = this.valueOf({
-        field: { path, type, decimalComma: rules.decimalSeparator === ',' || undefined },
-        type: TEXT,
-      });
-      const [texts, leaves] = [withTextLeaves(type, false), withTextLeaves(type, this.format.hasBytes === true)];
-      const parsed = `CAST(CAST(${json.sql} AS JSON) AS ${texts.sql})`;
-      // Only the cast from text reads a BLOB's escapes.
-      const value = leaves.sql === texts.sql ? parsed : `CAST(${parsed} AS ${leaves.sql})`;
-      return converted(derive([json], leaves, { value }), type, rules);
-    }
+    if (isNested(type)) return this.nested(path, type, rules);
     const layout = isInstant(type) ? rules.dateFormat?.layout : undefined;
     const decimalComma = (readsNumbers(type) && rules.decimalSeparator === ',') || undefined;
     if (!hasFastReader(type) || (isInstant(type) && rules.dateFormat && !layout)) {
@@ -178,6 +167,26 @@ export class Inputs {
     return this.valueOf({ field: { path, type, layout }, type, convertDeclined }, pattern.text);
   }
 
+  private nested(path: Path, type: ColumnType, rules: ConversionRules): Value {
+    const { hasBytes = false, readsNested } = this.format;
+    const field = { path, type, decimalComma: rules.decimalSeparator === ',' || undefined };
+    if (!readsNested) {
+      const json = this.valueOf({ field, type: TEXT });
+      const parsed = parsedNested(json.sql, type, hasBytes);
+      return converted(derive([json], parsed.type, parsed), type, rules);
+    }
+    const readable = readableOf(type, rules);
+    const convertDeclined = (json: string) => {
+      const parsed = parsedNested(json, type, hasBytes);
+      return convert(parsed.value, parsed.type, readable, rules);
+    };
+    const value = this.valueOf(
+      { field: { ...field, storage: withLeaves(readable, storageOf) }, type: readable, convertDeclined },
+      [rules.exact, rules.explicit],
+    );
+    return JSON.stringify(readable) === JSON.stringify(type) ? value : converted(value, type, rules);
+  }
+
   private inputOf(wanted: Unnumbered<Input>, key: string): Input {
     const input: Input = this.known.get(key) ?? { ...wanted, id: this.known.size };
     this.known.set(key, input);
@@ -201,13 +210,4 @@ export class Inputs {
 
 function dimensionsOf(type: ColumnType): number {
   return type.kind === 'list' ? dimensionsOf(type.element) + 1 : 0;
-}
-
-function withTextLeaves(type: ColumnType, keepsBlobs: boolean): ColumnType {
-  if (type.kind === 'blob' && keepsBlobs) return type;
-  if (type.kind === 'list') return listType(withTextLeaves(type.element, keepsBlobs));
-  if (type.kind === 'map') return mapType(TEXT, withTextLeaves(type.value, keepsBlobs));
-  return type.kind === 'struct'
-    ? structType(type.fields.map(({ name, type }) => ({ name, type: withTextLeaves(type, keepsBlobs) })))
-    : TEXT;
 }

@@ -1,8 +1,8 @@
 import { MAX_RECORD_BYTES } from '../../../src/core/format.ts';
-import { QUOTE, ZERO } from '../columns/bytes.ts';
-import { Input } from '../columns/input.ts';
-import { POWERS_OF_TEN } from '../columns/number-columns.ts';
 import { Unreadable } from '../json/children.ts';
+import { QUOTE, ZERO } from './bytes.ts';
+import { Input } from './input.ts';
+import { POWERS_OF_TEN } from './number-columns.ts';
 
 /** For each byte, what stands for it in a JSON string, if it does not stand for itself. */
 export type Escapes = readonly (string | undefined)[];
