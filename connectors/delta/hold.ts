@@ -147,8 +147,8 @@ export class DeltaHold implements DestinationHold {
     const latest = await this.checkTable(await catchUp(site.store, this.snapshot), hasRows);
     const position = this.isOvertaken(latest) ? await findPosition(site, folder, latest, before) : before;
     const isOwn = position.record?.id === before.record?.id && position.record?.epoch === before.record?.epoch;
-    const mayCollide = position !== before && beginsRenamable(advances);
-    if (!isOwn || mayCollide || !startsAt(position, advances)) throw this.fenced();
+    // A rival may have begun the same file at any time since this hold was acquired.
+    if (!isOwn || beginsRenamable(advances) || !startsAt(position, advances)) throw this.fenced();
     this.known = latest;
     this.position = position;
   }
