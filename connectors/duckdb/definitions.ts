@@ -1,8 +1,9 @@
 import { matchName } from '../../src/core/names.ts';
 import { quoteText } from '../../src/core/sql-text.ts';
 import type { TableName } from '../../src/core/target.ts';
+import type { TextLengths } from '../../src/core/text-lengths.ts';
 import type { Connection } from './connection.ts';
-import { commentStatement, lengthIn, lengthMark, markIn, qualified } from './marks.ts';
+import { commentStatement, lengthsIn, markIn, qualified } from './marks.ts';
 import { DEFAULT_SCHEMA, ownIn } from './schema.ts';
 import { rowsAbout, type StoredTable } from './tables.ts';
 
@@ -12,7 +13,7 @@ interface Created extends TableName {
 
 interface Length {
   readonly column: string;
-  readonly maxLength?: number;
+  readonly lengths?: TextLengths;
 }
 
 const keyOf = ({ type, schema, name }: Created): string[] => [type, `${schema}.${name}`.toLowerCase()];
@@ -53,9 +54,9 @@ export async function isSameTable(
   columns: string,
   lengths: readonly Length[],
 ): Promise<boolean> {
-  const declared = (name: string): number | undefined =>
-    lengths.find(({ column }) => column.toLowerCase() === name.toLowerCase())?.maxLength;
-  if (table.columns.some(({ name, comment }) => lengthIn(comment) !== declared(name))) return false;
+  const declared = (name: string): TextLengths | undefined =>
+    lengths.find(({ column }) => column.toLowerCase() === name.toLowerCase())?.lengths;
+  if (table.columns.some(({ name, comment }) => lengthsIn(comment) !== declared(name))) return false;
   const probe = { database: table.database, schema: DEFAULT_SCHEMA, name: '_penstock_probe' };
   await connection.run('BEGIN');
   try {
@@ -86,10 +87,10 @@ export async function keepLengths(
   table: StoredTable,
   lengths: readonly Length[],
 ): Promise<void> {
-  for (const { column: name, maxLength } of lengths) {
+  for (const { column: name, lengths: declared } of lengths) {
     const column = columnOf(table, name);
-    if (column && lengthIn(column.comment) !== maxLength)
-      await connection.run(commentStatement(table, column.name, column.comment, lengthMark(maxLength)));
+    if (column && lengthsIn(column.comment) !== declared)
+      await connection.run(commentStatement(table, column.name, column.comment, declared));
   }
 }
 

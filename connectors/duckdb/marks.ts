@@ -1,5 +1,6 @@
 import { quoteName, quoteText } from '../../src/core/sql-text.ts';
 import type { TableName } from '../../src/core/target.ts';
+import type { TextLengths } from '../../src/core/text-lengths.ts';
 
 // DuckDB gives a table no lasting identity and forgets the n of VARCHAR(n). A comment lives and dies
 // with its table or column, and follows a rename, so both facts are kept at the end of one.
@@ -26,11 +27,7 @@ export function commentStatement(
   return `COMMENT ON ${subject} IS ${text ? quoteText(text) : 'NULL'}`;
 }
 
-export function lengthMark(maxLength: number | undefined): string | undefined {
-  return maxLength === undefined ? undefined : `VARCHAR(${maxLength})`;
-}
-
-export function lengthIn(comment: string | null): number | undefined {
-  const digits = /^VARCHAR\((\d+)\)$/.exec(markIn(comment) ?? '')?.[1];
-  return digits === undefined ? undefined : Number(digits);
+export function lengthsIn(comment: string | null): TextLengths | undefined {
+  const mark = markIn(comment);
+  return mark?.includes('VARCHAR(') ? mark : undefined;
 }

@@ -4,8 +4,9 @@ import type { UniqueKey } from '../../src/core/merge.ts';
 import { foldName, suggest } from '../../src/core/names.ts';
 import { quoteName, quoteText } from '../../src/core/sql-text.ts';
 import type { Table, TableColumn, TableName } from '../../src/core/target.ts';
+import { withLengths } from '../../src/core/text-lengths.ts';
 import type { Connection } from './connection.ts';
-import { commentStatement, lengthIn, markIn, qualified } from './marks.ts';
+import { commentStatement, lengthsIn, markIn, qualified } from './marks.ts';
 import { DEFAULT_SCHEMA, OWN_SCHEMA } from './schema.ts';
 
 export interface StoredTable extends Table {
@@ -41,7 +42,7 @@ export async function findTable(connection: Connection, wanted: TableName): Prom
       defaultSql: fallback === null || generated ? undefined : await portable(connection, table, fallback),
       generated,
       comment,
-      type: type.kind === 'text' ? { ...type, maxLength: lengthIn(comment) } : type,
+      type: withLengths(type, lengthsIn(comment)),
     });
   }
   return { ...table, columns, keys: found[3] > 0 ? await keysOf(connection, table, columns) : [] };

@@ -1,10 +1,11 @@
 import type { Location } from './errors.ts';
 import type { Path } from './field.ts';
+import type { TextLengths } from './text-lengths.ts';
 
 /** A type as it was written, in tokens that are safe to put in SQL. */
 export interface TypeName {
   readonly sql: string;
-  readonly maxLength?: number;
+  readonly lengths?: TextLengths;
 }
 
 export interface Argument {

@@ -2,10 +2,11 @@ import type { IToken } from 'chevrotain';
 import { type Location, StatementError } from '../core/errors.ts';
 import type { Argument, Expression, TypeName } from '../core/expression.ts';
 import type { PathStep } from '../core/field.ts';
+import { lengthAt, type TextLengths } from '../core/text-lengths.ts';
 import { locationOf, unquoteName } from './tokens.ts';
 
 const LARGEST_INDEX = 100_000;
-const LIMITED_TEXT = /^(?:N?VARCHAR|N?CHAR|BPCHAR|CHARACTER|TEXT|STRING)(?: VARYING)? \( (\d+) \)(?! \[)/i;
+const LIMITED_TEXT = /^(?:N?VARCHAR|N?CHAR|BPCHAR|CHARACTER|TEXT|STRING)(?: VARYING)? \( (\d+) \)/i;
 
 export function form(at: Location, pieces: readonly string[], ...operands: Expression[]): Expression {
   return { kind: 'form', pieces, operands, at };
@@ -65,10 +66,23 @@ export function firstSteps(selector: IToken): PathStep[] {
   return [/^\d+$/.test(text) ? indexStep(text, selector) : { kind: 'name', name: unquoteName(text) }];
 }
 
-/** The n of a type that starts `VARCHAR(n)`. */
-export function maxLengthOf(tokens: readonly IToken[]): number | undefined {
-  const length = LIMITED_TEXT.exec(tokens.map(({ image }) => image).join(' '))?.[1];
-  return length === undefined ? undefined : Number(length);
+/** Each n of `VARCHAR(n)` in the type that these tokens start with. */
+export function lengthsOf(tokens: readonly IToken[]): TextLengths | undefined {
+  const words = tokens.map(({ image }) => image.toUpperCase());
+  const found: TextLengths[] = [];
+  const readType = (start: number, positions: readonly number[]): void => {
+    const length = LIMITED_TEXT.exec(words.slice(start, start + 5).join(' '))?.[1];
+    if (length) found.push(lengthAt(positions, length));
+    if (!/^(STRUCT|ROW|MAP|TUPLE)$/.test(words[start]) || words[start + 1] !== '(') return;
+    const nameTokens = /^(STRUCT|ROW)$/.test(words[start]) ? 1 : 0;
+    for (let at = start + 1, depth = 0, position = 0; at < words.length; at++) {
+      if (words[at] === '(') depth++;
+      if (words[at] === ')' && --depth === 0) return;
+      if (depth === 1 && /^[(,]$/.test(words[at])) readType(at + 1 + nameTokens, [...positions, ++position]);
+    }
+  };
+  readType(0, []);
+  return found.join(', ') || undefined;
 }
 
 /** In `STRUCT(a INT)`, a word that opens an item and is followed by its type. */
@@ -81,6 +95,6 @@ export function typeName(tokens: readonly IToken[]): TypeName {
     sql: tokens
       .map(({ image }, index) => (/^\w+$/.test(image) && !isMemberName(tokens, index) ? image.toUpperCase() : image))
       .join(' '),
-    maxLength: maxLengthOf(tokens),
+    lengths: lengthsOf(tokens),
   };
 }

@@ -4,6 +4,7 @@ import type { ErrorPolicy } from '../core/format.ts';
 import type { Json } from '../core/json.ts';
 import type { Seek } from '../core/message.ts';
 import type { FileErrors } from '../core/source.ts';
+import type { TextLengths } from '../core/text-lengths.ts';
 import type { StageStatement } from './databend/statement.ts';
 
 export interface Option extends Named {
@@ -48,7 +49,7 @@ export interface Creation {
 
 export interface ColumnLength {
   readonly column: string;
-  readonly maxLength?: number;
+  readonly lengths?: TextLengths;
 }
 
 /** SQL for the warehouse, with what the engine must know about it. */

@@ -1,6 +1,6 @@
 import { type IToken, tokenMatcher } from 'chevrotain';
 import { type Location, StatementError } from '../core/errors.ts';
-import { maxLengthOf } from './build.ts';
+import { lengthsOf } from './build.ts';
 import type { ColumnLength, Creation, WarehouseStatement } from './statement.ts';
 import { STORAGE_KINDS, translateTable } from './tables/translate.ts';
 import { TokenCursor } from './token-cursor.ts';
@@ -55,7 +55,7 @@ class Reader extends TokenCursor {
   column(): ColumnLength {
     const [column] = this.dotted();
     if (!this.take('TYPE')) this.take('SET DATA TYPE');
-    return { column, maxLength: maxLengthOf(this.tokens.slice(this.index, this.index + 6)) };
+    return { column, lengths: lengthsOf(this.tokens.slice(this.index)) };
   }
 }
 
@@ -107,8 +107,8 @@ function inspectCreate(reader: Reader, text: string): Pick<WarehouseStatement, '
   };
   if (!hasColumns) return { creation };
   const starts = [0, ...indexesAtDepth(body, 1).filter((index) => body[index].tokenType === Comma)];
-  const columns = starts.map((start) => new Reader(body.slice(start + 1, start + 8)).column());
-  return { creation, lengths: { table: name, columns: columns.filter(({ maxLength }) => maxLength !== undefined) } };
+  const columns = starts.map((start, index) => new Reader(body.slice(start + 1, starts[index + 1])).column());
+  return { creation, lengths: { table: name, columns: columns.filter(({ lengths }) => lengths !== undefined) } };
 }
 
 function inspectAlter(reader: Reader): Pick<WarehouseStatement, 'lengths'> {
@@ -121,7 +121,7 @@ function inspectAlter(reader: Reader): Pick<WarehouseStatement, 'lengths'> {
   const changesType =
     !adds && ['TYPE', 'SET DATA TYPE'].some((phrase) => new Reader(reader.tokens.slice(reader.index + 1)).take(phrase));
   const column = reader.column();
-  return changesType || column.maxLength !== undefined ? { lengths: { table, columns: [column] } } : {};
+  return changesType || column.lengths !== undefined ? { lengths: { table, columns: [column] } } : {};
 }
 
 function inspectComment(reader: Reader): Pick<WarehouseStatement, 'comment'> {

@@ -221,6 +221,30 @@ describe('other SQL', () => {
     ).toEqual(['false', 'false']);
   });
 
+  test('lengths hold inside lists, maps and structs', async () => {
+    const workspace = await Workspace.open();
+    const records = [
+      { l: ['ab'], s: { n: 1, m: { k: ['abc'] }, free: 'of any length' }, c: ['a'] },
+      { l: ['a', 'abc'] },
+      { s: { m: { kk: [] } } },
+      { s: { m: { k: ['abcd'] } } },
+      { c: ['ab'] },
+    ];
+    const { rows, errors } = await workspace.load({
+      columns: 'l VARCHAR(2)[], s STRUCT(n DECIMAL(5, 2), m MAP(CHAR(1), VARCHAR(3)[]), free TEXT), c TEXT[]',
+      format: 'json',
+      select: '$l, $s, CAST($c AS VARCHAR(1)[])',
+      content: records.map((record) => `${JSON.stringify(record)}\n`).join(''),
+    });
+    expect(rows).toHaveLength(1);
+    expect(errors.map(({ message }) => message)).toEqual([
+      '"abc" is longer than VARCHAR(2)',
+      '"kk" is longer than VARCHAR(1)',
+      '"abcd" is longer than VARCHAR(3)',
+      '"ab" is longer than VARCHAR(1)',
+    ]);
+  });
+
   test("a column's length follows ALTER and outlives a comment", async () => {
     const workspace = await Workspace.open();
     workspace.writeOld('in/a.csv', 'abcd,x\nabcde,x\na,xy\n');

@@ -13,6 +13,7 @@ import type { Expression, ExpressionOfKind } from '../../core/expression.ts';
 import { suggest } from '../../core/names.ts';
 import type { SqlEngine } from '../../core/sql-engine.ts';
 import { quoteText } from '../../core/sql-text.ts';
+import { withLengths } from '../../core/text-lengths.ts';
 import { lowerArithmetic, lowerExactQuotient, lowerSign } from './arithmetic.ts';
 import { lowerCall, lowerForm } from './calls.ts';
 import { asChoice, lowerChoice } from './choices.ts';
@@ -220,9 +221,9 @@ export class Lowering implements Scope {
     );
   }
 
-  private async lowerCast({ operand, type: { sql, maxLength }, lenient }: ExpressionOfKind<'cast'>): Promise<Value> {
+  private async lowerCast({ operand, type: { sql, lengths }, lenient }: ExpressionOfKind<'cast'>): Promise<Value> {
     const [named] = await this.describe(`CAST(NULL AS ${sql})`, []);
-    const type = named.kind === 'text' ? { ...named, maxLength } : named;
+    const type = withLengths(named, lengths);
     const rules = { explicit: true };
     if (!lenient) return this.lowerAs(operand, { type, rules });
     // TRY_CAST forgives its own conversion, and not the faults of its operand.
