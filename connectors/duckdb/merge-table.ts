@@ -8,14 +8,13 @@ import { qualified } from './marks.ts';
 import type { Catalog, Rules } from './merge-catalog.ts';
 import { checkChanges } from './merge-check.ts';
 
-export interface MergeParts {
+interface MergeParts {
   readonly connection: Connection;
   readonly catalog: Catalog;
 }
 
 /** A table of the warehouse, on a connection whose transaction is open. */
 export class DuckDbMergeTable implements MergeTable {
-  readonly takesAnyRow: boolean;
   readonly checked: readonly string[];
   private readonly parts: MergeParts;
   private readonly table: Table;
@@ -27,8 +26,15 @@ export class DuckDbMergeTable implements MergeTable {
     this.parts = parts;
     this.table = table;
     this.rules = rules;
-    this.takesAnyRow = rules.constraints.length === 1 && !rules.mindsDeletes;
     this.checked = rules.constraints.flatMap(({ columns }) => columns);
+  }
+
+  async isEmpty(): Promise<boolean> {
+    return (await this.parts.connection.rows(`SELECT 1 FROM ${qualified(this.table)} LIMIT 1`)).length === 0;
+  }
+
+  async takesAll(): Promise<boolean> {
+    return this.rules.constraints.length === 1 && !this.rules.mindsDeletes;
   }
 
   async withStored(rows: string, key: UniqueKey, columns: readonly string[]): Promise<string> {

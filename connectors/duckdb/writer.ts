@@ -92,8 +92,9 @@ export class DuckDbWriter implements ReplayWriter {
         if (changes.version === undefined || changes.version !== this.verifiedAt)
           await this.hold.verifyTables(connection);
         this.verifiedAt = before;
+        const version = changes.version === before ? before : undefined;
         // A merge goes first, since the horizons count the rows that it skips.
-        const skipped = await merging?.mergeRows(connection, rows, { pipelineId: this.pipelineId, advances });
+        const skipped = await merging?.mergeRows(connection, rows, { pipelineId: this.pipelineId, advances }, version);
         await this.advance((skipped && advancesSkipping?.(skipped)) ?? advances);
         if (replayed) await marking?.markReplayed(connection, this.own, this.pipelineId, replayed, skipped ?? []);
         if (removal && !(await removing?.remove(connection, this.own, this.pipelineId, removal))) throw fenced();

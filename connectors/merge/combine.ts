@@ -5,6 +5,7 @@ import type { TableRows } from '../../src/core/target.ts';
 import { summaryOf, upserting, writeChanges } from './changes.ts';
 import { FAULT } from './fold.ts';
 import { onePerKey } from './one-per-key.ts';
+import type { Outcome } from './outcome.ts';
 import { listOf } from './statements.ts';
 import { EXISTS, type Site } from './store.ts';
 
@@ -19,14 +20,14 @@ export function canCombine([{ action, version, deletes, assignments }, ...others
 }
 
 /**
- * Makes each key's updates as one, and says whether every row had a new key.
+ * Makes each key's updates as one.
  * It writes nothing, and gives undefined, if a sum might overflow on the way, since that rejects a record.
  */
 export async function combine(
   site: Site,
   { table, columns, merge }: TableRows,
   given: string,
-): Promise<boolean | undefined> {
+): Promise<Outcome | undefined> {
   const { key, assignments } = merge as Merge;
   const updated = assignments.map(({ column }) => column);
   const summed = assignments.flatMap(({ column, combines }) => (combines === 'sum' ? column : []));
@@ -61,5 +62,5 @@ export async function combine(
   );
   const writing = { query: `FROM ${changes}`, key, columns, updated, isOneForOne: false, lastRow: LAST_ROW };
   const summary = await summaryOf(site, writing);
-  return summary.hasFaults ? undefined : writeChanges(site, writing, summary);
+  return summary.hasFaults ? undefined : { made: given, onlyInserts: await writeChanges(site, writing, summary) };
 }

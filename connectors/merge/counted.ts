@@ -45,24 +45,28 @@ export async function noteCounted(
   { table, list, run }: CountedList,
   { pipelineId, advances }: Reading,
 ): Promise<void> {
-  const parts = advances.flatMap(({ from, to }, index) =>
+  const parts = advances.flatMap(({ from, to }) =>
     to.loaded > (from?.loaded ?? 0)
-      ? keysOf(to).map((key) => `(${index}, '${key}', ${from?.place.position ?? 0}, ${to.place.position})`)
+      ? keysOf(to).map((key) => ({ key, name: to.name, since: from?.place.position ?? 0, until: to.place.position }))
       : [],
   );
   if (parts.length === 0) return;
-  const given = `(VALUES ${parts}) AS given (advance, stream, since, until)`;
   const pipeline = `'${digest(pipelineId)}'`;
   if ((await run(`SELECT 1 FROM ${table} LIMIT 1`)).length === 0) await run(`DELETE FROM ${list}`);
-  const [twice] = await run(
-    `SELECT advance FROM ${given} JOIN ${list} AS stored USING (stream)
-     WHERE pipeline <> ${pipeline} AND stored.since < given.until AND given.since < stored.until ORDER BY 1 LIMIT 1`,
+  const others = new Map<unknown, number[][]>();
+  for (const [key, ...range] of await run(
+    `SELECT stream, since, until FROM ${list} WHERE pipeline <> ${pipeline} AND stream IN (${parts.map(({ key }) => `'${key}'`)})`,
+  ))
+    others.set(key, [...(others.get(key) ?? []), range.map(Number)]);
+  const twice = parts.find(({ key, since, until }) =>
+    others.get(key)?.some(([from, to]) => from < until && since < to),
   );
   if (twice)
     throw new Failure(
       'fatal',
-      `${tableLabel(planned)} holds the sums of ${advances[Number(twice[0])].to.name} from another pipeline, or from one that was dropped, and would count its records twice. To count afresh, drop the table's pipelines, empty it and create them again. To roll one source up in several ways, give one pipeline several INTO blocks. If those records are not in its sums, empty ${list}.`,
+      `${tableLabel(planned)} holds the sums of ${twice.name} from another pipeline, or from one that was dropped, and would count its records twice. To count afresh, drop the table's pipelines, empty it and create them again. To roll one source up in several ways, give one pipeline several INTO blocks. If those records are not in its sums, empty ${list}.`,
     );
+  const given = `(VALUES ${parts.map(({ key, since, until }) => `('${key}', ${since}, ${until})`)}) AS given (stream, since, until)`;
   await run(
     `INSERT INTO ${list} AS stored SELECT stream, ${pipeline}, min(since), max(until) FROM ${given} GROUP BY stream
      ON CONFLICT (stream, pipeline) DO UPDATE SET since = least(stored.since, excluded.since), until = greatest(stored.until, excluded.until)`,

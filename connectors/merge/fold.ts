@@ -6,7 +6,10 @@ import { EFFECT, ORDER } from './store.ts';
 
 /** The column whose new value cannot be computed, in JSON, and after a line break why. NULL for a sound change. */
 export const FAULT = '"#fault"';
-export const NO_FAULT = 'CAST(NULL AS VARCHAR)';
+const NO_FAULT = 'CAST(NULL AS VARCHAR)';
+
+/** The changes in a table, of which none updates. */
+export const faultless = (sequence: string): string => `SELECT *, ${NO_FAULT} AS ${FAULT} FROM ${sequence}`;
 
 export function faultOf(assignments: readonly Assignment[]): string {
   const faults = assignments.flatMap(({ column, fault }) =>

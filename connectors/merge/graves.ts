@@ -38,7 +38,7 @@ export class Graves {
     const columns = [...key.columns, version];
     const last = await site.scratch.keep(
       `SELECT ${ROW_NUMBER}, ${KEY}, ${ORDER}, ${GRAVE_ADDRESS} AS ${ADDRESS}, ${listOf(columns)}, ${upserting(`${GRAVE} IS NOT NULL`)},
-        1 AS ${DEPTH}, NULL AS ${FAULT} FROM ${changes} WHERE ${DELETES}
+        1 AS ${DEPTH}, NULL AS ${FAULT} FROM (${changes}) WHERE ${DELETES}
        QUALIFY row_number() OVER (PARTITION BY ${KEY} ORDER BY ${quoteName(version)} DESC) = 1`,
     );
     if (site.scratch.countOf(last) === 0) return;

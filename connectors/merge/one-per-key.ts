@@ -1,8 +1,7 @@
 import type { UniqueKey } from '../../src/core/merge.ts';
 import type { Table } from '../../src/core/target.ts';
-import { isComparable } from './keys.ts';
 import { DEPTH } from './sequence.ts';
-import { listOf } from './statements.ts';
+import { isComparable, listOf } from './statements.ts';
 import { KEY, ORDER } from './store.ts';
 
 /** Where the values of a key's one row come from. */

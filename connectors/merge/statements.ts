@@ -9,6 +9,12 @@ import { type Changes, CLEARS, type Effect, NET } from './store.ts';
 export const listOf = (columns: readonly string[], prefix = ''): string[] =>
   columns.map((name) => prefix + quoteName(name));
 
+/** The condition that no NULL keeps a row's key from equalling another. */
+export function isComparable({ columns, matchesNulls }: UniqueKey): string {
+  const tests = listOf(columns).map((name) => `${name} IS NOT NULL`);
+  return matchesNulls ? 'true' : tests.join(' AND ');
+}
+
 /** A table, with its name in SQL. */
 export type Written = Pick<Table, 'name' | 'columns'>;
 

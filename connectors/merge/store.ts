@@ -46,10 +46,11 @@ export interface Violation {
 
 /** A table in a commit's open transaction. No other merge changes it meanwhile. */
 export interface MergeTable {
-  /** It has no constraint but one key and NOT NULL, and can store any value. */
-  readonly takesAnyRow?: boolean;
   /** Columns that `check` needs of a row that is updated. */
   readonly checked?: readonly string[];
+  isEmpty(): Promise<boolean>;
+  /** Whether it is sure to take any of these rows, in any order, but for their one key. `rows` is a query with `columns`. */
+  takesAll(rows: string, columns: readonly string[]): Promise<boolean>;
   /**
    * Gives a query for the `SqlEngine` that adds to each of `rows` `EXISTS`, `ADDRESS`, and the stored `columns` by their
    * `storedName`. `rows` is a query with `KEY` and the key's columns, which has no key twice.

@@ -1,8 +1,9 @@
 import type { Scratch } from '../../src/core/scratch.ts';
-import { ROW_NUMBER } from '../../src/core/sql-engine.ts';
 import { type Table, type TableRows, tableLabel } from '../../src/core/target.ts';
+import { streakOf } from './append.ts';
 import { type CountedList, noteCounted, type Reading } from './counted.ts';
-import { mergeKeyed, type Outcome } from './keyed.ts';
+import { mergeKeyed } from './keyed.ts';
+import { type Outcome, skippedIn } from './outcome.ts';
 import { rollUp } from './roll-up.ts';
 import type { MergeTable } from './store.ts';
 
@@ -15,19 +16,12 @@ export interface MergeTarget {
   counted(table: Table): Promise<CountedList>;
 }
 
-export interface Merged {
-  /** The rows of the batch that changed nothing. */
-  readonly skipped: number[];
-  /** Appending the rows would have done the same. */
-  readonly wasAppend: boolean;
-}
-
-/** Writes a commit's blocks in their order. */
+/** Writes a commit's blocks in their order, and gives the rows of the batch that changed nothing. */
 export async function writeMerging(
   target: MergeTarget,
   blocks: readonly TableRows[],
   reading: Reading,
-): Promise<Merged> {
+): Promise<number[]> {
   const { scratch } = target;
   const rollups = blocks.filter(({ merge }) => merge?.action === 'roll-up');
   for (const table of new Map(rollups.map(({ table }) => [tableLabel(table), table])).values())
@@ -42,20 +36,10 @@ export async function writeMerging(
       outcomes.push(await mergeKeyed(site, together, together.length === blocks.length));
     } else {
       await (merge ? rollUp({ scratch, table: await target.open(table) }, block, merge) : target.append(block));
-      outcomes.push({ made: `SELECT ${ROW_NUMBER} FROM (${records})`, onlyInserts: !merge });
+      outcomes.push({ made: records, onlyInserts: !merge });
     }
   }
   const skipped = await skippedIn(scratch, outcomes);
-  return { skipped, wasAppend: skipped.length === 0 && outcomes.every(({ onlyInserts }) => onlyInserts) };
-}
-
-async function skippedIn({ engine }: Scratch, outcomes: readonly Outcome[]): Promise<number[]> {
-  const given = outcomes.flatMap(({ given }) => given ?? []);
-  if (given.length === 0) return [];
-  const union = (queries: readonly string[]): string => `(${queries.join(' UNION ALL ')})`;
-  // Text is several times quicker to fetch than a list.
-  const [[skipped]] = await engine.query(
-    `SELECT string_agg(${ROW_NUMBER}, ',') FROM (${union(given)} EXCEPT ${union(outcomes.map(({ made }) => made))})`,
-  );
-  return JSON.parse(`[${skipped ?? ''}]`);
+  streakOf(blocks).note(skipped.length === 0 && outcomes.every(({ onlyInserts }) => onlyInserts));
+  return skipped;
 }

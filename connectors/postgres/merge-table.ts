@@ -6,8 +6,7 @@ import type { Scratch } from '../../src/core/scratch.ts';
 import { ROW_NUMBER, type SqlEngine } from '../../src/core/sql-engine.ts';
 import { quoteName } from '../../src/core/sql-text.ts';
 import { TextVector } from '../../src/core/text-vector.ts';
-import { isComparable } from '../merge/keys.ts';
-import { createGraves, gravesName, listOf, netStatements, type Written } from '../merge/statements.ts';
+import { createGraves, gravesName, isComparable, listOf, netStatements, type Written } from '../merge/statements.ts';
 import {
   ADDRESS,
   type Changes,
@@ -21,7 +20,8 @@ import {
   type Violation,
 } from '../merge/store.ts';
 import { carrierOf } from './carriers.ts';
-import type { Rules } from './merge-keys.ts';
+import { doubtsAboutRows } from './merge-doubts.ts';
+import { isPlain, type Rules } from './merge-keys.ts';
 import { ChangeLoop } from './merge-loop.ts';
 import { returnOf } from './merge-types.ts';
 import { OWN_SCHEMA } from './own-schema.ts';
@@ -74,6 +74,19 @@ export class PostgresMergeTable implements MergeTable {
     };
     this.rules = rules;
     this.target = { name: table.sql, columns: table.description.columns };
+  }
+
+  async isEmpty(): Promise<boolean> {
+    return (await this.parts.session.query(`SELECT FROM ${this.table.sql} LIMIT 1`)).length === 0;
+  }
+
+  async takesAll(rows: string, columns: readonly string[]): Promise<boolean> {
+    const { session, engine } = this.parts;
+    if (!isPlain(this.rules) || !session.takesUnicode) return false;
+    const written = columns.map((name) => this.table.columns.get(name) as ServerColumn);
+    const doubts = doubtsAboutRows(written, this.rules.indexed ?? []);
+    if (!doubts?.length) return doubts !== undefined;
+    return !(await engine.query(`SELECT bool_or(${doubts.join(' OR ')}) FROM (${rows})`))[0][0];
   }
 
   async withStored(query: string, key: UniqueKey, columns: readonly string[]): Promise<string> {
@@ -149,7 +162,7 @@ export class PostgresMergeTable implements MergeTable {
       sql,
       `${createGraves(sql, table.sql, key, version)}; CREATE INDEX ON ${sql} (${listOf(key.columns)}); ALTER TABLE ${sql} REPLICA IDENTITY FULL`,
     );
-    return new PostgresMergeTable(parts, { ...table, sql }, { checksRows: false, mindsOrder: false });
+    return new PostgresMergeTable(parts, { ...table, sql }, { checksRows: false, mindsOrder: false, indexed: null });
   }
 
   private async violations(changes: Changes): Promise<Violation[]> {

@@ -208,6 +208,29 @@ test('what cannot be done by a key is refused at CREATE, and PREVIEW shows delet
 });
 
 withPostgres('what only PostgreSQL has', (pg) => {
+  test('new keys are copied in, and a batch with a known one is then merged', async () => {
+    const rig = await pg.open();
+    await rig.database.sql('CREATE TABLE t (k INT PRIMARY KEY, n INT)');
+    await rig.follow('INTO pg.t SELECT $1, $2 ON DUPLICATE KEY UPDATE n = n + VALUES(n)');
+    for (const [lines, values] of [
+      ['1,1\n', [1]],
+      ['2,2\n', [1, 2]],
+      ['3,3\n1,4\n', [5, 2, 3]],
+    ]) {
+      rig.add(lines);
+      await expect.poll(() => rig.database.column('SELECT n FROM t ORDER BY k')).toEqual(values);
+    }
+    expect(await rig.workspace.status()).toMatchObject({ records_failed: 0 });
+  });
+
+  test('a value that the server refuses is rejected, though a later record replaces it', async () => {
+    const { workspace, database } = await pg.open();
+    const rig = new Rig(workspace, database);
+    await rig.create('k INT PRIMARY KEY, v TEXT', 'INTO {t} SELECT $k, $v ON DUPLICATE KEY REPLACE');
+    expect((await rig.feed(pairs([1, 'x\0'], [1, 'a']))).rejected).toEqual([0]);
+    expect(await rig.rows()).toEqual([[1, 'a']]);
+  });
+
   test('triggers, NUL, NULLS NOT DISTINCT and keys that it rounds do not depend on batches', async () => {
     const { workspace, database } = await pg.open();
     const rig = new Rig(workspace, database);
