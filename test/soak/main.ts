@@ -13,7 +13,7 @@ import { soak } from './soak.ts';
 const DEFAULTS = {
   minutes: '30',
   pipelines: '50',
-  'write-seconds': '10',
+  'write-seconds': '20',
   sources: 'files,log,kafka,files,s3',
   targets: 'warehouse,postgres,keyed,delta,warehouse,postgres-keyed,rollup',
 };
