@@ -16,6 +16,8 @@ export type Hints = Map<string, FileVersion | undefined>;
 
 type Found = Map<Entry, FileVersion>;
 
+const MOST_LISTINGS = 4;
+
 /** Matches the files that a store has to the streams in the ledger. */
 export class Discovery {
   /** Whether a file with no stream is given one. */
@@ -32,13 +34,18 @@ export class Discovery {
     this.sequence = sequence;
   }
 
-  async sweep(): Promise<Discovered> {
+  /** `missed` are the entries that the listings just before have not found. */
+  async sweep(missed: readonly Set<Entry>[] = []): Promise<Discovered> {
     const { store, ledger, gone } = this;
     const { files, problems } = await store.list((file) => ledger.known(file));
     const found = await this.recognise(files, new Map());
     const unfound = (): Entry[] => [...ledger.entries].filter((entry) => !found.has(entry));
     if (store.listOthers && unfound().some((entry) => !gone.has(entry)))
       await this.recognise((await store.listOthers()).files, found);
+    // A listing takes time, and a file that is renamed meanwhile may be in it under neither name. So it must be missed twice.
+    const doubted = this.perhapsRenamed(unfound(), files);
+    if (missed.length + 1 < MOST_LISTINGS && doubted.some((entry) => !missed.at(-1)?.has(entry)))
+      return this.sweep([...missed, new Set(doubted)]);
     const due = this.adopt(files, found);
     const unknown = problems.filter(({ file }) => file !== 'missing');
     const missing = unfound().filter(({ file }) => !unknown.some(({ place }) => file.name.startsWith(place)));
@@ -48,18 +55,20 @@ export class Discovery {
 
   /** Looks at a few names. Gives undefined where only a sweep can tell what became of a file. */
   async look(hints: Hints): Promise<Discovered | undefined> {
-    const { store, ledger, gone } = this;
+    const { store, ledger } = this;
     const files = await concurrently([...hints], store.concurrency, ([name, file]) => file ?? store.stat(name));
     const found = await this.recognise(files, new Map());
-    const present = new Set(files.map(({ name }) => name));
     const unfound = [...hints.keys()].flatMap((name) => ledger.named(name) ?? []).filter((entry) => !found.has(entry));
-    const mayBeRenamed = (entry: Entry): boolean =>
-      entry.file.identity !== undefined &&
-      !gone.has(entry) &&
-      (present.has(entry.file.name) || entry.status !== 'LOADED');
-    if (unfound.some(mayBeRenamed)) return undefined;
+    if (this.perhapsRenamed(unfound, files).length > 0) return undefined;
     const due = this.adopt(files, found);
     return { due, vanished: unfound.filter((entry) => !found.has(entry) && this.isAwaited(entry)), problems: [] };
+  }
+
+  /** Those that it would be harmful to take for gone: they have bytes unread, or one of `files` has their name. */
+  private perhapsRenamed(unfound: readonly Entry[], files: readonly FileVersion[]): Entry[] {
+    const sought = unfound.filter((entry) => entry.file.identity !== undefined && !this.gone.has(entry));
+    const present = new Set(sought.length > 0 ? files.map(({ name }) => name) : []);
+    return sought.filter(({ file, status }) => present.has(file.name) || status !== 'LOADED');
   }
 
   /** Adds the entries whose own files these are, under their old names or new ones. */

@@ -2,6 +2,7 @@ import { readdirSync, renameSync, rmSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { filesystem } from '../../connectors/filesystem/definition.ts';
+import { DirectoryStore } from '../../connectors/filesystem/directory-store.ts';
 import { watchDirectory } from '../../connectors/filesystem/watch.ts';
 import { Folder } from '../support/folder.ts';
 import { Workspace } from '../support/workspace.ts';
@@ -48,6 +49,24 @@ test('a file that grows while its read waits for a commit is read on after a res
   const second = await drive(folder, { checkpoints: first.checkpoints });
   await second.ended;
   expect(textsOf(second)).toEqual([expect.stringMatching(/^two\n/)]);
+});
+
+test('a file that is rotated after its folder is read, and before its name is looked at, keeps its stream', async () => {
+  const folder = new Folder();
+  folder.writeOld('in/a', 'one\n');
+  const first = await drive(folder, {});
+  await first.ended;
+  const { stat } = DirectoryStore.prototype;
+  const spy = vi.spyOn(DirectoryStore.prototype, 'stat').mockImplementationOnce(function (...given) {
+    renameSync(folder.path('in/a'), folder.path('in/a.1'));
+    folder.writeOld('in/a', 'two\n');
+    return stat.apply(this, given);
+  });
+  onTestFinished(() => spy.mockRestore());
+  const second = await drive(folder, { checkpoints: first.checkpoints });
+  await second.ended;
+  expect(second.warnings).toEqual([]);
+  expect(second.slices.map(({ bytes }) => bytes).join('')).toBe('two\n');
 });
 
 test('a file that waited long for its turn is not taken to have been quiet', async () => {
