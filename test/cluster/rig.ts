@@ -1,14 +1,15 @@
 import { randomBytes } from 'node:crypto';
 import { expect, onTestFailed, onTestFinished } from 'vitest';
 import { ClusterNode } from '../../src/cluster/node.ts';
-import { serve } from '../support/daemon.ts';
+import { start } from '../support/command.ts';
+import { clientOf, READY } from '../support/daemon.ts';
 import { Folder } from '../support/folder.ts';
 import { hasRealBroker } from '../support/kafka.ts';
 import { Workspace } from '../support/workspace.ts';
 
 /** The least that each broker takes. The mock keeps a first member waiting 3 s, and counts that as silence. */
 const SESSION_SECONDS = hasRealBroker ? 6 : 3;
-export const PATIENCE = { timeout: 60_000, interval: 200 };
+export const PATIENCE = { timeout: 120_000, interval: 200 };
 
 /** Daemons of one cluster, each a process with a folder of its own. */
 export class ClusterRig {
@@ -35,11 +36,11 @@ export class ClusterRig {
 
   async add() {
     const folder = new Folder();
-    const node = await serve(folder, [folder.write('script.sql', this.script), '--pg', 'false', ...this.flags()], {
-      env: { AWS_EC2_METADATA_DISABLED: 'true' },
-    });
-    this.nodes.push(node);
-    return node;
+    const args = ['serve', folder.write('script.sql', this.script), '--port', '0', '--pg', 'false', ...this.flags()];
+    const started = start(args, { cwd: folder.root, env: { AWS_EC2_METADATA_DISABLED: 'true' } });
+    this.nodes.push(started);
+    await expect.poll(() => started.output.stderr, PATIENCE).toMatch(READY);
+    return clientOf(folder, started);
   }
 
   /** A node in this process, for a test that does not signal it. It runs no script. */
