@@ -18,6 +18,8 @@ export async function openBroker() {
   const kafka = await KafkaCluster.open();
   atEnd(() => kafka.close());
   const command = kafka.isMock ? undefined : process.env.KAFKA_RESTART;
+  // A producer remembers its topics, and would make a deleted one again.
+  const producers = new Map();
   return {
     label: kafka.isMock ? "librdkafka's mock" : 'KAFKA_BROKERS',
     servers: kafka.servers,
@@ -25,9 +27,14 @@ export async function openBroker() {
     port: Number(/^127\.0\.0\.1:(\d+)$/.exec(kafka.servers)?.[1]) || undefined,
     leastSessionSeconds: kafka.isMock ? 3 : 6,
     createTopic: (partitions, name, config) => kafka.createTopic(partitions, name, config),
-    deleteTopic: (topic) => kafka.deleteTopic(topic),
-    produce: (topic, partition, values) =>
-      kafka.producer.send({ topic, messages: values.map((value) => ({ value, partition })) }),
+    async deleteTopic(topic) {
+      await producers.get(topic)?.disconnect();
+      await kafka.deleteTopic(topic);
+    },
+    async produce(topic, partition, values) {
+      if (!producers.has(topic)) await producers.set(topic, kafka.createProducer()).get(topic).connect();
+      await producers.get(topic).send({ topic, messages: values.map((value) => ({ value, partition })) });
+    },
     read: (topic) => readWithKcat(kafka.servers, topic, { withHeaders: false }),
     restart: command && (() => promisify(exec)(command)),
     isSlowToRestart: true,

@@ -22,8 +22,8 @@ export class Episode {
   /** Also those that have left. */
   allNodes = [];
 
-  constructor({ pair, dice, servers, isUnfenced }) {
-    Object.assign(this, { pair, dice, servers, isUnfenced });
+  constructor({ pair, dice, servers, isThorough, isUnfenced }) {
+    Object.assign(this, { pair, dice, servers, isThorough, isUnfenced });
     this.stage = new Stage(servers, pair.isCluster);
   }
 
@@ -35,7 +35,7 @@ export class Episode {
     this.reader = new Reader(this.target, stage.lengths);
     this.args = [stage.folder.write('load.sql', scriptOf(this.source, this.target))];
     if (pair.isCluster) await this.#formCluster();
-    this.restartable = [...stage.used].filter((each) => each.restart && (!each.isSlowToRestart || dice.oneIn(4)));
+    this.restartable = [...stage.used].filter((each) => each.restart && (!each.isSlowToRestart || this.isThorough));
     await Promise.all(Array.from({ length: pair.isCluster ? 3 : 1 }, () => this.addNode()));
   }
 

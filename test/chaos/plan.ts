@@ -22,6 +22,8 @@ export function planOf(faults, pairs) {
   return Array.from({ length: count }, (_, number) => ({
     number,
     pair: pairs[number % pairs.length],
+    // A real broker's restart holds up every episode that uses it, so only one round in three has those.
+    isThorough: Math.floor(number / pairs.length) % 3 === 0,
     faults: Math.ceil((faults - number) / count),
   }));
 }

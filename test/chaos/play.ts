@@ -10,7 +10,7 @@ const momentFrom = (dice) => (dice.oneIn(2) ? dice.next() : dice.pick(['gathered
  * Plays one episode of a plan. Gives the faults that it `survived`, or else its `failure` and the nodes' `logs`.
  * `kinds` are the faults to choose from. `tamper` is given the target before any record.
  */
-export function play({ number, pair, faults }, { seed, servers, kinds, isUnfenced, isVerbose, tamper }) {
+export function play({ number, pair, faults, isThorough }, { seed, servers, kinds, isUnfenced, isVerbose, tamper }) {
   const dice = new Dice(seed, number);
   const outcome = { number, pair, survived: [], timeline: [], records: 0 };
 
@@ -29,7 +29,7 @@ export function play({ number, pair, faults }, { seed, servers, kinds, isUnfence
   }
 
   return withLifetime(async () => {
-    const episode = new Episode({ pair, dice, servers, isUnfenced });
+    const episode = new Episode({ pair, dice, servers, isThorough, isUnfenced });
     try {
       await episode.open();
       await tamper?.(episode.target);
