@@ -28,6 +28,8 @@ type ClusterSettings = ClientSettings & Pick<Settings, 'topics' | 'readsCommitte
 
 /** A topic that was just created takes a moment to reach every broker. */
 const PATIENCE_MS = [50, 150, 400];
+/** A broker that has just started names its fellows before it knows any topic. One with no topics is asked so many times. */
+const TRIES_WHILE_EMPTY = 50;
 
 /** The connections of one user of a cluster, and the questions that are asked of it as a whole. */
 export class Cluster {
@@ -129,16 +131,17 @@ export class Cluster {
       const missing = isPattern ? undefined : wanted.find((topic) => !topics.some(({ name }) => name === topic));
       if (missing === undefined) return { brokers, topics };
       if (mayReturn(missing)) throw new Failure('retry', `topic ${missing} no longer exists`);
-      if (tries === PATIENCE_MS.length) {
-        const names = (await this.askAny(metadata(null))).topics.flatMap(({ name, isInternal }) =>
-          isInternal ? [] : [name],
-        );
-        throw new MissingTopic(
-          'fatal',
-          `Kafka at ${addressLabel(this.candidates[0])} has no topic ${missing}.${suggest(missing, names)}`,
-        );
+      if (tries >= PATIENCE_MS.length) {
+        const known = (await this.askAny(metadata(null))).topics;
+        const names = known.flatMap(({ name, isInternal }) => (isInternal ? [] : [name]));
+        const mayBeStarting = known.length === 0 || names.includes(missing);
+        if (!mayBeStarting || tries >= TRIES_WHILE_EMPTY)
+          throw new MissingTopic(
+            'fatal',
+            `Kafka at ${addressLabel(this.candidates[0])} has no topic ${missing}.${suggest(missing, names)}`,
+          );
       }
-      await sleep(PATIENCE_MS[tries]);
+      await sleep(PATIENCE_MS[Math.min(tries, PATIENCE_MS.length - 1)]);
     }
   }
 }
