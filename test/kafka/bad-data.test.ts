@@ -102,6 +102,7 @@ test('the records that a pipeline kept before it had the clause are sent, in sev
 
 test('mistakes in the clause are named', async () => {
   const kafka = await FakeKafka.open();
+  kafka.createTopic();
   const workspace = await Workspace.open();
   await workspace.sql('CREATE TABLE t (n INT)');
   for (const [badData, message] of [

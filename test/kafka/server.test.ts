@@ -45,6 +45,7 @@ describe.skipIf(noServer())('on a server', () => {
 
   test('a topic is never created by reading it', async () => {
     const kafka = await open();
+    await kafka.createTopic(1);
     const p = await pipelineOn(kafka, "TOPIC 'penstock-absent'");
     expect(await p.drain()).toBe(false);
     expect(await p.failure()).toContain('has no topic penstock-absent');

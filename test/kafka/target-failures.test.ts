@@ -33,6 +33,19 @@ function acquire(kafka, connection = 'k', { state, rejects } = { state: 'state',
     .then((destination) => destination.acquire('p', []));
 }
 
+test('a broker that has just started, and knows no topic yet, is waited for', async () => {
+  const kafka = await FakeKafka.open();
+  const topic = kafka.createTopic();
+  const workspace = await connectedTo(kafka);
+  const { topics } = kafka;
+  kafka.topics = new Map();
+  const sent = workspace.send(topic, [{ n: 1 }], '$n');
+  // More questions than a missing topic is given.
+  await expect.poll(() => kafka.requests.filter((name) => name === 'Metadata').length).toBeGreaterThan(5);
+  kafka.topics = topics;
+  expect(valuesOf(await sent)).toEqual(['{"n":"1"}']);
+});
+
 test('a hold is fenced by the next, which has all that it committed', async () => {
   const kafka = await FakeKafka.open({ brokers: 2, fetchBytes: 100 });
   const first = await acquire(kafka);
