@@ -130,7 +130,15 @@ function portable(fallback: string | null, { kind }: ColumnType): string | undef
   return /^('(?:[^'\\]|'')*')::[\w ."]+$/.exec(fallback)?.[1];
 }
 
+/** It takes several queries, and a restore may put another table in this one's place between them. */
 export async function describeTable(session: Session, written: RemoteName): Promise<ServerTable> {
+  for (;;) {
+    const table = await describeOnce(session, written);
+    if ((await session.query(`SELECT FROM pg_class WHERE oid = ${table.oid}`)).length > 0) return table;
+  }
+}
+
+async function describeOnce(session: Session, written: RemoteName): Promise<ServerTable> {
   const { oid, schema, name } = await findRelation(session, written);
   // Taken first, so that a change meanwhile shows at the next commit.
   const shape = (await shapeOf(session, { schema, name })) ?? '';
