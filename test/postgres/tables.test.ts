@@ -1,5 +1,6 @@
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { PASSWORD } from '../../bench/postgres-server.ts';
+import { Session } from '../../connectors/postgres/session.ts';
 import { PostgresRig, withPostgres } from '../support/postgres.ts';
 
 withPostgres('tables', (pg) => {
@@ -19,6 +20,23 @@ withPostgres('tables', (pg) => {
     await rig.workspace.sql('CREATE OR REPLACE TABLE pg.readings (a text); CREATE TABLE pg.PUBLIC."Readings" (a text)');
     expect(await rig.database.sql('TABLE readings UNION TABLE "Readings"')).toEqual([]);
     await expect(rig.workspace.sql('CREATE TABLE pg.x (a nonsense)')).rejects.toThrow('type "nonsense" does not exist');
+  });
+
+  test('a table that is replaced while it is being described is described again', async () => {
+    const rig = await pg.open();
+    await rig.database.sql('CREATE TABLE t (a int)');
+    const { query } = Session.prototype;
+    const spy = vi.spyOn(Session.prototype, 'query').mockImplementation(async function (text, values) {
+      if (text.startsWith('SELECT attname AS name')) {
+        spy.mockRestore();
+        await rig.database.sql('DROP TABLE t; CREATE TABLE t (a int)');
+      }
+      return query.call(this, text, values);
+    });
+    onTestFinished(() => spy.mockRestore());
+    await rig.load('5\n', 'INTO pg.t SELECT $1 AS a');
+    expect(Session.prototype.query).toBe(query);
+    expect(await rig.database.column('TABLE t')).toEqual([5]);
   });
 
   test('names are matched as they are spelled, and then whatever their case', async () => {
