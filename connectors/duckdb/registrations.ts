@@ -1,6 +1,5 @@
 import { Failure } from '../../src/core/errors.ts';
 import { pipelineLabel } from '../../src/core/pipeline-label.ts';
-import { quoteText } from '../../src/core/sql-text.ts';
 import type { Horizon } from '../../src/core/stream.ts';
 import { type PipelineName, type Registration, type Table, tableLabel } from '../../src/core/target.ts';
 import type { Connection } from './connection.ts';
@@ -119,15 +118,14 @@ export async function horizonsOf(
   database: string,
   pipelineId: string,
 ): Promise<Map<string, Horizon>> {
-  const { chunks } = await connection.query(
-    `SELECT stream_id, epoch, loaded, filtered, rejected, name, place FROM ${ownIn(database)}.horizons WHERE pipeline_id = ${quoteText(pipelineId)}`,
-    undefined,
-    true,
+  const rows = await connection.rows<[string, number, number, number, number, string, string]>(
+    `SELECT stream_id, epoch, loaded, filtered, rejected, name, place FROM ${ownIn(database)}.horizons WHERE pipeline_id = $1`,
+    [pipelineId],
   );
-  const horizons = new Map<string, Horizon>();
-  // There is a row for every file, so they are not all held as text as well.
-  for await (const rows of chunks as AsyncIterable<[string, number, number, number, number, string, string][]>)
-    for (const [id, epoch, loaded, filtered, rejected, name, place] of rows)
-      horizons.set(id, { epoch, loaded, filtered, rejected, name, place: JSON.parse(place) });
-  return horizons;
+  return new Map(
+    rows.map(([id, epoch, loaded, filtered, rejected, name, place]) => [
+      id,
+      { epoch, loaded, filtered, rejected, name, place: JSON.parse(place) },
+    ]),
+  );
 }
