@@ -8,6 +8,7 @@ import { Connection } from './connection.ts';
 import { Databases, removeIfUnfinished } from './databases.ts';
 import { toFailure } from './failures.ts';
 import { Functions } from './functions.ts';
+import { LogKeeper } from './log-keeper.ts';
 import { DATABASE, DEFAULT_SCHEMA, ensureSchema } from './schema.ts';
 import { SchemaChanges } from './schema-changes.ts';
 import { Staging } from './staging.ts';
@@ -19,6 +20,7 @@ const IDLE_CONNECTIONS = 4;
 /** The embedded DuckDB database, which is also the engine that transforms run on. */
 export class Warehouse implements SqlEngine {
   readonly changes = new SchemaChanges();
+  readonly logKeeper = new LogKeeper();
   readonly turnstile: Turnstile;
   private readonly instance: DuckDBInstance;
   private readonly own: Connection;

@@ -102,7 +102,8 @@ export class DuckDbWriter implements ReplayWriter {
         await rejects?.insert(connection, this.hold.database);
       });
     try {
-      await (merging ? merging.inTurnOn(rows, transact) : transact());
+      const admitted = (): Promise<void> => this.hold.warehouse.logKeeper.admit(connection, transact);
+      await (merging ? merging.inTurnOn(rows, admitted) : admitted());
     } catch (error) {
       // The first horizon of a stream, inserted by two writers, shows as a key violation at COMMIT.
       throw isRowFailure(error) &&
