@@ -4,6 +4,7 @@ import type { ColumnType } from '../../src/core/column-type.ts';
 import type { Json } from '../../src/core/json.ts';
 import type { SqlEngine, Staged } from '../../src/core/sql-engine.ts';
 import { quoteName } from '../../src/core/sql-text.ts';
+import { CacheTrimmer } from './cache-trimmer.ts';
 import { Connection } from './connection.ts';
 import { Databases, removeIfUnfinished } from './databases.ts';
 import { toFailure } from './failures.ts';
@@ -21,6 +22,7 @@ const IDLE_CONNECTIONS = 4;
 export class Warehouse implements SqlEngine {
   readonly changes = new SchemaChanges();
   readonly logKeeper = new LogKeeper();
+  readonly cacheTrimmer: CacheTrimmer;
   readonly turnstile: Turnstile;
   private readonly instance: DuckDBInstance;
   private readonly own: Connection;
@@ -34,6 +36,7 @@ export class Warehouse implements SqlEngine {
 
   private constructor(instance: DuckDBInstance, own: Connection, turnstile: Turnstile, dataDirectory: string) {
     this.turnstile = turnstile;
+    this.cacheTrimmer = new CacheTrimmer(turnstile);
     this.instance = instance;
     this.databases = new Databases(dataDirectory);
     this.own = own;

@@ -59,6 +59,7 @@ export class DuckDbWriter implements ReplayWriter {
     this.own = ownIn(hold.database);
     this.changes = changes;
     this.verifiedAt = verifiedAt;
+    hold.warehouse.cacheTrimmer.writers.add(this);
     // While the first batch is being read. A failure shows again when the statement is run.
     this.prepared = this.prepare().catch(() => {});
     this.pipelineId = hold.pipelineId;
@@ -81,6 +82,8 @@ export class DuckDbWriter implements ReplayWriter {
         ? await stageRejects(this.hold.warehouse, this.pipelineId, kept, blocker !== undefined)
         : undefined;
     const merging = rows.some(({ merge }) => merge) ? await import('./merge.ts') : undefined;
+    // A merge reads the stored rows again.
+    if (!merging) await this.hold.warehouse.cacheTrimmer.trim(connection);
     const marking = replayed && (await import('./replays.ts'));
     const removing = removal && (await import('./removal.ts'));
     const before = changes.version;
@@ -126,6 +129,7 @@ export class DuckDbWriter implements ReplayWriter {
   }
 
   close(): void {
+    this.hold.warehouse.cacheTrimmer.writers.delete(this);
     this.hold.warehouse.closeAfter(this.prepared.then(() => this.connection.close()));
   }
 

@@ -1,0 +1,21 @@
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { Warehouse } from '../../connectors/duckdb/warehouse.ts';
+import { Folder } from '../support/folder.ts';
+
+const STATE = `SELECT memory_usage_bytes // 1048576, current_setting('memory_limit') FROM duckdb_memory() WHERE tag = 'BASE_TABLE'`;
+
+test.each([
+  ['a lone load has the written blocks evicted, and keeps the limit', false, (cached) => cached <= 8],
+  ['a daemon keeps its cache', true, (cached) => cached >= 32],
+])('%s', async (_, isShared, isRight) => {
+  const warehouse = await Warehouse.open(new Folder().root);
+  onTestFinished(() => warehouse.close());
+  if (isShared) await warehouse.share();
+  await warehouse.borrow(async (connection) => {
+    await connection.run(`SET memory_limit = '3GB'; CREATE TABLE t AS SELECT hash(range) FROM range(5000000)`);
+    const [[, limit]] = await connection.rows(STATE);
+    const clock = vi.spyOn(Date, 'now').mockReturnValue(Date.now() + 1000);
+    await warehouse.cacheTrimmer.trim(connection).finally(() => clock.mockRestore());
+    expect(await connection.rows(STATE)).toEqual([[expect.toSatisfy(isRight), limit]]);
+  });
+});
