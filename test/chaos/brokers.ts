@@ -8,6 +8,7 @@ import { FakeKafka } from '../support/kafka-fake.ts';
 import { readWithKcat } from '../support/kafka-target.ts';
 import { atEnd } from '../support/lifetime.ts';
 
+const RESTART_MS = 300_000;
 const require = createRequire(import.meta.url);
 const [Decoder, decodeBatch] = ['decoder', 'recordBatch/v0/decoder'].map((name) =>
   require(`kafkajs/src/protocol/${name}`),
@@ -36,7 +37,7 @@ export async function openBroker() {
       await producers.get(topic).send({ topic, messages: values.map((value) => ({ value, partition })) });
     },
     read: (topic) => readWithKcat(kafka.servers, topic, { withHeaders: false }),
-    restart: command && (() => promisify(exec)(command)),
+    restart: command && (() => promisify(exec)(command, { timeout: RESTART_MS })),
     isSlowToRestart: true,
   };
 }

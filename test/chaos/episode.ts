@@ -11,7 +11,7 @@ import { Stage } from './stage.ts';
 import { sum } from './sum.ts';
 import { TARGETS } from './targets/index.ts';
 
-/** For any one wait. It covers Kafka's 30 s of silence, and the longest back-off after it. */
+/** For any one wait, from when the servers are all up. It covers Kafka's 30 s of silence, and the longest back-off after it. */
 const PATIENCE_MS = 150_000;
 /** As many as a topic has partitions, so that each node has work. */
 export const MOST_NODES = 4;
@@ -127,7 +127,8 @@ export class Episode {
 
   /** Gives what `look` first finds. Anything that goes wrong meanwhile is thrown. */
   async until(what, look) {
-    for (const deadline = Date.now() + PATIENCE_MS; Date.now() < deadline; await sleep(40)) {
+    for (let deadline = Date.now() + PATIENCE_MS; Date.now() < deadline; await sleep(40)) {
+      if (this.servers.isRestarting) deadline = Date.now() + PATIENCE_MS;
       this.servers.signal.throwIfAborted();
       const trouble =
         this.reader.problem ?? this.feeder.problem ?? this.nodes.map((node) => node.trouble).find(Boolean);

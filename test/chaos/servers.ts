@@ -53,6 +53,10 @@ export class Servers {
     });
   }
 
+  get isRestarting() {
+    return this.#restarts.begun > this.#restarts.ended;
+  }
+
   /** Gives what says whether every server has been up from now on. */
   watchRestarts() {
     const { ended } = this.#restarts;

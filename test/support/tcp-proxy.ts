@@ -85,7 +85,7 @@ export class TcpProxy {
       this.#trap = undefined;
       isCut = true;
       if (fate === 'unanswered') {
-        server.once('data', cut);
+        server.once('data', cut).once('close', cut);
         toServer.write(bytes);
       } else cut();
       if (fate === 'late') setTimeout(() => toServer.write(bytes), 400);
