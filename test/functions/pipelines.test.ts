@@ -24,6 +24,22 @@ test("Ocient's other functions work on untyped fields", async () => {
   expect(rows).toEqual([cases.map(([, , result]) => result)]);
 });
 
+test('TO_CHAR is one operand, whatever pieces its pattern has', async () => {
+  const { rows } = await load({
+    columns: 'c INT',
+    format: 'csv',
+    select: `JSON '{"JAN 2020": 1}' ->> TO_CHAR($1, 'MON YYYY')`,
+    content: '2020-01-02\n',
+  });
+  expect(rows).toEqual([[1]]);
+});
+
+test('COALESCE needs an argument', async () => {
+  await expect(load({ columns: 'c INT', format: 'csv', select: 'COALESCE()', content: '1\n' })).rejects.toThrow(
+    'COALESCE takes 1 or more arguments.',
+  );
+});
+
 test('a tuple converts its members strictly', async () => {
   const { rows, errors } = await load({
     columns: 'c TUPLE(INT, INT)',

@@ -85,6 +85,7 @@ export function formatInstant(text: string, language: PatternLanguage): InstantF
   return {
     hasDate: /[^HIMSpn]/.test(fields),
     hasNanoseconds: pieces.some(({ digits = 0 }) => digits > 6),
-    write: (timestamp) => bind(timestamp, (value) => joined.map((piece) => writePiece(value, piece)).join(' || ')),
+    write: (timestamp) =>
+      bind(timestamp, (value) => `(${joined.map((piece) => writePiece(value, piece)).join(' || ')})`),
   };
 }

@@ -35,6 +35,7 @@ export function asChoice(expression: Expression): Choice | undefined {
     }
     case 'coalesce':
     case 'ifnull':
+      if (items.length === 0) throw new StatementError(`${name.toUpperCase()} takes 1 or more arguments.`, at);
       return { kind: 'first-of', name: 'coalesce', items };
     default:
       return undefined;
