@@ -8,7 +8,7 @@ const LOOKED_AT_BYTES = 1024;
 /** Text may start with the same letters, so these count only among bytes that text does not have. */
 const MAGIC = { parquet: 'PAR1', orc: 'ORC', avro: 'Obj\x01' };
 const JSON_START = /^\s*(\{\s*["}]|\[\s*[{[\]])/;
-const COMMENTS = /^(\s*((\/\/|#).*\n|\/\*([^*]|\*(?!\/))*\*\/))+/;
+const COMMENTS = /^(\s*((\/\/|#)[^\n]*\n|\/\*([^*]|\*(?!\/))*\*\/))+/;
 
 /** The name of the format that starts with these bytes. */
 export function formatOfHead(head: Buffer): string {

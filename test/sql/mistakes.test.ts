@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { formatOfHead } from '../../src/plan/recognize.ts';
 import { Workspace } from '../support/workspace.ts';
 
 const pipeline = (rest, head = "SOURCE FILESYSTEM PREFIX 'in' EXTRACT FORMAT csv") =>
@@ -65,4 +66,9 @@ test.each([
   await workspace.sql('CREATE TABLE t (id INT NOT NULL, day DATE)');
   await expect(workspace.sql(text)).rejects.toThrow(message);
   expect(await workspace.sql('SHOW PIPELINES')).toEqual([]);
+});
+
+test('JSON that starts with a comment is named as such, whatever ends its lines', () => {
+  for (const end of ['\n', '\r\n'])
+    expect(() => formatOfHead(Buffer.from(`// orders${end}{"a": 1}${end}`))).toThrow('starts with a comment');
 });
