@@ -167,8 +167,7 @@ export function numberToNumber(operand: string, from: NumberType, to: NumberType
     const fitting = (value: string): string =>
       from.kind === 'float' ? bind(value, (v) => `CASE WHEN ${hasDigits(v)} THEN ${cast(v)} END`) : cast(value);
     const { value, fault } = refusing(operand, fitting, `does not fit ${to.sql} exactly`);
-    if (from.kind !== 'decimal' || wholeDigits(to) === 0 || wholeDigits(from) < wholeDigits(to))
-      return { value, fault };
+    if (from.kind !== 'decimal' || wholeDigits(to) === 0) return { value, fault };
     // Dropping a wide decimal's places is a slow division, which a number well within the range need not be tried with.
     const safe = `CAST('${'9'.repeat(wholeDigits(to))}' AS ${from.sql})`;
     return { value, fault: `CASE WHEN abs(${operand}) > ${safe} THEN ${fault} END` };
