@@ -44,7 +44,10 @@ export async function executeOnPipelines(statement: Managing, context: Context):
         await warehouse.connection.run(await warehouse.names.rewrite(`USE ${quoteName(DATABASE)}`));
       return;
     case 'start-pipelines':
-      for (const { name, status } of pipelines.all(database)) {
+      for (const entry of pipelines.all(database)) {
+        const { name, status } = entry;
+        // It would load the files that have joined its range, which its pipeline may load too.
+        if (status === 'COMPLETED' && pipelines.planner.statementOf(entry).backfill) continue;
         if (statement.onlyFailed ? status === 'FAILED' : status !== 'RUNNING' || script.repeatable)
           await follower.start({ database, name, at: statement.at }, {}, script);
       }

@@ -103,6 +103,21 @@ describe('into the warehouse', () => {
       expect.stringMatching(/^REPLAY PIPELINE p FROM TIMESTAMP '2024-05-04T00:00:00.000Z' .* INTO t FOR t;$/),
     ]);
   });
+
+  test('a file that joins its range is not loaded twice', async () => {
+    const workspace = await Workspace.open();
+    workspace.writeOld('in/1.csv', '1\n');
+    await workspace.sql(`CREATE TABLE t (n INT);
+      CREATE PIPELINE p ${FILES} START_FILENAME '5.csv' EXTRACT FORMAT csv INTO t SELECT $1`);
+    const range = 'EARLIEST TO LATEST INTO t';
+    await backfill(workspace, range);
+    workspace.writeOld('in/2.csv', '2\n');
+    expect(await backfill(workspace, range)).toMatchObject({ loaded: 1, read_earlier: 1 });
+    workspace.writeOld('in/5.csv', '5\n');
+    await workspace.run('START ALL PIPELINES');
+    await expect(backfill(workspace, range)).rejects.toThrow(/Pipeline p may load, or have loaded, .*5.csv/);
+    expect(await workspace.column('SELECT n FROM t ORDER BY n')).toEqual([1, 2, 5]);
+  });
 });
 
 withPostgres('into PostgreSQL', (pg) => {

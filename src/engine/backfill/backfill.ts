@@ -29,8 +29,6 @@ export async function backfill(pipeline: Mentioned, request: Request, context: C
   const { pipelines } = engine;
   const named = await defining.take([pipeline], () => define(pipelines.get(pipeline), request, engine));
   const label = pipelineLabel(named);
-  // The checkpoints lag the target after a crash.
-  await pipelines.position(named, await pipelines.planner.planStored(pipelines.get(named)));
   const before = progressOf(pipelines.ledgers, pipelines.get(named));
   signal.throwIfAborted();
   await follower.load(named, { errorLimit: request.errorLimit, fileErrors: request.fileErrors }, signal);
@@ -48,7 +46,7 @@ export async function backfill(pipeline: Mentioned, request: Request, context: C
     warn(`this range was loaded already. To load it again, delete its rows and run DROP PIPELINE ${label}`);
 }
 
-/** Creates the backfill, or gives the one that exists the pipeline's current definition. */
+/** Creates the backfill, or gives the one that exists the pipeline's current definition. Its ledger is then the target's. */
 async function define(entry: CatalogEntry, request: Request, engine: Engine): Promise<Mentioned> {
   const { pipelines } = engine;
   const { planner } = pipelines;
@@ -71,17 +69,20 @@ async function define(entry: CatalogEntry, request: Request, engine: Engine): Pr
   const { from, to } = (existing && planner.statementOf(existing).backfill) ?? (await rangeOf(live, request));
   const stored = { pipeline: { name: entry.name, at }, from, to, into };
   const text = `${entry.definition};\n${statementText(stored)}`;
-  if (existing?.definition === text) return named;
+  const isCurrent = existing?.definition === text;
   // The same columns as the pipeline loads, by name. A rollup has yet to add its own to a new table.
   const blocks = planner
     .boundSpecOf(entry)
     .into.map((block, index) => (block.groupBy ? written.spec.into[index] : block));
   const spec = backfillSpec({ ...written.spec, into: blocks }, stored);
   try {
-    const graph = await planner.plan({ name: named.name, spec, directory }, database);
+    const graph = await (isCurrent
+      ? planner.planStored(existing)
+      : planner.plan({ name: named.name, spec, directory }, database));
     // A replacement would take a table that was made again for the old one, and load only the rest of the range.
-    if (existing) await pipelines.position(named, graph);
-    else await checkOverlaps(live, { graph, spec, from, to }, request.force);
+    const resumed = existing && { id: existing.id, checkpoints: await pipelines.position(named, graph) };
+    await checkOverlaps(live, { graph, spec, from, to, resumed }, request.force);
+    if (isCurrent) return named;
     const creation = { pipeline: named, spec, text, at, orReplace: existing !== undefined, ifNotExists: false };
     await pipelines.create(named, { kind: 'create-pipeline', ...creation }, { text, directory });
   } catch (error) {

@@ -1,32 +1,39 @@
 import { PenstockError } from '../../core/errors.ts';
 import { pipelineLabel } from '../../core/pipeline-label.ts';
-import { recordCount } from '../../core/stream.ts';
+import { type Checkpoint, recordCount } from '../../core/stream.ts';
 import { tableLabel } from '../../core/target.ts';
 import type { Graph } from '../../plan/graph.ts';
 import type { PipelineSpec } from '../../sql/statement.ts';
 import { booksOf, orFault, type Subject } from '../audit/books.ts';
 import { loadersOf } from '../audit/loaders.ts';
+import { streamName } from '../progress.ts';
 import { namesOf } from './names.ts';
 import { type Offsets, offsetsAt, type Range } from './range.ts';
 
-/** A backfill that is about to be created. */
+/** A backfill that is about to run. */
 interface Wanted extends Range {
   readonly graph: Graph;
   readonly spec: PipelineSpec;
+  /** Set if it exists. Its offsets are fixed, but files may have joined its range. */
+  readonly resumed?: { readonly id: string; readonly checkpoints: ReadonlyMap<string, Checkpoint> };
 }
 
 /** Refuses a backfill that could give a table a record twice, or an old row in place of a newer one. */
 export async function checkOverlaps(live: Subject, wanted: Wanted, force: boolean): Promise<void> {
   const { engine, entry } = live;
   const { planner } = engine.pipelines;
-  const { graph, spec } = wanted;
+  const { graph, spec, resumed } = wanted;
   const listed = await graph.source.files?.list(engine.resources.dataDirectory);
-  if (listed?.length === 0) throw new PenstockError(`No file in ${graph.source.files?.root} is in the range.`);
+  if (listed?.length === 0 && !resumed)
+    throw new PenstockError(`No file in ${graph.source.files?.root} is in the range.`);
   const files = listed && new Set(listed.map(({ name }) => name));
+  for (const checkpoint of resumed?.checkpoints.values() ?? [])
+    if (checkpoint.horizon) files?.delete(streamName(checkpoint));
+  if (resumed && !files?.size) return;
 
   for (const [index, table] of graph.tables.entries()) {
     const { keyed, onDuplicate } = spec.into[index];
-    const loaders = loadersOf(engine, table);
+    const loaders = loadersOf(engine, table).filter(({ id }) => id !== resumed?.id);
     if ((keyed || onDuplicate) && !keyed?.version && loaders.length > 0)
       throw new PenstockError(
         `Pipeline ${pipelineLabel(loaders[0])} loads ${tableLabel(table)} too, so its keyed load needs VERSION BY, or an old record could take the place of a newer row.`,

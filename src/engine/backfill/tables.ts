@@ -5,7 +5,7 @@ import type { BackfillTable } from '../../sql/statement.ts';
 import type { Subject } from '../audit/books.ts';
 
 /** The same for a table however it is spelled. */
-export const identityOf = (table: Table): string => `${table.database}.${tableLabel(table)}`;
+const identityOf = (table: Table): string => `${table.database}.${tableLabel(table)}`;
 
 /** Pairs each table of a backfill with the blocks that load it, by those blocks' spelling of their own table. */
 export async function tablesOf(
