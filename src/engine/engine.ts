@@ -57,6 +57,8 @@ export class Engine {
   private slots = new Slots(Number.POSITIVE_INFINITY);
   private requests = 0;
   private systemTables: Promise<SystemSchema> | undefined;
+  /** Whether a definition names a system table. It is kept until a statement may have changed that. */
+  private lastMention: { readonly version: number; readonly isFound: boolean } | undefined;
 
   private constructor(
     store: Store,
@@ -136,10 +138,14 @@ export class Engine {
   async mayReadSystemTables({ text, effect }: StatementOfKind<'warehouse'>): Promise<boolean> {
     const { warehouse } = this;
     if (effect === 'begin' || SYSTEM_NAMES.test(text)) return true;
-    return (
-      effect !== 'other' &&
-      (await warehouse.borrow((connection) => isMentioned(connection, warehouse.databases.names, SYSTEM_NAMES)))
+    if (effect === 'other') return false;
+    const { version } = warehouse.changes;
+    if (this.lastMention && this.lastMention.version === version) return this.lastMention.isFound;
+    const isFound = await warehouse.borrow((connection) =>
+      isMentioned(connection, warehouse.databases.names, SYSTEM_NAMES),
     );
+    if (version !== undefined) this.lastMention = { version, isFound };
+    return isFound;
   }
 
   /** Makes the system tables ready to be read. A script that only loads never pays for it. */

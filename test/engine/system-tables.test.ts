@@ -1,4 +1,4 @@
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { from, referencePage } from '../support/reference.ts';
 import { Workspace } from '../support/workspace.ts';
 
@@ -59,6 +59,16 @@ test("names in information_schema are rewritten in views, but not in strings, an
     await workspace.column("SELECT table_name FROM information_schema.tables WHERE table_schema = 'public' ORDER BY 1"),
   ).toEqual(['mine', 't']);
   await expect(workspace.sql('FROM information_schema.pipelines WHERE nope')).rejects.toThrow('line 1, column 41');
+});
+
+test('a view that is made after a query reaches the system tables', async () => {
+  const workspace = await Workspace.open();
+  await workspace.sql(
+    'CREATE TABLE t (v INT); FROM t; CREATE VIEW mine AS SELECT records_loaded FROM sys.pipeline_status',
+  );
+  const prepared = vi.spyOn(workspace.attachment.engine, 'prepareSystemTables');
+  await workspace.sql('FROM mine; FROM mine');
+  expect(prepared).toHaveBeenCalledTimes(2);
 });
 
 test("a pipeline's events last across restarts, and are bounded", async () => {
