@@ -5,6 +5,7 @@ import type { FileVersion } from '../../core/files.ts';
 import { plural } from '../../core/names.ts';
 import { pipelineLabel } from '../../core/pipeline-label.ts';
 import { type Table, tableLabel } from '../../core/target.ts';
+import { loadersOf } from '../audit/loaders.ts';
 import type { StageContext } from './execute.ts';
 import type { StageFiles } from './stage-files.ts';
 
@@ -63,12 +64,7 @@ export async function refuseIfPiped(
 ): Promise<void> {
   const { pipelines, resources } = engine;
   const label = tableLabel(table);
-  const pipes = pipelines
-    .all()
-    .filter(({ database, loads, tables }) =>
-      tables.some((each) => (loads ? each : `${database}.${each}`) === `${table.database}.${label}`),
-    );
-  for (const pipe of files.length > 0 ? pipes : []) {
+  for (const pipe of files.length > 0 ? loadersOf(engine, table) : []) {
     if (pipe.hasPartitions) continue;
     const access = (await pipelines.planner.planStored(pipe)).source.files;
     if (!access || !files.some(({ name }) => name.startsWith(access.root))) continue;
