@@ -111,14 +111,18 @@ export class Follower {
     const running = pipelines.runs.of(pipeline);
     if (running?.isFinite && waits) await pipelines.whenEnded((each) => pipelineKey(each.pipeline) === key);
     const before = this.followed.get(key);
+    const restore = (): void => void (before ? this.followed.set(key, before) : this.followed.delete(key));
+    // A refused start must not make a run this session's to stop.
+    const refused = (error: unknown): never => {
+      restore();
+      throw error;
+    };
     this.followed.set(key, followed);
     if (options.untilIdle && running && !running.isFinite) {
       // It runs without end. Catching up takes a run that ends, and then that one goes on for whoever started it.
-      await pipelines.catchUp(pipeline, options, running.options);
-      if (followed.failure !== undefined) return;
-      if (before) this.followed.set(key, before);
-      else this.followed.delete(key);
-    } else if (!(await pipelines.start(pipeline, options))) {
+      await pipelines.catchUp(pipeline, options, running.options).catch(refused);
+      if (followed.failure === undefined) restore();
+    } else if (!(await pipelines.start(pipeline, options).catch(refused))) {
       followed.isOwn = before?.isOwn === true;
       this.tell('info', pipeline, 'already running');
     }

@@ -103,6 +103,7 @@ export class Pipelines {
   /** Interrupts an endless run with one that ends, and then resumes it. */
   async catchUp(pipeline: Mentioned, options: StartOptions, resumed: StartOptions): Promise<void> {
     const { recorded } = await this.turns.take([pipeline], async () => {
+      this.checkMayEnd(this.get(pipeline));
       await this.runs.halt(pipeline);
       return this.launch(this.get(pipeline), options);
     });
@@ -209,14 +210,18 @@ export class Pipelines {
     }
   }
 
+  private checkMayEnd(entry: CatalogEntry): void {
+    if (this.planner.clusterOf(entry))
+      throw new PenstockError(
+        'A cluster cannot run a pipeline until it is idle: no node can tell when all have finished.',
+      );
+  }
+
   private async launch(stored: CatalogEntry, options: StartOptions): Promise<Running> {
     const entry = (await this.intents.complete(stored)) as CatalogEntry;
     const graph = await this.planner.planStored(entry);
     const cluster = this.planner.clusterOf(entry);
-    if (cluster && options.untilIdle)
-      throw new PenstockError(
-        'A cluster cannot run a pipeline until it is idle: no node can tell when all have finished.',
-      );
+    if (options.untilIdle) this.checkMayEnd(entry);
     // It may be from before this node joined the cluster.
     if (cluster)
       await this.planner

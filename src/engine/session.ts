@@ -1,5 +1,6 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { QueryResult, Shape } from '../../connectors/duckdb/connection.ts';
-import { messageOf, PenstockError, StatementError } from '../core/errors.ts';
+import { Failure, isTransient, messageOf, PenstockError, StatementError } from '../core/errors.ts';
 import { excerpt } from '../sql/excerpt.ts';
 import type { Statement } from '../sql/statement.ts';
 import { pipelineKey } from '../state/catalog.ts';
@@ -29,6 +30,9 @@ const IMMEDIATE: readonly Statement['kind'][] = [
   'stop-pipeline',
   'stop-pipelines',
 ];
+
+/** Before each further attempt at a creation in a node's script. */
+const RETRY_PAUSES_MS = [100, 400, 1600];
 
 export interface SessionOptions {
   readonly isReadOnly?: boolean;
@@ -155,7 +159,7 @@ export class Session implements Client {
         if (this.isInterrupted) break;
         this.cancellation.signal.throwIfAborted();
         this.rowCount = 0;
-        await this.executeOne(current, script);
+        await this.executeRetrying(current, script);
       }
       return true;
     } catch (thrown) {
@@ -173,6 +177,23 @@ export class Session implements Client {
       );
       return false;
     }
+  }
+
+  /** A target may end the session of a node that starts while others commit, and that must not end the node. */
+  private async executeRetrying(statement: Statement, script: Script): Promise<void> {
+    const creates = statement.kind === 'warehouse' ? statement.creation : statement.kind === 'create-pipeline';
+    const mayRepeat = creates && script.repeatable && this.engine.pipelines.planner.cluster && !this.transaction;
+    for (const pause of mayRepeat ? RETRY_PAUSES_MS : []) {
+      try {
+        return await this.executeOne(statement, script);
+      } catch (error) {
+        if (!(error instanceof Failure) || !isTransient(error)) throw error;
+        this.log('warning', `${error.message}; retrying`);
+      }
+      await sleep(pause);
+      this.cancellation.signal.throwIfAborted();
+    }
+    return this.executeOne(statement, script);
   }
 
   private async executeOne(statement: Statement, script: Script): Promise<void> {
