@@ -63,8 +63,8 @@ function maskedSettings(written: string, isSecret: boolean): string {
 function maskedString({ image }: IToken, name: string): string {
   const [opening, quote] = /^[^'"$]*(\$\w*\$|['"])/.exec(image) as RegExpExecArray;
   const written = image.slice(opening.length, -quote.length);
-  const masked = /^(config|credentials)$/i.test(name)
-    ? maskedSettings(written, !/^config$/i.test(name))
+  const masked = /^((\w+_)?config|credentials)$/i.test(name)
+    ? maskedSettings(written, /^credentials$/i.test(name))
     : SECRET_NAME.test(name)
       ? hidden(written)
       : withoutUrlSecrets(written);

@@ -23,6 +23,7 @@ test.each([
     `${LOAD} CREDENTIALS '{"role": "r", "n": [1]}' CONFIG "{\\"a\\": 'p'}"`,
     `${LOAD} CREDENTIALS '{"role":"****","n":["****"]}' CONFIG "****"`,
   ],
+  [`MONITOR_CONFIG '{"sasl.password":"p"}'`, `MONITOR_CONFIG '{"sasl.password":"****"}'`],
   [`${LOAD} # was 'old'\n  CONFIG '{"sasl.password": "it\\'s"}'`, `${LOAD}\n  CONFIG '****'`],
   [
     "CONNECTION = (ACCESS_KEY_ID = 'k' /* 'old' */ SECURITY_TOKEN => 't')",
