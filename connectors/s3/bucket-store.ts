@@ -1,5 +1,5 @@
 import { exhaustMap, filter, interval, mergeAll, type Observable } from 'rxjs';
-import { UnreadableFile } from '../../src/core/errors.ts';
+import { isTransient, UnreadableFile } from '../../src/core/errors.ts';
 import { concurrently } from '../files/concurrently.ts';
 import type { FileStore, FileVersion, Listing, ListingProblem, OpenFile, WakeUp } from '../files/store.ts';
 import type { Bucket } from './bucket.ts';
@@ -39,7 +39,7 @@ export class BucketStore implements FileStore {
     if (!keys.stated) return { files: await this.lister.sweep(), problems: [] };
     const problems: ListingProblem[] = [];
     const names = Array.from(keys.stated, (key) => keys.nameOf(key)).filter((name) => keys.selects(name));
-    return { files: await concurrently(names, this.concurrency, (name) => this.stat(name, problems)), problems };
+    return { files: await concurrently(names, this.concurrency, (name) => this.head(name, problems)), problems };
   }
 
   sweepIntervalMs(): number {
@@ -49,16 +49,20 @@ export class BucketStore implements FileStore {
     return (sweepSeconds ?? pollSeconds * (requests === 1 ? 1 : requests * POLLS_PER_SWEEP_REQUEST)) * 1000;
   }
 
-  async stat(name: string, problems: ListingProblem[] = []): Promise<FileVersion | undefined> {
+  /** Only a listing gives the version of an object that may not be read, which is then FAILED and not passed over. */
+  async stat(name: string): Promise<FileVersion | undefined> {
+    const { bucket, keys } = this;
+    const problems: ListingProblem[] = [];
+    const file = await this.head(name, problems);
+    if (keys.stated || problems[0]?.file !== 'refused') return file;
     try {
-      const object = await this.bucket.head(this.keys.keyOf(name));
-      if (object) return this.keys.fileOf(object);
-      problems.push({ place: name, message: `there is no object ${name}`, file: 'missing' });
+      const [first] = (await bucket.page({ prefix: keys.keyOf(name), isFlat: false, limit: 1 })).objects;
+      return first?.key === keys.keyOf(name) ? keys.fileOf(first) : undefined;
     } catch (error) {
-      if (!(error instanceof UnreadableFile)) throw error;
-      problems.push({ place: name, message: `${name}: ${error.message}`, file: 'refused' });
+      // The name may be one that no key can have.
+      if (isTransient(error)) throw error;
+      return undefined;
     }
-    return undefined;
   }
 
   async open(file: FileVersion): Promise<OpenFile> {
@@ -80,5 +84,17 @@ export class BucketStore implements FileStore {
 
   close(): void {
     this.bucket.close();
+  }
+
+  private async head(name: string, problems: ListingProblem[]): Promise<FileVersion | undefined> {
+    try {
+      const object = await this.bucket.head(this.keys.keyOf(name));
+      if (object) return this.keys.fileOf(object);
+      problems.push({ place: name, message: `there is no object ${name}`, file: 'missing' });
+    } catch (error) {
+      if (!(error instanceof UnreadableFile)) throw error;
+      problems.push({ place: name, message: `${name}: ${error.message}`, file: 'refused' });
+    }
+    return undefined;
   }
 }

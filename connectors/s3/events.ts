@@ -16,7 +16,7 @@ interface Event {
 }
 
 /** Reading an object may be an event too, which must not make us look at it again. */
-const CREATED = /Object ?Created|ObjectSynced:Create/;
+const CREATED = /Object ?Created|(ObjectSynced|Replication):Create/;
 
 /** The keys of the objects that an event notification says were made in a bucket. Undefined if it is no such message. */
 export function keysCreated(message: string, bucket: string): string[] | undefined {

@@ -36,10 +36,13 @@ export function noticing(
     wakeUps: (warn) =>
       defer(() => {
         let heard = (): void => {};
-        listening = new Promise((resolve) => {
-          heard = resolve;
+        let fail: (error: unknown) => void = heard;
+        listening = new Promise((resolve, reject) => {
+          [heard, fail] = [resolve, reject];
         });
-        return noticesOf(warn).pipe(tap({ next: heard, finalize: heard }), mergeAll());
+        // Its failure is met by a listing, which would otherwise be made in vain at each retry of an outage.
+        listening.catch(() => {});
+        return noticesOf(warn).pipe(tap({ next: heard, error: fail, finalize: heard }), mergeAll());
       }),
   };
 }

@@ -9,6 +9,8 @@ const POSTING_MS = 10;
 
 const nameOf = (wakeUp: NonNullable<WakeUp>): string => (typeof wakeUp === 'string' ? wakeUp : wakeUp.name);
 const stateOf = (version: string | undefined, bytes: number): string => `${bytes} ${version}`;
+/** An object that was deleted before its owner read it may be put again with the same bytes. */
+const uploadOf = ({ version, size, modified }: FileVersion): string => `${stateOf(version, size)} ${modified}`;
 
 /**
  * One node's part of a bucket. Each node lists it once when it takes its share, so no file depends on the topic
@@ -33,18 +35,19 @@ function waiting(store: FileStore): FileStore {
 }
 
 function postingOthers(store: FileStore, share: Share): FileStore {
-  // By name, the version that its owner has been told of, or that was loaded to its end.
+  // By name, the upload that its owner has been told of, or the state that was loaded to its end.
   let known = new Map(
     Array.from(share.horizons.values(), ({ name, place }) => [
       name,
       stateOf((place.source as MarkOrigin | undefined)?.version, bytesBefore(place)),
     ]),
   );
-  const isNews = ({ name, version, size }: FileVersion): boolean => known.get(name) !== stateOf(version, size);
+  const isNews = (file: FileVersion): boolean =>
+    known.get(file.name) !== uploadOf(file) && known.get(file.name) !== stateOf(file.version, file.size);
   const isOthers = (wakeUp: WakeUp): wakeUp is NonNullable<WakeUp> =>
     wakeUp !== undefined && !share.owns(nameOf(wakeUp));
   const post = (wakeUps: NonNullable<WakeUp>[]): Promise<void> => {
-    for (const each of wakeUps) if (typeof each !== 'string') known.set(each.name, stateOf(each.version, each.size));
+    for (const each of wakeUps) if (typeof each !== 'string') known.set(each.name, uploadOf(each));
     return share.post(wakeUps.map(nameOf));
   };
   const posting = (others: Observable<NonNullable<WakeUp>>): Observable<never> =>
@@ -55,7 +58,7 @@ function postingOthers(store: FileStore, share: Share): FileStore {
       const listing = await store.list();
       const others = listing.files.filter(isOthers);
       await share.post(others.filter(isNews).map(nameOf));
-      known = new Map(others.map(({ name, version, size }) => [name, stateOf(version, size)]));
+      known = new Map(others.map((file) => [file.name, uploadOf(file)]));
       return listing;
     },
     wakeUps: (warn) =>

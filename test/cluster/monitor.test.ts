@@ -5,6 +5,7 @@ import { Folder } from '../support/folder.ts';
 import { noServer, sharedServer } from '../support/kafka.ts';
 import { FakeKafka } from '../support/kafka-fake.ts';
 import { withS3 } from '../support/s3.ts';
+import { S3Proxy } from '../support/s3-proxy.ts';
 import { allLoad, ClusterRig, feed, PATIENCE } from './rig.ts';
 
 const openKafka = sharedServer();
@@ -15,6 +16,7 @@ const monitorOf = (kafka, topic) => `MONITOR KAFKA BOOTSTRAP_SERVERS '${kafka.se
 test.each([
   [eventOf('b', 'a.csv'), ['a.csv']],
   [eventOf('b', 'red+flower%C3%A9.csv', 's3:ObjectCreated:Copy'), ['red+flower%C3%A9.csv', 'red floweré.csv']],
+  [eventOf('b', 'a.csv', 'Replication:Create'), ['a.csv']],
   [eventOf('b', '100%.csv'), ['100%.csv']],
   [JSON.stringify({ 'detail-type': 'Object Created', detail: { bucket: { name: 'b' }, object: { key: 'k' } } }), ['k']],
   [eventOf('b', 'a.csv', 's3:ObjectAccessed:Head'), []],
@@ -47,6 +49,22 @@ withS3('MONITOR KAFKA', (s3) => {
     kafka.produce(topic, [eventOf(rig.bucket, 'unannounced.csv')]);
     kafka.deleteBefore(topic, keys.length + 2);
     await expect.poll(rig.values, PATIENCE).toEqual(['before.csv', 'a b.csv', 'c+d.csv', 'unannounced.csv']);
+  });
+
+  test('an object that may not be read is FAILED, and a name that is no key fails nothing', async () => {
+    const [rig, kafka, proxy] = [await s3.open(), await FakeKafka.open(), await S3Proxy.open(s3.server.endpoint)];
+    const topic = await kafka.createTopic(1);
+    proxy.intercept = ({ key, query }) => {
+      if (key === 'private') return { status: 403 };
+      return (key || query.prefix) === 'impossible' ? { status: 400 } : undefined;
+    };
+    await rig.put('before');
+    await rig.follow({ endpoint: proxy.endpoint, options: monitorOf(kafka, topic) });
+    await expect.poll(rig.values, PATIENCE).toEqual(['before']);
+    await rig.put('private');
+    await kafka.produce(topic, [eventOf(rig.bucket, 'impossible'), eventOf(rig.bucket, 'private')]);
+    await expect.poll(rig.statuses, PATIENCE).toEqual({ before: 'LOADED', private: 'FAILED' });
+    expect(proxy.listings.filter(({ query }) => !query.prefix)).toHaveLength(1);
   });
 
   test('its mistakes are named', async () => {

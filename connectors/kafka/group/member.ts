@@ -36,7 +36,7 @@ export class Member {
   private readonly consumer: Consumer;
   private readonly started: Promise<void>;
   private readonly changed = new Signal();
-  private producer: Promise<Producer> | undefined;
+  private producer: Producer | undefined;
   private dealt: Omit<Lease, 'revoked'> | undefined;
   private revocation: AbortController | undefined;
   private lapse: NodeJS.Timeout | undefined;
@@ -73,11 +73,10 @@ export class Member {
     const [topic] = this.settings.topics;
     try {
       this.producer ??= this.client.producer();
-      const producer = await this.producer;
+      await this.producer.connect();
       for (let start = 0; start < messages.length; start += MESSAGES_AT_ONCE)
-        await producer.send({ topic, messages: messages.slice(start, start + MESSAGES_AT_ONCE) });
+        await this.producer.send({ topic, messages: messages.slice(start, start + MESSAGES_AT_ONCE) });
     } catch (error) {
-      this.producer = undefined;
       throw failureOf(error, this.settings, `topic ${topic}`);
     }
   }

@@ -11,7 +11,7 @@ export const LISTING_SLOT = 0;
 
 /** The partition that any producer gives a message with the file's name as its key. */
 export function slotOfFile(name: string, slots: number): number {
-  return partitionOf(sliceOf(Buffer.from(name)), slots);
+  return partitionOf(sliceOf(name), slots);
 }
 
 /** A topic's partitions take slots in a row, so they are spread evenly. Topics start at different ones. */

@@ -184,11 +184,9 @@ export class GroupClient {
     return { consumer, partitionCount: (topic) => cluster?.findTopicPartitionMetadata(topic).length ?? 0 };
   }
 
-  async producer(): Promise<Kafkajs.Producer> {
+  producer(): Kafkajs.Producer {
     const createPartitioner = this.kafkajs.Partitioners.DefaultPartitioner;
-    const producer = this.kafka.producer({ createPartitioner, allowAutoTopicCreation: false });
-    await producer.connect();
-    return producer;
+    return this.kafka.producer({ createPartitioner, allowAutoTopicCreation: false });
   }
 
   close(): void {
