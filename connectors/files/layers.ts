@@ -77,7 +77,7 @@ async function examine(
     if (place.position > 0 && layers.some(({ restarts }) => restarts.length === 0)) rest(entry, started);
     const { isBrief, emit } = finding.pass;
     const marking = { coding: label, scale: [content.file.size, file.size] } as const;
-    return { kind: 'readable', pass: { isBrief, marking, emit: (read) => emit(read).finally(close) } };
+    return { kind: 'readable', pass: { isBrief, marking, emit: (read) => emit(read).finally(close), discard: close } };
   } finally {
     if (finding?.kind !== 'readable') await close();
   }

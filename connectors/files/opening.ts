@@ -28,6 +28,8 @@ export interface Pass {
   readonly marking?: Pick<MarkOrigin, 'coding' | 'scale'>;
   /** Pays for and emits all of a read, with its end. */
   emit(read: FileRead): Promise<void>;
+  /** Frees what it holds, where it is not to be emitted. */
+  discard?(): Promise<void>;
 }
 
 export type Obstacle =

@@ -72,7 +72,9 @@ async function examine(store: FileStore, entry: Entry, ledger: FileLedger, conte
   const opening = await openEntry(store, { entry, place, furthest: place, context });
   if (!('opened' in opening)) return opening;
   try {
-    return opening.kind === 'readable' ? opening : await opening.examine();
+    const finding = opening.kind === 'readable' ? opening : await opening.examine();
+    if (finding.kind === 'readable') await finding.pass.discard?.();
+    return finding;
   } finally {
     await opening.opened.close();
   }

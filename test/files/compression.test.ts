@@ -1,7 +1,8 @@
 import { readdirSync, renameSync } from 'node:fs';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { randomFrom } from '../../bench/data.ts';
 import { DecodedFile } from '../../connectors/files/decoded-file.ts';
+import { Spill } from '../../connectors/files/spill.ts';
 import { loadBlockCodec } from '../../src/codecs/blocks.ts';
 import { loadDecompressor } from '../../src/codecs/compression.ts';
 import { UnreadableFile } from '../../src/core/errors.ts';
@@ -170,6 +171,11 @@ test('F4: killed after the first third of a large file, it resumes inside it', a
   const [loaded] = await workspace.column('SELECT count(*)::INT FROM t');
   expect(loaded).toBeGreaterThan(0);
   expect(loaded).toBeLessThanOrEqual(count / 3);
+  // A look that loads nothing gives the content's room on the disk back too.
+  const closing = vi.spyOn(Spill.prototype, 'close');
+  onTestFinished(() => closing.mockRestore());
+  await workspace.sql('EXPLAIN PIPELINE p');
+  expect(closing).toHaveBeenCalledOnce();
   expect(await workspace.run('START PIPELINE p ERROR LIMIT 1')).toBe(true);
   expect(await workspace.column('FROM t')).toEqual([...Array(count).keys()].filter((n) => n !== count / 3));
   expect(await workspace.errors()).toMatchObject([{ line: count / 3 + 1 }]);
