@@ -1,5 +1,6 @@
 import { type Location, PenstockError, StatementError } from '../core/errors.ts';
-import type { KeyedClauses, SetClause } from '../core/expression.ts';
+import { type Expression, finding, type KeyedClauses, type SetClause } from '../core/expression.ts';
+import { foldName } from '../core/names.ts';
 import { tableLabel } from '../core/target.ts';
 import type { Graph } from '../plan/graph.ts';
 import type { PipelineSpec, Statement } from '../sql/statement.ts';
@@ -39,9 +40,20 @@ export function checkPipeline({ source, into, badData }: PipelineSpec, graph: Gr
   if (!graph.hasPartitions) checkFiles({ source, into }, graph, alone);
 }
 
-/** Counters come to the same in any order. */
+function termsOf(sum: Expression): Expression[] {
+  return sum.kind === 'binary' && sum.operator === '+' ? [sum.left, sum.right].flatMap(termsOf) : [sum];
+}
+
+/** Counters come to the same in any order: each column takes itself, plus terms that read nothing which is assigned. */
 function onlyAdds({ action, updates, deleteWhen }: KeyedClauses): boolean {
-  const adds = ({ expression }: SetClause): boolean => expression.kind === 'binary' && expression.operator === '+';
+  const isNamed = (each: Expression, { column }: SetClause): boolean =>
+    each.kind === 'name' && foldName(each.name) === foldName(column.name);
+  const isAssigned = (each: Expression): boolean => updates.some((update) => isNamed(each, update));
+  const isIncoming = (each: Expression): boolean => each.kind === 'call' && each.name === 'values';
+  const adds = (update: SetClause): boolean => {
+    const reads = finding(update.expression, (each) => isIncoming(each) || isAssigned(each)).filter(isAssigned);
+    return reads.length === 1 && termsOf(update.expression).some((term) => isNamed(term, update));
+  };
   return action === 'update' && !deleteWhen && updates.every(adds);
 }
 
@@ -54,7 +66,9 @@ function checkFiles({ source, into }: Pick<PipelineSpec, 'source' | 'into'>, gra
     const reason = "a node that had been frozen could bring the old version's rows back";
     refuse('have ON FILE CHANGE REPLACE', reason, `Use APPEND, ${alone}`, optionAt(/^on_file_change$/) ?? source.at);
   }
-  const unversioned = into.find(({ keyed }) => keyed && !keyed.version && !onlyAdds(keyed));
+  const unversioned = into.find(({ keyed, onDuplicate }, index) =>
+    keyed ? !keyed.version && !onlyAdds(keyed) : onDuplicate && graph.tables[index].keys?.length,
+  );
   if (unversioned) {
     const reason = `${unordered}, so any of a key's rows could come last`;
     refuse('load files by key with no version', reason, `State VERSION BY, ${alone}`, unversioned.at);

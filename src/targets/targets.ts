@@ -59,7 +59,7 @@ export class Targets implements Target {
   }
 
   /** The same targets, for one pipeline. */
-  with(particulars: Particulars): Target {
+  with(particulars: Particulars): Targets {
     return new Targets(this.home, this.connect, this.store, particulars);
   }
 

@@ -71,8 +71,15 @@ withPostgres('nodes on PostgreSQL', (pg) => {
       const ofFiles = (options, clause) =>
         nodes[0].sql(`CREATE CONTINUOUS PIPELINE f SOURCE S3 ENDPOINT 'http://127.0.0.1:1' BUCKET 'b' ACCESS_KEY_ID '' SECRET_ACCESS_KEY ''
         ${options} EXTRACT FORMAT json INTO pg.latest SELECT $k AS k, $n AS n, METADATA('filename') AS file ${clause}`);
-      await expect(ofFiles('', 'ON DUPLICATE KEY REPLACE')).rejects.toThrow('State VERSION BY');
+      for (const action of ['REPLACE', 'UPDATE n = VALUES(n) + 1', 'UPDATE n = n * 2 + VALUES(n)', 'UPDATE n = n + n'])
+        await expect(ofFiles('', `ON DUPLICATE KEY ${action}`), action).rejects.toThrow('State VERSION BY');
+      await expect(
+        nodes[0].sql(`CREATE PIPELINE f AS LOAD DATA S3 'b' CONFIG '{"endpoint_url": "http://127.0.0.1:1"}'
+        CREDENTIALS '{"aws_access_key_id": "k", "aws_secret_access_key": "s"}' REPLACE INTO TABLE pg.latest`),
+      ).rejects.toThrow('State VERSION BY');
       await expect(ofFiles('ON FILE CHANGE REPLACE', '')).rejects.toThrow("bring the old version's rows back");
+      await ofFiles('', 'ON DUPLICATE KEY UPDATE n = 1 + n + VALUES(n)');
+      await nodes[0].sql('DROP PIPELINE f', { repeatable: false });
       const write = (n) => kafka.produce(topic, [`{"k":${n % KEYS},"n":${n}}`], { partition: (n >> 1) % 4 });
       const stopFeeding = feed(write, 20);
       await allLoad(nodes);
