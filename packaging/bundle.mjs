@@ -25,6 +25,12 @@ const installed = {
   },
 };
 
+/** The launcher reads a bundle as ASCII. esbuild escapes other characters in strings, but not in regular expressions. */
+function escapeToAscii(path) {
+  const escaped = (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
+  writeFileSync(path, readFileSync(path, 'utf8').replace(/[\u0080-\uffff]/g, escaped));
+}
+
 /** Bundles entry points into dist/, and gives the files that went into them. */
 export async function bundle(entryPoints) {
   const { metafile } = await build({
@@ -46,11 +52,11 @@ export async function bundle(entryPoints) {
     minifySyntax: true,
     minifyWhitespace: true,
     lineLimit: 200,
-    // The launcher reads the bundle as ASCII.
     legalComments: 'external',
     metafile: true,
     logLevel: 'warning',
   });
+  for (const path of Object.keys(metafile.outputs)) if (path.endsWith('.cjs')) escapeToAscii(path);
   return Object.values(metafile.outputs).flatMap(({ inputs }) => Object.keys(inputs));
 }
 
