@@ -1,9 +1,11 @@
 import { storedName, type UniqueKey } from '../../src/core/merge.ts';
+import { foldName } from '../../src/core/names.ts';
 import { quoteName } from '../../src/core/sql-text.ts';
 import type { Table } from '../../src/core/target.ts';
 import { listOf, netStatements } from '../merge/statements.ts';
 import { ADDRESS, type Changes, EXISTS, type MergeTable, type Violation } from '../merge/store.ts';
 import type { Connection } from './connection.ts';
+import { isUniqueKey, type KeyPart } from './constraints.ts';
 import { qualified } from './marks.ts';
 import type { Catalog, Rules } from './merge-catalog.ts';
 import { checkChanges } from './merge-check.ts';
@@ -31,6 +33,13 @@ export class DuckDbMergeTable implements MergeTable {
 
   async isEmpty(): Promise<boolean> {
     return (await this.parts.connection.rows(`SELECT 1 FROM ${qualified(this.table)} LIMIT 1`)).length === 0;
+  }
+
+  async enforces(key: UniqueKey): Promise<boolean> {
+    // An index spells a name with quotes only where it needs them.
+    const isKeyColumn = ({ sql }: KeyPart): boolean =>
+      key.columns.some((name) => [name, quoteName(name)].map(foldName).includes(foldName(sql)));
+    return this.rules.constraints.some((each) => isUniqueKey(each) && each.parts.every(isKeyColumn));
   }
 
   async takesAll(): Promise<boolean> {

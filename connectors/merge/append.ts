@@ -54,9 +54,12 @@ export async function asAppends(target: MergeTarget, blocks: readonly TableRows[
   if (!streakOf(blocks).holds || blocks.some(usesSequence)) return undefined;
   if (new Set(blocks.map(({ table }) => tableLabel(table))).size < blocks.length) return undefined;
   for (const { table, merge } of blocks) {
-    if (merge?.action === 'roll-up') return undefined;
+    if (!merge) continue;
+    if (merge.action === 'roll-up') return undefined;
+    const opened = await target.open(table);
+    if (!(await opened.enforces(merge.key))) return undefined;
     // The index does not know the keys that were deleted.
-    const graves = merge?.version && (await (await target.open(table)).graves(merge.key, merge.version));
+    const graves = merge.version && (await opened.graves(merge.key, merge.version));
     if (graves && !(await graves.isEmpty())) return undefined;
   }
   return blocks.map((block) =>

@@ -49,6 +49,8 @@ export interface MergeTable {
   /** Columns that `check` needs of a row that is updated. */
   readonly checked?: readonly string[];
   isEmpty(): Promise<boolean>;
+  /** Whether an index refuses a second row with the key. It may have been dropped since the load was planned. */
+  enforces(key: UniqueKey): Promise<boolean>;
   /** Whether it is sure to take any of these rows, in any order, but for their one key. `rows` is a query with `columns`. */
   takesAll(rows: string, columns: readonly string[]): Promise<boolean>;
   /**

@@ -17,7 +17,7 @@ export interface Rules {
   readonly checksRows: boolean;
   /** Its verdict on a row may depend on the rows written before. */
   readonly mindsOrder: boolean;
-  /** The columns of its indexes. Null if it has partitions, rewrite rules, or an index that computes or is deferrable. */
+  /** The columns of its indexes. Null if it has partitions, children, rewrite rules, or an index that computes or is deferrable. */
   readonly indexed: readonly string[] | null;
 }
 
@@ -36,7 +36,7 @@ export async function rulesOf(session: Session, oid: number): Promise<Rules> {
         OR EXISTS (SELECT FROM pg_constraint WHERE conrelid = ${oid} AND confrelid = ${oid})
         OR EXISTS (SELECT FROM pg_index WHERE indrelid = ${tree} AND (indisunique OR indisexclusion) GROUP BY indrelid HAVING count(*) > 1) AS "mindsOrder",
       (SELECT ARRAY(SELECT attname::text FROM pg_index JOIN pg_attribute ON attrelid = indrelid AND attnum = ANY(indkey) WHERE indrelid = ${oid})
-        FROM pg_class WHERE oid = ${oid} AND relkind = 'r' AND NOT relispartition AND NOT relhasrules
+        FROM pg_class WHERE oid = ${oid} AND relkind = 'r' AND NOT relispartition AND NOT relhassubclass AND NOT relhasrules
           AND NOT EXISTS (SELECT FROM pg_index WHERE indrelid = ${oid} AND (indexprs IS NOT NULL OR indpred IS NOT NULL OR NOT indimmediate))) AS indexed`,
   );
   return rules;

@@ -21,7 +21,7 @@ import {
 } from '../merge/store.ts';
 import { carrierOf } from './carriers.ts';
 import { doubtsAboutRows } from './merge-doubts.ts';
-import { isPlain, type Rules } from './merge-keys.ts';
+import { isPlain, keysOf, type Rules } from './merge-keys.ts';
 import { ChangeLoop } from './merge-loop.ts';
 import { returnOf } from './merge-types.ts';
 import { OWN_SCHEMA } from './own-schema.ts';
@@ -63,7 +63,7 @@ export async function ensureOwnTable(session: Session, name: string, creation: s
 export class PostgresMergeTable implements MergeTable {
   private readonly parts: MergeParts;
   private readonly table: ServerTable;
-  private readonly rules: Rules;
+  readonly rules: Rules;
   private readonly target: Written;
 
   constructor(parts: MergeParts, table: ServerTable, rules: Rules) {
@@ -78,6 +78,16 @@ export class PostgresMergeTable implements MergeTable {
 
   async isEmpty(): Promise<boolean> {
     return (await this.parts.session.query(`SELECT FROM ${this.table.sql} LIMIT 1`)).length === 0;
+  }
+
+  async enforces(key: UniqueKey): Promise<boolean> {
+    const { session } = this.parts;
+    // The lock waits out a change to the table, and keeps off the next.
+    await session.query(`SELECT FROM ${this.table.sql} LIMIT 0`);
+    return (await keysOf(session, this.table.oid)).some(
+      ({ columns, matchesNulls }) =>
+        columns.every((name) => key.columns.includes(name)) && (matchesNulls || !key.matchesNulls),
+    );
   }
 
   async takesAll(rows: string, columns: readonly string[]): Promise<boolean> {

@@ -5,12 +5,16 @@ import type { Table, TableRows } from '../../src/core/target.ts';
 import { asAppends, streakOf } from '../merge/append.ts';
 import { COUNTED_COLUMNS, type CountedList, countedName, type Reading } from '../merge/counted.ts';
 import { type MergeTarget, writeMerging } from '../merge/write.ts';
-import { isPlain, rulesOf } from './merge-keys.ts';
+import { isPlain, type Rules, rulesOf } from './merge-keys.ts';
 import { ensureOwnTable, PostgresMergeTable } from './merge-table.ts';
 import { LOCK_CLASS, OWN_SCHEMA } from './own-schema.ts';
 import type { Session } from './session.ts';
 import { Shipment } from './shipment.ts';
 import type { ServerTable } from './tables.ts';
+
+interface PostgresMergeTarget extends MergeTarget {
+  open(table: Table): Promise<PostgresMergeTable>;
+}
 
 async function countedList(session: Session, table: ServerTable): Promise<CountedList> {
   const list = `${OWN_SCHEMA}.${countedName(table.description.identity)}`;
@@ -21,14 +25,13 @@ async function countedList(session: Session, table: ServerTable): Promise<Counte
 /** Appends the blocks on a guess that their keys are new, and says whether they were. */
 async function appendsAll(
   session: Session,
-  target: MergeTarget,
+  target: PostgresMergeTarget,
   blocks: readonly TableRows[],
-  tableOf: (planned: Table) => Promise<ServerTable>,
 ): Promise<boolean> {
   const appends = await asAppends(target, blocks);
   if (!appends) return false;
   // A trigger may do what no rollback undoes, and a deferred key refuses too late.
-  for (const { table } of blocks) if (!isPlain(await rulesOf(session, (await tableOf(table)).oid))) return false;
+  for (const { table } of blocks) if (!isPlain((await target.open(table)).rules)) return false;
   await session.query('SAVEPOINT append');
   try {
     for (const block of appends) await target.append(block);
@@ -57,14 +60,17 @@ export async function mergeRows(
   const locks = oids.sort().map((oid) => `SELECT pg_advisory_xact_lock(${LOCK_CLASS + 1}, ${oid | 0})`);
   // The planner needs little more of a staged batch than its size, so ANALYZE takes its smallest sample.
   await session.query(`SET LOCAL extra_float_digits = 3; SET LOCAL default_statistics_target = 1; ${locks.join(';')}`);
+  const known = new Map<ServerTable, Rules>();
   const open = async (planned: Table): Promise<PostgresMergeTable> => {
     const table = await tableOf(planned);
-    return new PostgresMergeTable({ session, engine, scratch }, table, await rulesOf(session, table.oid));
+    const rules = known.get(table) ?? (await rulesOf(session, table.oid));
+    known.set(table, rules);
+    return new PostgresMergeTable({ session, engine, scratch }, table, rules);
   };
   const append = async (block: TableRows): Promise<void> =>
     new Shipment(session, engine, await tableOf(block.table), block).append();
   const counted = async (planned: Table): Promise<CountedList> => countedList(session, await tableOf(planned));
   const target = { scratch, open, append, counted };
-  if (await appendsAll(session, target, blocks, tableOf)) return [];
+  if (await appendsAll(session, target, blocks)) return [];
   return writeMerging(target, blocks, reading).finally(() => scratch.drop());
 }

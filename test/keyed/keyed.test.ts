@@ -125,6 +125,21 @@ onBothTargets((open) => {
     });
   });
 
+  test('keys stay single when their index is dropped under a load of new ones', async () => {
+    const rig = await open();
+    const follow = async (name, lines, rows) => {
+      rig.workspace.writeOld(`in/${name}.csv`, lines);
+      await expect.poll(() => rig.rows(), { timeout: 20_000 }).toEqual(rows);
+    };
+    await rig.sql('CREATE TABLE t (k INT, n INT); CREATE UNIQUE INDEX by_k ON t (k)');
+    rig.workspace.write('in/.keep', '');
+    await rig.workspace.sql(`CREATE CONTINUOUS PIPELINE p SOURCE FILESYSTEM PREFIX 'in' FILTER '*.csv' EXTRACT FORMAT csv
+      INTO ${rig.t} SELECT $1, $2 ON DUPLICATE KEY REPLACE; START PIPELINE p`);
+    await follow('a', '1,1\n', [[1, 1]]);
+    await rig.sql('DROP INDEX by_k');
+    await follow('b', '1,2\n', [[1, 2]]);
+  });
+
   test("SingleStore's ON DUPLICATE KEY UPDATE and REPLACE", async () => {
     const rig = await open();
     rig.workspace.writeOld('in/a.csv', '1\t2\n1\t3\n');
@@ -221,6 +236,20 @@ withPostgres('what only PostgreSQL has', (pg) => {
       await expect.poll(() => rig.database.column('SELECT n FROM t ORDER BY k')).toEqual(values);
     }
     expect(await rig.workspace.status()).toMatchObject({ records_failed: 0 });
+  });
+
+  test.each([
+    ['a delete', 'SELECT 1', '1,\n2,2\n', [2]],
+    ['a key that a child table has', 'CREATE TABLE u () INHERITS (t); INSERT INTO u VALUES (2, 0)', '2,2\n', [1, 2]],
+  ])('%s is not copied in after new keys', async (_, setUp, lines, values) => {
+    const rig = await pg.open();
+    const stored = () => rig.database.column('SELECT n FROM t ORDER BY k');
+    await rig.database.sql(`CREATE TABLE t (k INT PRIMARY KEY, n INT); ${setUp}`);
+    await rig.follow('INTO pg.t SELECT $1 AS k, $2 AS n DELETE WHEN n IS NULL');
+    rig.add('1,1\n');
+    await expect.poll(stored).toContain(1);
+    rig.add(lines);
+    await expect.poll(stored).toEqual(values);
   });
 
   test('a value that the server refuses is rejected, though a later record replaces it', async () => {
