@@ -43,6 +43,25 @@ describe('selectors', () => {
     ]);
   });
 
+  test('in structs and maps too the last of equal keys counts, and numbers suit a decimal comma', async () => {
+    const { rows, errors } = await load({
+      columns: 's STRUCT(a DOUBLE[]), m MAP(VARCHAR, INT), n DOUBLE',
+      format: "json DECIMAL_SEPARATOR ','",
+      select: '$s, $m, $n',
+      content: [
+        '{"s":{"a":["1"],"a":["2,5"]},"m":{"k":"1","\\u006b":"2"},"n":1.125}',
+        '{"s":{"a":["1"],"A":["2"]},"n":"0,5"}',
+        '{"s":{"a":["7",1.125]},"m":{"k":"3"}}\n',
+      ].join('\n'),
+    });
+    expect(errors).toEqual([]);
+    expect(rows).toEqual([
+      [{ a: [2.5] }, [{ key: 'k', value: 2 }], 1.125],
+      [{ a: [1] }, null, 0.5],
+      [{ a: [7, 1.125] }, [{ key: 'k', value: 3 }], null],
+    ]);
+  });
+
   test('an exact name wins, then a unique one in another case, and of equal keys the last', async () => {
     const { rows, errors } = await load({
       ...ids,

@@ -4,7 +4,10 @@ import { Workspace } from '../support/workspace.ts';
 
 test('groups that are joined into one keep their own dictionaries', async () => {
   const workspace = await Workspace.open();
-  const rowsOf = (first, count) => `SELECT range AS id, 'name ' || range // 1000 || ' ' || range % 7 AS name,
+  const rowsOf = (
+    first,
+    count,
+  ) => `SELECT range AS id, 'too long to be inline ' || range // 1000 || ' ' || range % 7 AS name,
     CASE WHEN range % 5 > 0 THEN range // 999 END AS n, {a: range // 1500} AS s FROM range(${first}, ${first + count})`;
   const options = ['', ", PARQUET_VERSION 'v2'", ', DICTIONARY_SIZE_LIMIT 0', '', ', COMPRESSION zstd', ''];
   for (const [index, more] of options.entries()) {

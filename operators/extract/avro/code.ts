@@ -1,6 +1,5 @@
 import { arenaBytes } from '../columns/arena.ts';
-import { type BoundStep, generate, type Step } from '../columns/generate.ts';
-import type { Input } from '../columns/input.ts';
+import { type BoundStep, generate, type Reader, type Step } from '../columns/generate.ts';
 import { UNREAD } from '../columns/states.ts';
 import type { Cursor } from './cursor.ts';
 import { readLong, words } from './long.ts';
@@ -8,7 +7,7 @@ import { isVarint, type Schema } from './schema.ts';
 import { endOfBytes } from './stores.ts';
 
 /** Fills a row and gives its value's end, or `UNREAD` for a value that the general reader must explain. */
-export type QuickReader = (input: Input, at: number, row: number) => number;
+export type QuickReader = Reader;
 
 /** Gives the name by which generated code knows a value. */
 export type Bind = (value: unknown) => string;

@@ -1,6 +1,6 @@
 import { type ColumnType, isNested, readsNumbers, type StructField } from '../../../src/core/column-type.ts';
 import type { Path } from '../../../src/core/field.ts';
-import { CLOSE_BRACE, CLOSE_BRACKET, COMMA, OPEN_BRACE, OPEN_BRACKET, POINT } from '../columns/bytes.ts';
+import { CLOSE_BRACE, CLOSE_BRACKET, COMMA, OPEN_BRACE, OPEN_BRACKET } from '../columns/bytes.ts';
 import { BLOB_ESCAPES, TEXT_ESCAPES } from '../columns/output.ts';
 import { Unreadable } from '../json/children.ts';
 import type { Leaf } from '../json/selection.ts';
@@ -22,7 +22,7 @@ function lazily(make: () => Projection): Projection {
   };
 }
 
-/** For a nested type it writes JSON of that shape whose leaves are all strings, by the rules of JSON's `project`. */
+/** For a nested type it writes JSON of that shape whose leaves are all strings, by the rules of JSON's `Projector`. */
 export function projectionOf(
   { field, projection }: Omit<Leaf, 'column'>,
   root: Schema,
@@ -36,12 +36,10 @@ export function projectionOf(
     if (type.kind === 'blob' && isBinary(schema))
       return () => output.copy(cursor.bytes, cursor.pass(schema.size), cursor.at);
     if (!field.decimalComma || !readsNumbers(type) || isQuoted(schema)) return () => writer.text(schema);
-    // DECIMAL_SEPARATOR is about strings, so a number is respelled to suit it.
     return () => {
       const start = output.length;
       writer.text(schema);
-      const point = output.bytes.subarray(start, output.length).indexOf(POINT);
-      if (point >= 0) output.bytes[start + point] = COMMA;
+      output.useDecimalComma(start);
     };
   };
 

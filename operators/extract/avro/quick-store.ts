@@ -3,7 +3,8 @@ import { MAX_STORED_DECIMAL_DIGITS, storageOf } from '../../../src/core/field.ts
 import { widthOf } from '../../../src/core/vector.ts';
 import { SECONDS_PER_DAY } from '../columns/calendar.ts';
 import { Input } from '../columns/input.ts';
-import { EXACT_DIGITS, isPlainFloat, POWERS_OF_TEN } from '../columns/number-columns.ts';
+import { isPlainFloat } from '../columns/number-columns.ts';
+import { EXACT_DIGITS, POWERS_OF_TEN } from '../columns/powers-of-ten.ts';
 import { PRESENT } from '../columns/states.ts';
 import { TextColumn } from '../columns/text-column.ts';
 import { NANOSECOND_RANGE_DAYS } from '../columns/time-columns.ts';

@@ -1,7 +1,7 @@
 import { COLON, MINUS, POINT, UPPER_T, UPPER_Z } from '../columns/bytes.ts';
 import { SECONDS_PER_DAY } from '../columns/calendar.ts';
-import { POWERS_OF_TEN } from '../columns/number-columns.ts';
 import type { Output } from '../columns/output.ts';
+import { POWERS_OF_TEN } from '../columns/powers-of-ten.ts';
 import { Unreadable } from '../json/children.ts';
 import type { Cursor } from './cursor.ts';
 import { floorDivide, latestLong } from './long.ts';

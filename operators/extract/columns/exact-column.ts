@@ -2,7 +2,7 @@ import type { ColumnType } from '../../../src/core/column-type.ts';
 import { arenaDoubles } from './arena.ts';
 import { isDigit, LOWER_CASE_BIT, LOWER_E, MINUS, ZERO } from './bytes.ts';
 import type { ColumnMemory } from './column.ts';
-import { EXACT_DIGITS } from './number-columns.ts';
+import { EXACT_DIGITS } from './powers-of-ten.ts';
 import { UNREAD } from './states.ts';
 import { TypedColumn } from './typed-column.ts';
 

@@ -1,7 +1,5 @@
 import { ZERO } from './bytes.ts';
-
-/** A double holds every power of ten up to 22. */
-export const POWERS_OF_TEN = Float64Array.from({ length: 23 }, (_, power) => Number(`1e${power}`));
+import { POWERS_OF_TEN } from './powers-of-ten.ts';
 
 const LARGEST_HEAD = 1e14;
 const MOST_TAIL_DIGITS = 7;

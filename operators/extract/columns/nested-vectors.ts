@@ -2,10 +2,10 @@ import { allocate, concatenate } from '../../../src/core/buffers.ts';
 import { type ColumnType, entryType } from '../../../src/core/column-type.ts';
 import { TEXT_SLOT_BYTES } from '../../../src/core/text-slot.ts';
 import { bytesOf, type Vector, widthOf } from '../../../src/core/vector.ts';
-import { fillSlots, gatherHeap } from '../orc/columns/text-slots.ts';
 import { arenaInts } from './arena.ts';
 import type { Input } from './input.ts';
 import { NULL, PRESENT } from './states.ts';
+import { fillSlots, gatherHeap } from './text-slots.ts';
 
 const LONGEST_WORD_COPY = 96;
 /** More keys than this are not compared pair by pair. */

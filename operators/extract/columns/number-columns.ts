@@ -3,15 +3,12 @@ import { MAX_STORED_DECIMAL_DIGITS } from '../../../src/core/field.ts';
 import { arenaBytes, arenaDoubles, arenaInts, storeLong } from './arena.ts';
 import { isDigit, LOWER_CASE_BIT, LOWER_E, MINUS, PLUS, ZERO } from './bytes.ts';
 import type { ColumnMemory } from './column.ts';
-import { longDouble, POWERS_OF_TEN } from './long-double.ts';
+import { longDouble } from './long-double.ts';
+import { EXACT_DIGITS, POWERS_OF_TEN } from './powers-of-ten.ts';
 import { PRESENT, UNREAD } from './states.ts';
 import { TypedColumn } from './typed-column.ts';
 
 // In these loops `digit >>> 0 < 10` tests both ends of the range at once.
-
-/** A double holds every whole number of this many digits. */
-export const EXACT_DIGITS = 15;
-export { POWERS_OF_TEN };
 
 export class Int32Column extends TypedColumn {
   private readonly minimum: number;

@@ -1,8 +1,8 @@
 import { MAX_RECORD_BYTES } from '../../../src/core/format.ts';
 import { Unreadable } from '../json/children.ts';
-import { QUOTE, ZERO } from './bytes.ts';
+import { COMMA, POINT, QUOTE, ZERO } from './bytes.ts';
 import { Input } from './input.ts';
-import { POWERS_OF_TEN } from './number-columns.ts';
+import { POWERS_OF_TEN } from './powers-of-ten.ts';
 
 /** For each byte, what stands for it in a JSON string, if it does not stand for itself. */
 export type Escapes = readonly (string | undefined)[];
@@ -62,6 +62,12 @@ export class Output extends Input {
     const { bytes } = this;
     if (end - start > LONGEST_LOOP_COPY) source.copy(bytes, shift + start, start, end);
     else for (let at = start; at < end; at++) bytes[shift + at] = source[at];
+  }
+
+  /** Respells the number written from `start`. DECIMAL_SEPARATOR is about strings, so a format's own numbers are made to suit it. */
+  useDecimalComma(start: number): void {
+    const point = this.bytes.subarray(start, this.length).indexOf(POINT);
+    if (point >= 0) this.bytes[start + point] = COMMA;
   }
 
   /** Gives the start of a JSON string's text, which is then written as it is. */

@@ -4,15 +4,10 @@ import type { Vector } from '../../../src/core/vector.ts';
 import { type Column, type ColumnMemory, type Packer, packVector } from './column.ts';
 import type { Input } from './input.ts';
 import { NULL, PRESENT } from './states.ts';
+import { MASKS } from './text-slots.ts';
 
 const LONGEST_WORD_COPY = 96;
 const NO_HEAP = new Uint8Array(0);
-
-/** For each inline length, the masks that keep its bytes in the slot's three words. */
-const MASKS = Int32Array.from({ length: (INLINE_TEXT_BYTES + 1) * 3 }, (_, index) => {
-  const bytes = Math.floor(index / 3) - (index % 3) * 4;
-  return bytes >= 4 ? -1 : bytes <= 0 ? 0 : 2 ** (bytes * 8) - 1;
-});
 
 export class TextColumn implements Column {
   /** Where its slots and states start in their buffer, for a reader that fills short values in itself. */
@@ -49,9 +44,9 @@ export class TextColumn implements Column {
       return;
     }
     // Three masked words, with no branch on the length.
-    slots[slot + 1] = view.getInt32(start, true) & MASKS[length * 3];
-    slots[slot + 2] = view.getInt32(start + 4, true) & MASKS[length * 3 + 1];
-    slots[slot + 3] = view.getInt32(start + 8, true) & MASKS[length * 3 + 2];
+    slots[slot + 1] = view.getInt32(start, true) & MASKS[length << 2];
+    slots[slot + 2] = view.getInt32(start + 4, true) & MASKS[(length << 2) + 1];
+    slots[slot + 3] = view.getInt32(start + 8, true) & MASKS[(length << 2) + 2];
   }
 
   setNull(row: number): void {

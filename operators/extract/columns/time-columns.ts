@@ -4,7 +4,7 @@ import { arenaBytes, arenaInts, storeLong } from './arena.ts';
 import { COLON, MINUS, PLUS, POINT, SPACE, UPPER_T, UPPER_Z, ZERO } from './bytes.ts';
 import { dayNumber, INVALID, SECONDS_PER_DAY, secondOfDay } from './calendar.ts';
 import type { ColumnMemory } from './column.ts';
-import { POWERS_OF_TEN } from './number-columns.ts';
+import { POWERS_OF_TEN } from './powers-of-ten.ts';
 import { PRESENT, UNREAD } from './states.ts';
 import { TypedColumn } from './typed-column.ts';
 

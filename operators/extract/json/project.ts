@@ -8,7 +8,6 @@ import {
   LOWER_N,
   OPEN_BRACE,
   OPEN_BRACKET,
-  POINT,
   QUOTE,
 } from '../columns/bytes.ts';
 import type { Output } from '../columns/output.ts';
@@ -30,8 +29,7 @@ export function wellFormed(text: string): string {
  * and a string keeps its digits.
  */
 export class Projector {
-  /** The decimal mark to write. */
-  point = POINT;
+  decimalComma = false;
   private readonly syntax: Syntax;
   private readonly output: Output;
 
@@ -67,8 +65,7 @@ export class Projector {
     if (input.bytes[start] === QUOTE && type.kind !== 'json') writeUnescaped(input, start, end, output);
     else {
       output.copy(input.bytes, start, end);
-      const pointAt = this.point !== POINT && readsNumbers(type) ? input.bytes.subarray(start, end).indexOf(POINT) : -1;
-      if (pointAt >= 0) output.bytes[textStart + pointAt] = this.point;
+      if (this.decimalComma && readsNumbers(type)) output.useDecimalComma(textStart);
     }
     output.closeString(textStart);
   }

@@ -1,8 +1,7 @@
 import { isNumeric } from '../../../src/core/column-type.ts';
 import { leftBy } from '../../../src/core/field.ts';
 import { LINE_FEED, LOWER_N, OPEN_BRACE, QUOTE } from '../columns/bytes.ts';
-import { type BoundStep, generate } from '../columns/generate.ts';
-import type { Input } from '../columns/input.ts';
+import { type BoundStep, generate, type Reader } from '../columns/generate.ts';
 import { TypedColumn } from '../columns/typed-column.ts';
 import { type Child, findMember, membersOf } from './children.ts';
 import type { Leaf, Selection } from './selection.ts';
@@ -13,7 +12,7 @@ import type { ValueReader } from './value-reader.ts';
  * Reads a record whose keys and spacing are those of one example, by comparing the text between
  * its values a word at a time. Gives the record's end, or a negative number for any other record.
  */
-export type ShapeReader = (input: Input, at: number, row: number) => number;
+export type ShapeReader = Reader;
 
 export interface Shape {
   /** Equal for examples that give the same reader. */

@@ -2,13 +2,11 @@ import { leftBy, selectorText } from '../../../src/core/field.ts';
 import {
   CLOSE_BRACE,
   CLOSE_BRACKET,
-  COMMA,
   LOWER_F,
   LOWER_N,
   LOWER_T,
   OPEN_BRACE,
   OPEN_BRACKET,
-  POINT,
   QUOTE,
 } from '../columns/bytes.ts';
 import { Input } from '../columns/input.ts';
@@ -106,14 +104,16 @@ export class ValueReader {
     const { column, field, projection } = leaf;
     const { syntax, output, projector } = this;
     const { input, lines } = syntax;
-    projector.point = field.decimalComma ? COMMA : POINT;
+    projector.decimalComma = field.decimalComma === true;
     try {
       if (column instanceof NestedColumn && this.nestedReaderOf(leaf, column).read(start, row)) return;
       output.clear();
       if (projection) projector.write({ start, end }, projection.path, 0, projection.type);
       else if (input.bytes[start] === QUOTE) writeUnescaped(input, start, end, output);
-      // DECIMAL_SEPARATOR is about strings. The point of a JSON number is always a point.
-      else output.copy(Buffer.from(input.text(start, end).replace('.', ',')));
+      else {
+        output.copy(input.bytes, start, end);
+        output.useDecimalComma(0);
+      }
       column.store(output.seal(output.length), 0, output.length, row);
     } catch (error) {
       this.refuse(error, `${selectorText(field.path)}: `);

@@ -1,6 +1,7 @@
 import { allocate } from '../../../../src/core/buffers.ts';
 import { decimalType, type TypeOfKind } from '../../../../src/core/column-type.ts';
 import { widthOf } from '../../../../src/core/vector.ts';
+import { EXACT_DIGITS, POWERS_OF_TEN } from '../../columns/powers-of-ten.ts';
 import { damaged } from '../damaged.ts';
 import { type ColumnLayout, StreamKind } from '../layout.ts';
 import type { Cursor } from '../streams/cursor.ts';
@@ -8,12 +9,10 @@ import type { IntegerRuns } from '../streams/integer-runs.ts';
 import { TWO_TO_32 } from '../streams/longs.ts';
 import type { StripeStreams } from '../streams/stripe-streams.ts';
 import { type Faults, type Values, wordsOf } from './column.ts';
-import { Magnitude, POWERS_OF_TEN, varintBits, varintStop } from './magnitude.ts';
+import { Magnitude, varintBits, varintStop } from './magnitude.ts';
 import { ScalarColumn } from './scalar-column.ts';
 
 export const MAX_PRECISION = 38;
-/** A double holds every integer of this many digits. */
-const EXACT_DIGITS = 15;
 /** So many of the longest varints are no longer than a run. */
 const VALUES_PER_RUN = 64;
 

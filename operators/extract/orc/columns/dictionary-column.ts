@@ -1,13 +1,14 @@
 import { allocate } from '../../../../src/core/buffers.ts';
 import type { ColumnType } from '../../../../src/core/column-type.ts';
 import { INLINE_TEXT_BYTES, TEXT_SLOT_BYTES, WORDS_PER_SLOT } from '../../../../src/core/text-slot.ts';
+import { fillSlots, gatherHeap } from '../../columns/text-slots.ts';
 import { damaged } from '../damaged.ts';
 import { type ColumnLayout, StreamKind } from '../layout.ts';
 import type { IntegerRuns } from '../streams/integer-runs.ts';
 import type { StripeStreams } from '../streams/stripe-streams.ts';
 import { type Faults, longsOf, type Values, wordsOf } from './column.ts';
 import { ScalarColumn } from './scalar-column.ts';
-import { blankInvalid, fillSlots, gatherHeap, NOT_UTF8, totalOf } from './text-slots.ts';
+import { blankInvalid, NOT_UTF8, totalOf } from './text-values.ts';
 
 /** Entries differ, so few can be shorter than a byte. */
 const SPARE_ENTRIES = 1024;

@@ -7,7 +7,7 @@ import type { StripeStreams } from '../streams/stripe-streams.ts';
 import { Column, type Faults, type Values, wordsOf } from './column.ts';
 import { findBadMaps } from './map-keys.ts';
 import { measureAll, structOf } from './struct-columns.ts';
-import { totalOf } from './text-slots.ts';
+import { totalOf } from './text-values.ts';
 
 const OFFSET_BYTES = 4;
 

@@ -1,3 +1,4 @@
+import { POWERS_OF_TEN } from '../../columns/powers-of-ten.ts';
 import { damaged } from '../damaged.ts';
 import type { Cursor } from '../streams/cursor.ts';
 import { TWO_TO_32 } from '../streams/longs.ts';
@@ -6,7 +7,6 @@ import { TWO_TO_32 } from '../streams/longs.ts';
 const MAX_VARINT_BYTES = 64;
 /** A word times 10^6 is still exact in a double. */
 const MAX_STEP_DIGITS = 6;
-export const POWERS_OF_TEN = Float64Array.from({ length: 19 }, (_, digits) => Number(`1e${digits}`));
 
 /** Of four bytes of a varint, the top bit of the one that ends it, or 0 if it goes on. */
 export function varintStop(word: number): number {

@@ -1,13 +1,14 @@
 import { allocate, recycle } from '../../../../src/core/buffers.ts';
 import type { ColumnType } from '../../../../src/core/column-type.ts';
 import { TEXT_SLOT_BYTES } from '../../../../src/core/text-slot.ts';
+import { fillSlots, gatherHeap } from '../../columns/text-slots.ts';
 import { type ColumnLayout, StreamKind } from '../layout.ts';
 import type { Chunks } from '../streams/chunks.ts';
 import type { IntegerRuns } from '../streams/integer-runs.ts';
 import type { StripeStreams } from '../streams/stripe-streams.ts';
 import { type Values, wordsOf } from './column.ts';
 import { ScalarColumn } from './scalar-column.ts';
-import { blankInvalid, fillSlots, gatherHeap, NOT_UTF8, totalOf } from './text-slots.ts';
+import { blankInvalid, NOT_UTF8, totalOf } from './text-values.ts';
 
 /** Text or bytes, stored value by value. */
 export class TextColumn extends ScalarColumn {

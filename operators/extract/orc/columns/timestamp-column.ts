@@ -9,7 +9,7 @@ import type { StripeStreams } from '../streams/stripe-streams.ts';
 import { type Faults, type Values, wordsOf } from './column.ts';
 import { FIRST_GREGORIAN_DAY, gregorianSeconds, NO_SUCH_DAY } from './julian.ts';
 import { ScalarColumn } from './scalar-column.ts';
-import { spelledOut } from './text-slots.ts';
+import { spelledOut } from './text-values.ts';
 import { type TimeZone, UTC, writerZone } from './time-zone.ts';
 
 const WIDTH = 8;

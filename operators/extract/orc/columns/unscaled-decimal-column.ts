@@ -8,7 +8,7 @@ import { type Faults, longsOf, type Values } from './column.ts';
 import { MAX_PRECISION } from './decimal-column.ts';
 import { Magnitude } from './magnitude.ts';
 import { ScalarColumn } from './scalar-column.ts';
-import { spelledOut } from './text-slots.ts';
+import { spelledOut } from './text-values.ts';
 
 const WIDTH = 16;
 const LIMIT = 10n ** BigInt(MAX_PRECISION);
