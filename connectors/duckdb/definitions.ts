@@ -1,7 +1,8 @@
+import { isNested } from '../../src/core/column-type.ts';
 import { matchName } from '../../src/core/names.ts';
 import { quoteText } from '../../src/core/sql-text.ts';
 import type { TableName } from '../../src/core/target.ts';
-import type { TextLengths } from '../../src/core/text-lengths.ts';
+import { carriedLengths, type TextLengths } from '../../src/core/text-lengths.ts';
 import type { Connection } from './connection.ts';
 import { commentStatement, lengthsIn, markIn, qualified } from './marks.ts';
 import { DEFAULT_SCHEMA, ownIn } from './schema.ts';
@@ -14,6 +15,7 @@ interface Created extends TableName {
 interface Length {
   readonly column: string;
   readonly lengths?: TextLengths;
+  readonly isAdded?: boolean;
 }
 
 const keyOf = ({ type, schema, name }: Created): string[] => [type, `${schema}.${name}`.toLowerCase()];
@@ -56,7 +58,9 @@ export async function isSameTable(
 ): Promise<boolean> {
   const declared = (name: string): TextLengths | undefined =>
     lengths.find(({ column }) => column.toLowerCase() === name.toLowerCase())?.lengths;
-  if (table.columns.some(({ name, comment }) => lengthsIn(comment) !== declared(name))) return false;
+  // A nested column that an earlier version made has no mark, whatever lengths it declared.
+  const marked = table.columns.filter(({ type, comment }) => !isNested(type) || lengthsIn(comment));
+  if (marked.some(({ name, comment }) => lengthsIn(comment) !== declared(name))) return false;
   const probe = { database: table.database, schema: DEFAULT_SCHEMA, name: '_penstock_probe' };
   await connection.run('BEGIN');
   try {
@@ -92,6 +96,16 @@ export async function keepLengths(
     if (column && lengthsIn(column.comment) !== declared)
       await connection.run(commentStatement(table, column.name, column.comment, declared));
   }
+}
+
+/** The lengths of a table's columns after an ALTER TABLE that declares `declared`. */
+export function alteredLengths(before: StoredTable, after: StoredTable, declared: readonly Length[]): Length[] {
+  return after.columns.flatMap(({ name, type }): Length[] => {
+    const old = before.columns.find((column) => column.name === name);
+    const own = declared.find(({ column }) => columnOf(after, column)?.name === name);
+    if (old && (!own || own.isAdded)) return [{ column: name, lengths: carriedLengths(old.type, type, own?.lengths) }];
+    return own ? [own] : [];
+  });
 }
 
 /** Sets a user's comment where a mark must be kept beside it, and says whether it did. */

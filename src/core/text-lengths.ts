@@ -33,3 +33,28 @@ export function withLengths(type: ColumnType, lengths: TextLengths | undefined):
   };
   return limited(type, []);
 }
+
+/**
+ * The lengths of a type after a member is added, dropped or renamed, which may move the others.
+ * `added` are those of the new member's own type.
+ */
+export function carriedLengths(before: ColumnType, after: ColumnType, added?: TextLengths): TextLengths | undefined {
+  const within = (old: ColumnType | undefined, part: ColumnType, positions: readonly number[]): TextLengths[] => {
+    const earlier = old ?? withLengths(part, added);
+    if (earlier.kind === 'text')
+      return earlier.maxLength === undefined ? [] : [lengthAt(positions, String(earlier.maxLength))];
+    if (earlier.kind === 'list' && part.kind === 'list') return within(earlier.element, part.element, positions);
+    if (earlier.kind === 'map' && part.kind === 'map')
+      return [
+        ...within(earlier.key, part.key, [...positions, 1]),
+        ...within(earlier.value, part.value, [...positions, 2]),
+      ];
+    if (earlier.kind !== 'struct' || part.kind !== 'struct') return [];
+    const { fields } = earlier;
+    return part.fields.flatMap(({ name, type }, index) => {
+      const same = fields.length === part.fields.length ? fields[index] : fields.find((field) => field.name === name);
+      return within(same?.type, type, [...positions, index + 1]);
+    });
+  };
+  return within(before, after, []).join(', ') || undefined;
+}

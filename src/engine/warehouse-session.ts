@@ -1,6 +1,7 @@
 import { resolve } from 'node:path';
 import type { Connection, QueryResult, Shape } from '../../connectors/duckdb/connection.ts';
 import {
+  alteredLengths,
   isSameTable,
   keepComment,
   keepLengths,
@@ -195,8 +196,9 @@ export class WarehouseSession {
     const before = await this.findTable(name);
     await this.connection.run(await this.names.rewrite(statement.text));
     const after = await this.findTable(name);
-    if (before && after) await recordDroppedColumns(this.connection, before, after);
-    await this.keepLengths(statement);
+    if (!before || !after) return;
+    await recordDroppedColumns(this.connection, before, after);
+    await keepLengths(this.connection, after, alteredLengths(before, after, statement.lengths?.columns ?? []));
   }
 
   private async keepLengths({ lengths }: ForWarehouse): Promise<void> {
@@ -220,13 +222,11 @@ export class WarehouseSession {
       (await recordedDefinition(connection, { type, ...name })) === definition;
     // OR REPLACE must not empty a table that a pipeline loads, each time that the script is run.
     if (table && columns && repeatable && (!orReplace || (await isLoaded(connection, table)))) {
-      if (
-        isRecorded ||
-        (await this.warehouse
-          .within(table.database)
-          .borrow((other) => isSameTable(other, table, columns, lengths?.columns ?? [])))
-      )
-        return;
+      if (isRecorded) return;
+      const isSame = await this.warehouse
+        .within(table.database)
+        .borrow((other) => isSameTable(other, table, columns, lengths?.columns ?? []));
+      if (isSame) return void (await this.keepLengths(statement));
     }
     if (isRecorded && !orReplace) return void (await connection.run(await names.rewrite(creation.ifAbsent)));
 

@@ -50,6 +50,8 @@ export interface Creation {
 export interface ColumnLength {
   readonly column: string;
   readonly lengths?: TextLengths;
+  /** It is ADD COLUMN's. If the column was there, the lengths are those of a new member of it. */
+  readonly isAdded?: boolean;
 }
 
 /** SQL for the warehouse, with what the engine must know about it. */

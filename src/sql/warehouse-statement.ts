@@ -120,7 +120,7 @@ function inspectAlter(reader: Reader): Pick<WarehouseStatement, 'lengths'> {
   reader.take('IF NOT EXISTS');
   const changesType =
     !adds && ['TYPE', 'SET DATA TYPE'].some((phrase) => new Reader(reader.tokens.slice(reader.index + 1)).take(phrase));
-  const column = reader.column();
+  const column = { ...reader.column(), isAdded: adds };
   return changesType || column.lengths !== undefined ? { lengths: { table, columns: [column] } } : {};
 }
 

@@ -245,6 +245,31 @@ describe('other SQL', () => {
     ]);
   });
 
+  test('lengths stay with their members when others are dropped, added or renamed', async () => {
+    const workspace = await Workspace.open();
+    await workspace.run(`CREATE TABLE t (s STRUCT(a VARCHAR(1), b TEXT, c VARCHAR(5)), l STRUCT(a VARCHAR(2))[], v CHAR(2), w TEXT);
+      ALTER TABLE t DROP COLUMN s.a; ALTER TABLE t RENAME COLUMN s.c TO d; ALTER TABLE t ADD COLUMN s.e INT;
+      ALTER TABLE t ADD COLUMN l.element.b MAP(TEXT, VARCHAR(7));
+      ALTER TABLE t ADD COLUMN IF NOT EXISTS v VARCHAR(9); ALTER TABLE t ADD COLUMN IF NOT EXISTS w VARCHAR(9);
+      ALTER TABLE t RENAME COLUMN v TO x`);
+    const columns = await workspace.sql("SELECT comment FROM duckdb_columns() WHERE table_name = 't'");
+    expect(columns.map(({ comment }) => comment)).toEqual([
+      '[penstock: 2 VARCHAR(5)]',
+      '[penstock: 1 VARCHAR(2), 2.2 VARCHAR(7)]',
+      '[penstock: VARCHAR(2)]',
+      null,
+    ]);
+  });
+
+  test('a script gives its lengths to a nested column that has none', async () => {
+    const workspace = await Workspace.open();
+    await workspace.run('CREATE TABLE t (l VARCHAR[])');
+    expect(await workspace.run('CREATE TABLE t (l VARCHAR(2)[])')).toBe(true);
+    expect(await workspace.sql("SELECT comment FROM duckdb_columns() WHERE table_name = 't'")).toEqual([
+      { comment: '[penstock: VARCHAR(2)]' },
+    ]);
+  });
+
   test("a column's length follows ALTER and outlives a comment", async () => {
     const workspace = await Workspace.open();
     workspace.writeOld('in/a.csv', 'abcd,x\nabcde,x\na,xy\n');
