@@ -87,6 +87,7 @@ function destructiveIn(statement: Statement): string | undefined {
     'set-offsets': 'SET OFFSETS',
     'drop-file': 'DROP FILE',
     'retract-file': 'RETRACT FILE',
+    'replay-range': 'a backfill',
   };
   return words[statement.kind];
 }

@@ -34,6 +34,7 @@ test('what several nodes could not do as one does is refused, with the reason', 
     ['DROP PIPELINE IF EXISTS shared', 'every node that joined would do it again'],
     ['CREATE OR REPLACE TABLE lake.t (n INT)', 'every node that joined would do it again'],
     ["ALTER PIPELINE shared SET OFFSETS 'earliest'", 'every node that joined would do it again'],
+    ['REPLAY PIPELINE shared FROM EARLIEST TO LATEST INTO lake.t', 'cannot have a backfill'],
   ])
     await expect(workspace.sql(statement), statement).rejects.toThrow(reason);
   expect(await workspace.column('SELECT name FROM sys.pipelines ORDER BY 1')).toEqual(['older', 'shared']);
