@@ -11,6 +11,7 @@ import {
 import type { ColumnType } from '../../src/core/column-type.ts';
 import { PenstockError } from '../../src/core/errors.ts';
 import type { Json } from '../../src/core/json.ts';
+import type { CacheTrimmer } from './cache-trimmer.ts';
 import { toFailure } from './failures.ts';
 import { typeToBind, unrounded } from './parameters.ts';
 import { rowBatches } from './row-batches.ts';
@@ -51,14 +52,21 @@ export class Connection {
   readonly raw: DuckDBConnection;
   private readonly prepared = new Map<string, DuckDBPreparedStatement>();
   private readonly turnstile: Turnstile;
+  private readonly cacheTrimmer: CacheTrimmer;
   /** Ends the turn of its last streamed query, whose rows may never be asked for. */
   private leaveStream: Leave | undefined;
   /** No query will be running when its transaction commits. */
   commitsUnseen = false;
 
-  constructor(raw: DuckDBConnection, turnstile: Turnstile) {
+  constructor(raw: DuckDBConnection, turnstile: Turnstile, cacheTrimmer: CacheTrimmer) {
     this.raw = raw;
     this.turnstile = turnstile;
+    this.cacheTrimmer = cacheTrimmer;
+  }
+
+  /** Every statement is run through this. */
+  execute<Result>(statement: () => Promise<Result>): Promise<Result> {
+    return this.cacheTrimmer.admit(this, statement).catch(rethrow);
   }
 
   /** Gives the number of rows changed. A statement with parameters is prepared once. */
@@ -114,15 +122,18 @@ export class Connection {
     const values = parameters && (await unrounded(parameters, async () => (await this.shapeOf(sql)).parameters));
     const types = values?.map(typeToBind) as DuckDBType[];
     const leave = await this.turnstile.enterQuery();
-    const result = await this.raw[streams ? 'stream' : 'run'](sql, values, types).catch((error: unknown) => {
-      leave();
-      rethrow(error);
-    });
+    const result = await this.execute(() => this.raw[streams ? 'stream' : 'run'](sql, values, types)).catch(
+      (error: unknown) => {
+        leave();
+        throw error;
+      },
+    );
     const hasRows = result.returnType === ResultReturnType.QUERY_RESULT;
     if (hasRows && streams) this.leaveStream = leave;
     else leave();
-    async function* chunks(): AsyncIterable<Json[][]> {
+    async function* read(): AsyncGenerator<Json[][]> {
       try {
+        yield [];
         if (hasRows && streams) for await (const chunk of result) yield* rowBatches(chunk);
         else if (hasRows) yield* result.yieldConvertedRows(toJson);
       } catch (error) {
@@ -132,12 +143,15 @@ export class Connection {
         leave();
       }
     }
-    if (!hasRows) return { changed: result.rowsChanged, chunks: chunks() };
+    // A generator that has not begun would skip its `finally` when it is given up.
+    const chunks = read();
+    await chunks.next();
+    if (!hasRows) return { changed: result.rowsChanged, chunks };
     const stored = streams ? undefined : (result as DuckDBMaterializedResult);
     return {
       columns: result.deduplicatedColumnNames(),
       types: result.columnTypes().map(nameOf),
-      chunks: chunks(),
+      chunks,
       stored,
     };
   }
@@ -168,10 +182,10 @@ export class Connection {
     }
   }
 
-  /** A transaction that reads users' tables. */
+  /** Work that reads users' tables, and makes no `query`. */
   async read<Result>(work: () => Promise<Result>): Promise<Result> {
     const leave = await this.turnstile.enterQuery();
-    return this.transaction(work).finally(leave);
+    return work().finally(leave);
   }
 
   close(): void {
@@ -184,7 +198,7 @@ export class Connection {
     parameters: Parameters | undefined,
     read: (result: DuckDBMaterializedResult) => Promise<Result>,
   ): Promise<Result> {
-    const result = await (parameters ? this.runPrepared(sql, parameters) : this.raw.run(sql)).catch(rethrow);
+    const result = await this.execute(() => (parameters ? this.runPrepared(sql, parameters) : this.raw.run(sql)));
     try {
       return await read(result);
     } finally {

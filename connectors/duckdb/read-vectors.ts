@@ -3,7 +3,6 @@ import { type ColumnType, entryType } from '../../src/core/column-type.ts';
 import { INLINE_TEXT_BYTES, TEXT_SLOT_BYTES, WORDS_PER_SLOT } from '../../src/core/text-slot.ts';
 import { bytesOf, type Vector, widthOf } from '../../src/core/vector.ts';
 import type { Connection } from './connection.ts';
-import { toFailure } from './failures.ts';
 import { toColumnType } from './types.ts';
 
 /** The rows to take from a DuckDB vector of `size` rows: all of them, unless `picked` lists some. */
@@ -25,9 +24,7 @@ export async function readVectors(
   query: string,
   take: (vectors: readonly Vector[], count: number) => unknown,
 ): Promise<void> {
-  const result = await connection.raw.run(query).catch((error: unknown) => {
-    throw toFailure(error);
-  });
+  const result = await connection.execute(() => connection.raw.run(query));
   try {
     const types = result.columnTypes().map(toColumnType);
     for (let index = 0; index < result.chunkCount; index++) {

@@ -34,9 +34,15 @@ export class Warehouse implements SqlEngine {
   private readonly idle = new Map<string, Connection[]>();
   private readonly underWay = new Set<Promise<unknown>>();
 
-  private constructor(instance: DuckDBInstance, own: Connection, turnstile: Turnstile, dataDirectory: string) {
+  private constructor(
+    instance: DuckDBInstance,
+    own: Connection,
+    turnstile: Turnstile,
+    cacheTrimmer: CacheTrimmer,
+    dataDirectory: string,
+  ) {
     this.turnstile = turnstile;
-    this.cacheTrimmer = new CacheTrimmer(turnstile);
+    this.cacheTrimmer = cacheTrimmer;
     this.instance = instance;
     this.databases = new Databases(dataDirectory);
     this.own = own;
@@ -51,13 +57,14 @@ export class Warehouse implements SqlEngine {
       throw toFailure(error);
     });
     const turnstile = new Turnstile();
-    const own = new Connection(await instance.connect(), turnstile);
+    const cacheTrimmer = new CacheTrimmer(turnstile);
+    const own = new Connection(await instance.connect(), turnstile, cacheTrimmer);
     try {
       await own.run(
         `SET GLOBAL TimeZone = 'UTC'; SET GLOBAL Calendar = 'gregorian'; SET errors_as_json = true; ATTACH ':memory:' AS sys`,
       );
       await ensureSchema(own, DATABASE, path);
-      const warehouse = new Warehouse(instance, own, turnstile, dataDirectory);
+      const warehouse = new Warehouse(instance, own, turnstile, cacheTrimmer, dataDirectory);
       await warehouse.databases.attachAll(own);
       return warehouse;
     } catch (error) {
@@ -87,7 +94,7 @@ export class Warehouse implements SqlEngine {
 
   /** A connection for the caller to keep, and to close. */
   async connect(): Promise<Connection> {
-    const connection = new Connection(await this.instance.connect(), this.turnstile);
+    const connection = new Connection(await this.instance.connect(), this.turnstile, this.cacheTrimmer);
     await connection.run(
       `SET errors_as_json = true; SET SESSION TimeZone = 'UTC'; USE ${quoteName(this.current)}.${DEFAULT_SCHEMA}`,
     );

@@ -178,7 +178,9 @@ export class WarehouseSession {
       const path = quoteText(resolve(script.directory, file.path));
       return connection.query(await names.rewrite(text.slice(0, file.start) + path + text.slice(file.end)));
     }
-    if (creation) return void (await this.create(creation, statement, script.repeatable === true));
+    // CREATE TABLE … AS would keep for good what it saw of a commit.
+    if (creation)
+      return void (await connection.read(() => this.create(creation, statement, script.repeatable === true)));
     const altered = effect === 'other' ? referencesIn(text).find(({ role }) => role === 'alter') : undefined;
     if (altered) return void (await this.atomically(() => this.alter(altered.parts, statement)));
     const commented = comment && (await this.findTable(comment.table));

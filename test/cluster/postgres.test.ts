@@ -95,6 +95,11 @@ withPostgres('nodes on PostgreSQL', (pg) => {
       await database.sql('ALTER TABLE odd DROP CONSTRAINT is_odd');
       for (const node of nodes) await node.sql('REPLAY PIPELINE odd ERRORS');
       expect(await database.column('SELECT n FROM odd ORDER BY n')).toEqual(all);
+
+      // As if the second node had not replayed its records yet.
+      await nodes[1].attachment.engine.warehouse.query('UPDATE _penstock.rejects SET replayed_at = NULL');
+      await nodes[0].sql('DROP PIPELINE odd', { repeatable: false });
+      await expect(nodes[1].sql('REPLAY PIPELINE odd ERRORS')).rejects.toThrow('another node has dropped it');
     },
     120_000,
   );

@@ -9,13 +9,20 @@ test.each([
   ['a daemon keeps its cache', true, (cached) => cached >= 32],
 ])('%s', async (_, isShared, isRight) => {
   const warehouse = await Warehouse.open(new Folder().root);
-  onTestFinished(() => warehouse.close());
+  const other = await warehouse.connect();
+  onTestFinished(() => {
+    other.close();
+    return warehouse.close();
+  });
   if (isShared) await warehouse.share();
   await warehouse.borrow(async (connection) => {
     await connection.run(`SET memory_limit = '3GB'; CREATE TABLE t AS SELECT hash(range) FROM range(5000000)`);
     const [[, limit]] = await connection.rows(STATE);
     const clock = vi.spyOn(Date, 'now').mockReturnValue(Date.now() + 1000);
-    await warehouse.cacheTrimmer.trim(connection).finally(() => clock.mockRestore());
+    const trimmed = warehouse.cacheTrimmer.trim(connection).finally(() => clock.mockRestore());
+    // Another statement waits, and so never meets the low limit.
+    expect(await other.rows(STATE)).toEqual([[expect.toSatisfy(isRight), limit]]);
+    await trimmed;
     expect(await connection.rows(STATE)).toEqual([[expect.toSatisfy(isRight), limit]]);
   });
 });

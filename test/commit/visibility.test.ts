@@ -1,6 +1,7 @@
 import { expect, onTestFinished, test } from 'vitest';
 import { Warehouse } from '../../connectors/duckdb/warehouse.ts';
 import { Folder } from '../support/folder.ts';
+import { Workspace } from '../support/workspace.ts';
 
 const ROWS = 250_000;
 const INSERT = 'INSERT INTO t FROM source';
@@ -41,6 +42,29 @@ test('a load does not wait for a running query, and inserts in the way that it c
   for await (const _ of chunks) break;
   expect(await count(reader)).toBe(ROWS);
   await writer.load(async () => expect(writer.commitsUnseen).toBe(true));
+});
+
+test('a stream that is given up before its first row frees its turn and its connection', async () => {
+  const { writer, reader } = await open();
+  await (await reader.query('FROM source', undefined, true)).chunks.return();
+  expect(await count(reader)).toBe(0);
+  await writer.load(async () => expect(writer.commitsUnseen).toBe(true));
+});
+
+test('CREATE TABLE … AS waits for a parallel insert too', async () => {
+  const workspace = await Workspace.open();
+  await workspace.sql('CREATE TABLE t (n BIGINT)');
+  const { warehouse } = workspace.attachment.engine;
+  const copies = [];
+  await warehouse.borrow((writer) =>
+    writer.load(async () => {
+      copies.push(workspace.sql('CREATE TABLE copy AS FROM t'));
+      await expect.poll(() => warehouse.turnstile.hasQueries).toBe(true);
+      await writer.insert('INSERT INTO t FROM range(3)');
+    }),
+  );
+  await copies[0];
+  expect(await workspace.column('SELECT count(*)::INT FROM copy')).toEqual([3]);
 });
 
 test('queries beside a run of large loads see each load whole', async () => {

@@ -38,7 +38,9 @@ export async function booksOf(subject: Subject, tallies: readonly Tally[] = []):
   const { engine, entry, graph } = subject;
   const talliesIn = (connection?: string): Tally[] => tallies.filter(({ table }) => table.connection === connection);
   const home = await engine.warehouse.borrow((connection) =>
-    connection.read(() => holdingsOf(connection, entry.loads ?? entry.database, entry.id, talliesIn())),
+    connection.read(() =>
+      connection.transaction(() => holdingsOf(connection, entry.loads ?? entry.database, entry.id, talliesIn())),
+    ),
   );
   const books: Book[] = [];
   for (const connection of new Set(graph.tables.map((table) => table.connection))) {

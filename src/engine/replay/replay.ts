@@ -36,6 +36,8 @@ export async function replayErrors(
       const obstacle = whyUnreadable(graph, graph) ?? (obstacles.includes(undefined) ? undefined : obstacles[0]);
       if (obstacle) throw refusal(obstacle);
 
+      // A node must not load by an old definition, or register again a pipeline that another has dropped.
+      const asNode = targets.with({ cluster: planner.clusterOf(entry)?.stampOf(entry.definition) });
       if (conditionAt !== undefined) await engine.prepareSystemTables();
       const condition = conditionAt === undefined ? 'true' : text.slice(conditionAt);
       for await (const page of chosenPages(entry, condition, warehouse)) {
@@ -44,7 +46,7 @@ export async function replayErrors(
           ? 'a run failed at it, and the next run reads it again'
           : await obstacleIn(page.connection);
         if (reason) report.add(page.connection, 'NOT REPLAYED', page.records.length, reason);
-        else await persist({ engine, entry, graph, report, signal, warn }, targets, page);
+        else await persist({ engine, entry, graph, report, signal, warn }, asNode, page);
       }
       return graph.name;
     })
