@@ -16,7 +16,7 @@ import { describeTable, type ServerTable, shapeOf } from './tables.ts';
 
 const LOCK_NOT_AVAILABLE = '55P03';
 /** How long an earlier holder's transaction is given to end by itself. */
-const PATIENCE_MS = 2000;
+const PATIENCE_MS = 1500;
 
 function altered(table: Pick<Table, 'schema' | 'name'>): Failure {
   return new Failure('altered', `${tableLabel(table)} has changed`);

@@ -7,6 +7,7 @@ import type { RecordKey, ReplayCounts, Standing } from '../../src/core/replay.ts
 import { type Horizon, recordCount } from '../../src/core/stream.ts';
 import type { Advance, RejectedRecord } from '../../src/core/target.ts';
 import { bufferOf } from '../../src/core/vector.ts';
+import { evictSilent } from './evict.ts';
 import { keepIdentities, LOCK_CLASS, OWN_SCHEMA } from './own-schema.ts';
 import type { Session } from './session.ts';
 
@@ -72,13 +73,9 @@ export class Ledger {
     return record;
   }
 
-  /** Ends each transaction that has the lock if it waits for its client, which may be gone without the server knowing. */
-  async evict(): Promise<void> {
-    await this.session.query(
-      `SELECT pg_terminate_backend(pid) FROM pg_locks JOIN pg_stat_activity USING (pid)
-       WHERE locktype = 'advisory' AND granted AND classid = ${LOCK_CLASS} AND objid = ${this.lockKey} AND objsubid = 2
-         AND datname = current_database() AND wait_event_type = 'Client'`,
-    );
+  /** Ends the transactions that have the lock and whose clients are silent. */
+  evict(): Promise<void> {
+    return evictSilent(this.session, this.lockKey);
   }
 
   async horizons(): Promise<Map<string, Horizon>> {
