@@ -53,6 +53,12 @@ describe.skipIf(reason)('faults', { timeout: 240_000 }, () => {
     expect(results).toEqual(episodes.map(([, kinds]) => kinds.toSorted()));
   });
 
+  test('an episode that no fault fits does not pass', async () => {
+    const episode = { number: 0, pair: pairNamed('directory-warehouse'), faults: 1 };
+    const { failure } = await play(episode, { seed: 1, servers: new Servers(), kinds: ['cut'] });
+    expect(failure).toContain('no fault of the kinds cut fits');
+  });
+
   test('without the conditional commit, a node that wakes loads records twice, and the run says how to repeat that', () => {
     const flags = '--seed 1 --faults 1 --pairs directory-postgres --kinds freeze --unfenced'.split(' ');
     const { root } = new Folder();

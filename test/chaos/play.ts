@@ -32,11 +32,13 @@ export function play({ number, pair, faults, isThorough }, { seed, servers, kind
     const episode = new Episode({ pair, dice, servers, isThorough, isUnfenced });
     try {
       await episode.open();
+      const fitting = (kinds ?? Object.keys(FAULTS)).filter((kind) => FAULTS[kind].fits?.(episode) ?? true);
+      if (fitting.length === 0)
+        throw new Error(`no fault of the kinds ${kinds} fits this pair: leave it out of --pairs`);
       await tamper?.(episode.target);
       await episode.begin();
-      const fitting = (kinds ?? Object.keys(FAULTS)).filter((kind) => FAULTS[kind].fits?.(episode) ?? true);
       // Each kind comes once before any comes again.
-      for (let deck = [], index = 0; index < faults && fitting.length > 0; index++) {
+      for (let deck = [], index = 0; index < faults; index++) {
         if (deck.length === 0) deck = dice.shuffle(fitting);
         await inject(episode, deck.pop(), dice.for(index));
       }
