@@ -12,7 +12,7 @@ import { MONITOR, type S3Options } from './options.ts';
 export async function createSource(options: S3Options, directory: string): Promise<Source> {
   const access = accessOf(options);
   const keys = new KeySpace(options);
-  const hasMonitor = Object.keys(options).some((name) => name.startsWith(MONITOR));
+  const hasMonitor = Object.entries(options).some(([name, value]) => name.startsWith(MONITOR) && value !== undefined);
   const monitored = hasMonitor ? await (await import('./monitor.ts')).monitorOf(options, keys, directory) : undefined;
   const createStore = ({ count }: StoreContext): FileStore => {
     const store = new BucketStore(new Bucket(access, count), keys, options);
