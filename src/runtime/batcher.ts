@@ -8,6 +8,8 @@ const BATCH_BYTES = 64 * 1024 * 1024;
 const OLDEST_MS = 1000;
 /** A target that stores rows in groups is given this many at a time, if they weigh less. */
 const GROUPS_PER_BATCH = 2;
+/** The target stores each group on one thread, so a batch may grow to this weight where that gives it its groups. */
+const GROUPED_BATCH_BYTES = 112 * 1024 * 1024;
 
 export interface Batching {
   readonly groupRows?: number;
@@ -78,7 +80,7 @@ export class Batcher {
       if (queue.length === 0 && this.isEnded) return undefined;
       const patience = this.deadline() - Date.now();
       const isPressed = this.isEnded || patience <= 0;
-      const isLarge = this.weight >= BATCH_BYTES || this.rows >= this.groupRows * GROUPS_PER_BATCH;
+      const isLarge = this.weight >= this.mostWeight() || this.rows >= this.groupRows * GROUPS_PER_BATCH;
       if (queue.length > 0 && (isPressed || isLarge || this.account.isStarved)) return this.take(isPressed);
       await this.wake.wait(queue.length > 0 ? patience : undefined);
     }
@@ -94,6 +96,11 @@ export class Batcher {
     meter.onCommit(meter.loading.ms - given.loadingMs);
   }
 
+  private mostWeight(): number {
+    const ofGroups = (this.weight / this.rows) * this.groupRows * GROUPS_PER_BATCH;
+    return ofGroups > BATCH_BYTES && ofGroups < GROUPED_BATCH_BYTES ? GROUPED_BATCH_BYTES : BATCH_BYTES;
+  }
+
   private deadline(): number {
     const { paceMs } = this;
     if (this.urgent === 0) return this.since + Math.max(OLDEST_MS, paceMs);
@@ -106,7 +113,7 @@ export class Batcher {
     let count = 0;
     let rows = 0;
     const alike = countAlike(queue);
-    for (let weight = 0; count < alike && weight < BATCH_BYTES; count++) {
+    for (let weight = 0, most = this.mostWeight(); count < alike && weight < most; count++) {
       weight += queue[count].part.weight;
       rows += queue[count].to - queue[count].from;
     }
