@@ -125,7 +125,8 @@ describe.skipIf(missing('chromium', 'chromium'))('the console', () => {
     await daemon.ended;
     await shows('[role=alert]', 'The daemon is not answering');
     await kafka.produce(topic, ['{"id":3}']);
-    await serve(folder, ['--port', new URL(daemon.url).port]);
+    // The next port, which PostgreSQL's protocol would take, may be anyone's.
+    await serve(folder, ['--port', new URL(daemon.url).port, '--pg', 'false']);
     await shows('tbody td', '|3|0');
     await role('alert').waitFor({ state: 'detached' });
     expect(faults).toEqual([]);
