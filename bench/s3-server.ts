@@ -99,12 +99,12 @@ export class S3Server {
     return `S3 ENDPOINT '${endpoint}' BUCKET '${bucket}' ACCESS_KEY_ID '${KEY_ID}' SECRET_ACCESS_KEY '${SECRET}'`;
   }
 
-  /** Kills the gateway, and resolves when a new one answers. The objects stay. */
-  async restart(): Promise<void> {
+  /** Kills the gateway, and resolves when a new one, started with `flags`, answers. The objects stay. */
+  async restart(...flags: string[]): Promise<void> {
     const gateway = this.daemons.pop() as ChildProcess;
     gateway.kill('SIGKILL');
     await once(gateway, 'exit');
-    await this.openGateway();
+    await this.openGateway(...flags);
   }
 
   async stop(): Promise<void> {
@@ -152,8 +152,8 @@ export class S3Server {
     this.daemons.push(spawn(program, ['-f', ...args], { env: this.env, stdio: 'ignore' }));
   }
 
-  private async openGateway(): Promise<void> {
-    this.serve('radosgw', '-n', 'client.rgw');
+  private async openGateway(...flags: string[]): Promise<void> {
+    this.serve('radosgw', '-n', 'client.rgw', ...flags);
     for (const deadline = Date.now() + START_MS; Date.now() < deadline; await sleep(100))
       if (
         await fetch(this.endpoint).then(

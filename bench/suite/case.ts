@@ -53,7 +53,7 @@ export interface Case {
 }
 
 export const SPEED = 'speed';
-export const MEMORY_GOAL_MB = 512;
+const MEMORY_GOAL_MB = 512;
 /** Memory counts as flat if it grows by less than this factor. */
 export const FLAT = 1.1;
 

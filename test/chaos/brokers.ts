@@ -44,9 +44,7 @@ export async function openBroker() {
 
 /** Our own fake, which has transactions but no groups. */
 export async function openFakeBroker() {
-  const kafka = Object.assign(new FakeKafka(), { manner: {} }).setMaxListeners(0);
-  await kafka.start(0);
-  atEnd(() => kafka.stop(0));
+  const kafka = await FakeKafka.open();
   return {
     label: 'the fake',
     servers: kafka.servers,

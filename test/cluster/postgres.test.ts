@@ -1,7 +1,7 @@
 import { expect, onTestFinished, test } from 'vitest';
 import { postgres } from '../../connectors/postgres/definition.ts';
 import { destinationOptions } from '../../src/engine/connections.ts';
-import { horizonAt, RECORD } from '../delta/lake.ts';
+import { horizonAt, RECORD } from '../support/horizons.ts';
 import { noServer, sharedServer } from '../support/kafka.ts';
 import { withPostgres } from '../support/postgres.ts';
 import { allLoad, ClusterRig, feed, PATIENCE } from './rig.ts';

@@ -2,22 +2,23 @@ import { describe, expect, test } from 'vitest';
 import { load, Workspace } from '../support/workspace.ts';
 
 /** Loads `value` from a JSON record with these fields, and gives the row's value or the reject's message. */
-async function outcome(type, value, fields = {}) {
-  const { rows, errors } = await load({
+async function outcome(workspace, type, value, fields) {
+  const { rows, errors } = await workspace.load({
     columns: `v ${type}`,
     format: 'json',
     select: `${value} AS v`,
     content: `${typeof fields === 'string' ? fields : JSON.stringify(fields)}\n`,
   });
-  expect(rows.length + errors.length).toBe(1);
+  expect(rows.length + errors.length, `${type} from ${value}`).toBe(1);
   return errors.length > 0 ? { column: errors[0].column, fault: errors[0].message } : { value: rows[0][0] };
 }
 
 const expected = (result) =>
   result instanceof RegExp ? { column: 'v', fault: expect.stringMatching(result) } : { value: result };
 
-describe("text arrives exactly, where DuckDB's own cast would change it", () => {
-  test.each([
+test("text arrives exactly, where DuckDB's own cast would change it", async () => {
+  const workspace = await Workspace.open();
+  for (const [type, text, result] of [
     ['INT', '1.5', /not a whole number/],
     ['INT', '0x10', /not a number/],
     ['INT', '1_000', /not a number/],
@@ -42,13 +43,13 @@ describe("text arrives exactly, where DuckDB's own cast would change it", () => 
     ['UUID', 'nope', /not a valid UUID/],
     ["ENUM('a', 'b')", 'c', /not a valid ENUM/],
     ['INT NOT NULL', '', /NOT NULL/],
-  ])('%s from %j', async (type, text, result) => {
-    expect(await outcome(type, '$a', { a: text })).toEqual(expected(result));
-  });
+  ])
+    expect.soft(await outcome(workspace, type, '$a', { a: text }), `${type} from ${text}`).toEqual(expected(result));
 });
 
-describe('so does a computed value', () => {
-  test.each([
+test('so does a computed value', async () => {
+  const workspace = await Workspace.open();
+  for (const [type, value, fields, result] of [
     ['INT', 'INT($a) / 2', { a: 3 }, /"1.5" is not an exact whole number/],
     ['INT', '$a / 2', { a: 4 }, 2],
     ['INT', '$a / 100', { a: 101 }, /"1.01" is not an exact whole number/],
@@ -137,9 +138,8 @@ describe('so does a computed value', () => {
     ['TIMESTAMP_NS', 'NANOS_TO_TIMESTAMP($a)', '{"a":1700000000123456789}', '2023-11-14 22:13:20.123456789'],
     ['TIMESTAMP', 'MILLIS_TO_TIMESTAMP($a)', { a: -1 }, '1969-12-31 23:59:59.999'],
     ['VARCHAR', "METADATA('pipeline_name') || e'\\t''; DROP TABLE t; --'", {}, "p\t'; DROP TABLE t; --"],
-  ])('%s from %s on %j', async (type, value, fields, result) => {
-    expect(await outcome(type, value, fields)).toEqual(expected(result));
-  });
+  ])
+    expect.soft(await outcome(workspace, type, value, fields), `${type} from ${value}`).toEqual(expected(result));
 });
 
 describe('WHERE', () => {

@@ -8,7 +8,7 @@ export async function staged(files = {}, format = 'TYPE = CSV') {
   await workspace.sql(`CREATE STAGE s URL = 'fs://in/' FILE_FORMAT = (${format})`);
   return Object.assign(workspace, {
     /** A statement's rows, each as an array. */
-    rows: async (text, manner) => (await workspace.sql(text, manner)).map(Object.values),
+    rows: async (text) => (await workspace.sql(text)).map(Object.values),
   });
 }
 

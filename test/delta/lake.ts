@@ -6,23 +6,15 @@ import { afterAll } from 'vitest';
 import { delta } from '../../connectors/delta/definition.ts';
 import { Warehouse } from '../../connectors/duckdb/warehouse.ts';
 import { Folder } from '../support/folder.ts';
+import { horizonAt, RECORD } from '../support/horizons.ts';
 import { logFile, replay, rowsOf } from './replay.ts';
 
 export const dataDirectory = mkdtempSync(join(tmpdir(), 'penstock-test-'));
 const engine = await Warehouse.open(dataDirectory);
 afterAll(() => engine.close().then(() => rmSync(dataDirectory, { recursive: true })));
 
-export const RECORD = { id: 'id', fingerprint: 'source', epoch: 1, tables: {} };
 export const field = (name, type, more) => ({ name, type, nullable: true, metadata: {}, ...more });
 export const schemaOf = (...fields) => JSON.stringify({ type: 'struct', fields });
-export const horizonAt = (position) => ({
-  loaded: position,
-  filtered: 0,
-  rejected: 0,
-  epoch: 1,
-  name: 'name',
-  place: { position, line: 1 },
-});
 
 /** A destination on a scratch folder, used through its contract, with a table `t`. */
 export class Lake extends Folder {

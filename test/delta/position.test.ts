@@ -3,7 +3,8 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { horizonIn, horizonsOf, stacked } from '../../connectors/delta/position/position.ts';
-import { field, horizonAt, Lake, RECORD, schemaOf } from './lake.ts';
+import { horizonAt, RECORD } from '../support/horizons.ts';
+import { field, Lake, schemaOf } from './lake.ts';
 import { linesOf, logFile, replay } from './replay.ts';
 
 const failsAs = (promise, kind, words = '') =>

@@ -1,4 +1,3 @@
-import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { rmSync } from 'node:fs';
 import { createServer, request } from 'node:http';
@@ -13,16 +12,6 @@ import { keysOf, mirror, optionsFor, removeKeys } from './mirror.ts';
 import { held, replay } from './replay.ts';
 
 const ENTRY = /_delta_log\/\d{20}\.json/;
-
-async function restartGateway({ daemons, env, endpoint }) {
-  const gateway = daemons.pop();
-  gateway.kill('SIGKILL');
-  await once(gateway, 'exit');
-  // With a cache, it would wait 30 s to tell the dead gateway of a new bucket.
-  const args = [...gateway.spawnargs.slice(1), '--rgw-cache-enabled=false'];
-  daemons.push(spawn(gateway.spawnfile, args, { env, stdio: 'ignore' }));
-  await expect.poll(() => fetch(endpoint).then(({ status }) => status), { timeout: 30_000, interval: 100 }).toBe(200);
-}
 
 /** An endpoint that passes requests on. `meddle` may change one, or give `drop` to lose its answer or a status to refuse it. */
 async function relay(endpoint, meddle) {
@@ -56,7 +45,8 @@ withS3('Delta on S3', (s3) => {
       isCommit: (bytes) => bytes.includes('{"add":'),
       makeTable: () => query(folder.root, `${connection(port)}; CREATE TABLE lake.t (${COLUMNS})`),
       read: () => mirror(server, bucket, folder).then(() => held(folder.path('a lake/t'))),
-      restart: () => restartGateway(server),
+      // With a cache, it would wait 30 s to tell the dead gateway of a new bucket.
+      restart: () => server.restart('--rgw-cache-enabled=false'),
       backUp: async () => {
         saved = await keysOf(server, bucket);
       },

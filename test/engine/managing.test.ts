@@ -1,10 +1,8 @@
 import { copyFileSync, rmSync } from 'node:fs';
-import { fileURLToPath } from 'node:url';
 import { describe, expect, test } from 'vitest';
-import { penstock } from '../support/command.ts';
+import { killedAt } from '../support/crash.ts';
 import { Workspace } from '../support/workspace.ts';
 
-const KILL_AT = fileURLToPath(new URL('../support/kill-at.cjs', import.meta.url));
 const define = (name = 'p', verb = 'CREATE', select = '$1') =>
   `${verb} PIPELINE ${name} SOURCE FILESYSTEM PREFIX 'in' EXTRACT FORMAT csv INTO t SELECT ${select};`;
 const TABLE = 'CREATE TABLE t (v INT);';
@@ -18,11 +16,8 @@ async function loaded(verb = 'CREATE') {
 }
 
 /** Runs a statement in a process that is killed at a step of it. */
-function killedAt(workspace, step, statement) {
-  return workspace.reopen(async () => {
-    const options = { cwd: workspace.root, env: { KILL_AT: `${step}:1` }, nodeArgs: ['--require', KILL_AT] };
-    expect(await penstock(['sql', '--data', 'data', '-e', statement], options)).toMatchObject({ signal: 'SIGKILL' });
-  });
+function runKilled(workspace, step, statement) {
+  return workspace.reopen(() => killedAt(step, 1, ['sql', '--data', 'data', '-e', statement], workspace.root));
 }
 
 describe('RENAME', () => {
@@ -80,8 +75,8 @@ test('DROP FILE loads one file again, even a changed one, and its rows stay', as
 
 test.each(['intended', 'repositioned'])('a restart completes a change that was killed when %s', async (step) => {
   const workspace = await loaded();
-  await killedAt(workspace, step, 'ALTER PIPELINE p RENAME TO q');
-  await killedAt(workspace, step, "ALTER PIPELINE q DROP FILE 'in/a.csv'");
+  await runKilled(workspace, step, 'ALTER PIPELINE p RENAME TO q');
+  await runKilled(workspace, step, "ALTER PIPELINE q DROP FILE 'in/a.csv'");
   await workspace.run('START PIPELINE q ERROR LIMIT -1');
   await workspace.reopen(() => rmSync(workspace.path('data/state'), { recursive: true }));
   await workspace.run(`${define('q')} START PIPELINE q`);
@@ -91,7 +86,7 @@ test.each(['intended', 'repositioned'])('a restart completes a change that was k
 test('a restart completes DROP DATABASE', async () => {
   const workspace = await Workspace.open();
   await workspace.sql(`CREATE DATABASE d; USE d; ${TABLE} ${define()}`);
-  await killedAt(workspace, 'intended', 'DROP DATABASE d');
+  await runKilled(workspace, 'intended', 'DROP DATABASE d');
   expect([await workspace.column('SHOW DATABASES'), await workspace.sql('SHOW PIPELINES')]).toEqual([
     ['sys', 'warehouse'],
     [],

@@ -1,18 +1,17 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { fileURLToPath } from 'node:url';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { DuckDbWriter } from '../../connectors/duckdb/writer.ts';
 import { Broker } from '../../connectors/kafka/protocol/broker.ts';
 import { metadata } from '../../connectors/kafka/protocol/requests.ts';
 import { penstock, query } from '../support/command.ts';
+import { killedAt } from '../support/crash.ts';
 import { Folder } from '../support/folder.ts';
 import { definition, numbered, pipelineOn } from '../support/kafka.ts';
 import { batchOf } from '../support/kafka-batches.ts';
 import { FakeKafka } from '../support/kafka-fake.ts';
 
-const KILL_AT = fileURLToPath(new URL('../support/kill-at.cjs', import.meta.url));
 const upTo = (count) => [...Array(count).keys()];
 
 async function setUp(manner, partitions = 1, options = '') {
@@ -173,10 +172,7 @@ test.each(['intended', 'repositioned'])(
     kafka.produce(topic, numbered(0, 3));
     folder.write('load.sql', `${definition(kafka, `TOPIC '${topic}'`)} START PIPELINE p`);
     await run();
-    const killing = { cwd: folder.root, env: { KILL_AT: `${step}:1` }, nodeArgs: ['--require', KILL_AT] };
-    expect(await penstock(['sql', '-e', `ALTER PIPELINE p SET OFFSETS '{"0": 1}'`], killing)).toMatchObject({
-      signal: 'SIGKILL',
-    });
+    await killedAt(step, 1, ['sql', '-e', `ALTER PIPELINE p SET OFFSETS '{"0": 1}'`], folder.root);
     kafka.stop(0);
     expect(
       await query(

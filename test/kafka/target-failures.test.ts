@@ -1,19 +1,11 @@
 import { expect, test } from 'vitest';
 import { kafkaDestination } from '../../connectors/kafka/destination-definition.ts';
+import { horizonAt, RECORD } from '../support/horizons.ts';
 import { hasRealBroker, sharedServer } from '../support/kafka.ts';
 import { FakeKafka } from '../support/kafka-fake.ts';
 import { connectedTo, ownTopics, valuesOf } from '../support/kafka-target.ts';
 
 const server = sharedServer();
-const RECORD = { id: 'one', fingerprint: 'f', epoch: 1, tables: {} };
-const horizonAt = (position) => ({
-  epoch: 1,
-  name: 's',
-  place: { position, line: 1 },
-  loaded: position,
-  filtered: 0,
-  rejected: 0,
-});
 const moving = (from, to) => ({
   rows: [],
   rejected: [],

@@ -39,7 +39,8 @@ test("the README's commands and code run", async () => {
   await expect.poll(async () => (await penstock(others[0], { cwd })).code).toBe(0);
   for (const args of others.slice(1)) expect(await penstock(args, { cwd })).toMatchObject({ code: 0 });
   const code = codeIn('README.md', 'ts');
-  if (code) expect(await runScript(code)).toMatchObject({ code: 0, stderr: '' });
+  expect(code).toContain('penstock');
+  expect(await runScript(code)).toMatchObject({ code: 0, stderr: '' });
 });
 
 test('embedding leaves the process as it was, and lets it end', async () => {

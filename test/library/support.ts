@@ -14,12 +14,9 @@ export async function openScratch(folder = new Folder()) {
     folder,
     column: async (query) => (await db.sql(query)).map((row) => Object.values(row)[0]),
     /** Runs a new pipeline until it is idle. Gives its counts, and its rejected records' numbers and reasons. */
-    async load(outputs, options) {
+    async load(outputs) {
       const name = `p${++made}`;
-      const { loaded, filtered, rejected } = await (await db.pipeline(name, outputs)).run({
-        untilIdle: true,
-        ...options,
-      });
+      const { loaded, filtered, rejected } = await (await db.pipeline(name, outputs)).run({ untilIdle: true });
       const query =
         'SELECT record_number::INT AS n, error_message FROM sys.pipeline_errors WHERE pipeline_name = $1 ORDER BY 1';
       const errors = rejected > 0 ? await db.sql(query, [name]) : [];

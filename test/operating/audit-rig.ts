@@ -40,8 +40,8 @@ export class Rig extends Folder {
     return results.at(-1);
   }
 
-  async audit(pipeline = 'p') {
-    const { results, error } = await this.attempt(`AUDIT PIPELINE ${pipeline}`);
+  async audit() {
+    const { results, error } = await this.attempt('AUDIT PIPELINE p');
     return { accounts: results[0], checks: results[1], error };
   }
 

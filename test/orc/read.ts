@@ -26,11 +26,11 @@ export async function* partsOf(bytes, paths) {
   }
 }
 
-/** Each row as an object, or as the reason that it is rejected. `spell` may change a value, given its type. */
-export async function rowsOf(bytes, paths, spell = (value) => value) {
+/** Each row as an object, or as the reason that it is rejected. */
+export async function rowsOf(bytes, paths) {
   const rows = [];
   for await (const { records, columns } of partsOf(bytes, paths)) {
-    const values = columns.map(({ type }, index) => valuesOf(type, records.fields[index].values, records.count, spell));
+    const values = columns.map(({ type }, index) => valuesOf(type, records.fields[index].values, records.count));
     for (let row = 0; row < records.count; row++) {
       const members = columns.map(({ name }, index) => [name, values[index][row]]);
       rows.push(records.verdicts[row] ? records.rejections.get(row).message : Object.fromEntries(members));
@@ -42,23 +42,23 @@ export async function rowsOf(bytes, paths, spell = (value) => value) {
 const utf8 = new TextDecoder('utf-8', { fatal: true, ignoreBOM: true });
 
 /** Reads a vector, and throws if it breaks a rule of the layout. */
-function valuesOf(type, vector, count, spell) {
-  const read = readerOf(type, vector, count, spell);
+function valuesOf(type, vector, count) {
+  const read = readerOf(type, vector, count);
   return Array.from({ length: count }, (_, row) => {
     const value = read(row);
-    return vector.nulls?.[row] ? null : spell(value, type);
+    return vector.nulls?.[row] ? null : value;
   });
 }
 
-function readerOf(type, { data: bytes, heap, children }, count, spell) {
+function readerOf(type, { data: bytes, heap, children }, count) {
   const data = bufferOf(bytes);
   if (type.kind === 'struct') {
-    const members = type.fields.map((field, index) => valuesOf(field.type, children[index], count, spell));
+    const members = type.fields.map((field, index) => valuesOf(field.type, children[index], count));
     return (row) => Object.fromEntries(type.fields.map(({ name }, index) => [name, members[index][row]]));
   }
   if (type.kind === 'list' || type.kind === 'map') {
     const entry = { kind: 'struct', fields: ['key', 'value'].map((name) => ({ name, type: type[name] })) };
-    const elements = valuesOf(type.element ?? entry, children[0], data.readInt32LE(count * 4), spell);
+    const elements = valuesOf(type.element ?? entry, children[0], data.readInt32LE(count * 4));
     return (row) => elements.slice(data.readInt32LE(row * 4), data.readInt32LE(row * 4 + 4));
   }
   const width = widthOf(type);

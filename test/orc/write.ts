@@ -2,7 +2,7 @@ import { brotliCompressSync, deflateRawSync } from 'node:zlib';
 import { PbfWriter } from 'pbf';
 
 // Shares nothing with the reader: the numbers are those of the specification.
-export const Kind = {
+const Kind = {
   boolean: 0,
   tinyint: 1,
   smallint: 2,
@@ -27,7 +27,7 @@ const STREAMS = { present: 0, data: 1, length: 2, dictionary: 3, secondary: 5 };
 const CODECS = { none: [0], zlib: [1, deflateRawSync], brotli: [6, brotliCompressSync] };
 
 /**
- * A file of `int`, `bigint` and `string` columns, whose values may be null.
+ * A file of integer, date, string or binary columns, whose values may be null.
  * `writeOrc({ id: 'bigint', note: 'string' }, [{ id: 1, note: null }], { stripeRows: 1000, codec: 'zlib' })`
  */
 export function writeOrc(types, rows, { stripeRows = 10_000, ...options } = {}) {
@@ -189,6 +189,6 @@ function literals(values, encode) {
 
 export const bytes = (values) => literals(values, (value) => value);
 export const unsigned = (values) => literals(values, (value) => varint(BigInt.asUintN(64, BigInt(value))));
-export const signed = (values) => unsigned(values.map(zigzag));
+const signed = (values) => unsigned(values.map(zigzag));
 export const bits = (flags) =>
   bytes(slices(flags, 8).map((eight) => eight.reduce((byte, flag, index) => byte | (flag << (7 - index)), 0)));

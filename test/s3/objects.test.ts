@@ -2,10 +2,10 @@ import { randomBytes } from 'node:crypto';
 import { gzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
 import { s3 as definition } from '../../connectors/s3/definition.ts';
-import { s3Options } from '../../connectors/s3/options.ts';
 import { writeOrc } from '../orc/write.ts';
 import { withS3 } from '../support/s3.ts';
 import { S3Proxy } from '../support/s3-proxy.ts';
+import { withDefaults } from '../support/scan.ts';
 
 const ROWS = 4000;
 
@@ -54,8 +54,7 @@ withS3('S3', (s3) => {
       name.toLowerCase(),
       value,
     ]);
-    const defaults = Object.entries(s3Options.properties).map(([name, schema]) => [name, schema.default]);
-    const options = { ...Object.fromEntries([...defaults, ...stated]), prefix: 'in', name_prefix: 'a' };
+    const options = withDefaults(definition, { ...Object.fromEntries(stated), prefix: 'in', name_prefix: 'a' });
     const { root, list, remove } = (await definition.create(options)).files;
     const names = (files) => files.map(({ name }) => name.slice(root.length));
     const files = await list('');

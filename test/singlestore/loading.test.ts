@@ -100,7 +100,7 @@ test('a default that its column cannot take rejects only the record that needs i
 
 test('Avro takes the same mapping', async () => {
   const { loadData } = await openRig();
-  const file = await writeAvro(recordOf({ id: 'long', note: ['null', 'string'] }), [{ id: 1, note: null }]);
+  const file = writeAvro(recordOf({ id: 'long', note: ['null', 'string'] }), [{ id: 1, note: null }]);
   const clauses = "FORMAT AVRO (@id <- id, b <- note DEFAULT 'x', c <- other DEFAULT 'y') SET a = @id + 1";
   expect(await loadData(`${PAIR}, c VARCHAR`, clauses, file)).toEqual(loaded([2, null, 'y']));
 });

@@ -5,7 +5,7 @@ import { Workspace } from '../support/workspace.ts';
 const pipeline = (rest, head = "SOURCE FILESYSTEM PREFIX 'in' EXTRACT FORMAT csv") =>
   `CREATE PIPELINE p\n${head}\n${rest}`;
 
-test.each([
+const MISTAKES = [
   [
     pipeline('INTO t SELECT $1 AS id', "SOURCE FILESYSTEM PREFX 'in' EXTRACT FORMAT csv"),
     'line 2, column 19: FILESYSTEM has no option PREFX. Did you mean PREFIX?',
@@ -61,11 +61,15 @@ test.each([
   ['START PIPELINE nope', 'line 1, column 16: There is no pipeline nope.'],
   ["SELECT 1;\nSELECT 'é',\n  nope FROM t", 'line 3, column 3: Referenced column "nope" not found'],
   ["SELECT 1;\nSELECT 'open", "line 2, column 8: This ' is never closed."],
-])('%s', async (text, message) => {
+];
+
+test('each mistake is named, and creates no pipeline', async () => {
   const workspace = await Workspace.open();
   await workspace.sql('CREATE TABLE t (id INT NOT NULL, day DATE)');
-  await expect(workspace.sql(text)).rejects.toThrow(message);
-  expect(await workspace.sql('SHOW PIPELINES')).toEqual([]);
+  for (const [text, message] of MISTAKES) {
+    await expect(workspace.sql(text), text).rejects.toThrow(message);
+    expect(await workspace.sql('SHOW PIPELINES'), text).toEqual([]);
+  }
 });
 
 test('JSON that starts with a comment is named as such, whatever ends its lines', () => {

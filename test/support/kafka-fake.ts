@@ -39,7 +39,10 @@ export class FakeKafka extends EventEmitter {
   #sockets = new Set();
   #lastProducer = 0;
 
-  /** `manner` may have `tls` (a server's options), `sasl` (`{ username, password }`) and `fetchVersion`. */
+  /**
+   * `manner` may have `tls` (a server's options), `sasl` (`{ username, password, lifetimeMs }`), `fetchVersion`,
+   * and `fetchBytes`, which limits each answer to a fetch.
+   */
   static async open({ brokers = 1, ...manner } = {}) {
     const kafka = Object.assign(new FakeKafka(), { manner }).setMaxListeners(0);
     for (let node = 0; node < brokers; node++) await kafka.start(node);

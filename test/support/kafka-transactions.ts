@@ -61,11 +61,7 @@ export const PRODUCER_HANDLERS = {
     const producer = kafka.producers.get(name) ?? { id: 1000 + kafka.producers.size, epoch: -1, added: new Map() };
     end(kafka, producer, false);
     kafka.producers.set(name, Object.assign(producer, { epoch: producer.epoch + 1, sequences: new Map() }));
-    out
-      .int32(0)
-      .int16(kafka.errors.InitProducerId ?? 0)
-      .int64(producer.id)
-      .int16(producer.epoch);
+    out.int32(0).int16(0).int64(producer.id).int16(producer.epoch);
   },
 
   AddPartitionsToTxn({ kafka }, input, out) {
@@ -106,11 +102,7 @@ export const PRODUCER_HANDLERS = {
     const topics = input.array(() => [input.int8(), input.string(), input.array(() => input.string())]);
     out.int32(0).array(topics, ([type, topic, keys]) => {
       const config = { ...DEFAULT_CONFIG, ...kafka.topics.get(topic).config };
-      out
-        .int16(kafka.errors.DescribeConfigs ?? 0)
-        .string('')
-        .int8(type)
-        .string(topic);
+      out.int16(0).string('').int8(type).string(topic);
       out.array(keys, (key) => out.string(key).string(config[key]).int16(0).int8(0).array([]));
     });
   },

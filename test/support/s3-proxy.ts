@@ -9,7 +9,8 @@ export class S3Proxy {
   sockets = new Set();
   /**
    * Called with each request, before it is passed on. It may give `cutAfter` or `stallAfter` a number
-   * of the body's bytes, `drop` for request headers to leave out, or a `status` and `body` to answer with.
+   * of the body's bytes, `drop` for request headers to leave out, or a `status`, `answerHeaders` and `body`
+   * to answer with.
    */
   intercept = () => {};
   #server = createServer((request, response) => this.#relay(request, response));

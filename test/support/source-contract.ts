@@ -9,8 +9,9 @@ import { Workspace } from './workspace.ts';
  * What every source must do. `open(folder)` makes an empty source with room for streams 0 to 2, and
  * gives `{ source, send }`: the text after SOURCE, and `send(stream, texts)`, which adds records to
  * the end of a stream, one for each text, and resolves once they can be read.
+ * `killedIn` lists the formats for the costly kills at random moments. The other cases cover both formats.
  */
-export function sourceContract(open) {
+export function sourceContract(open, killedIn = ['csv', 'json']) {
   async function feeder(folder, format) {
     const { source, send } = await open(folder);
     const lengths = [0, 0, 0];
@@ -65,22 +66,22 @@ export function sourceContract(open) {
       expect(await workspace.run('START PIPELINE p', { untilIdle: true })).toBe(true);
       expect(await problems()).toEqual([]);
     });
+  });
 
-    test('killed at random moments while records arrive, with checkpoints lost and backups restored', async () => {
-      const random = randomFrom(format.length);
-      const { rig, feed } = await rigFor(format);
-      for (const stream of [0, 1, 2]) await feed(stream, 10);
-      // The first deaths fall in the making of the data directory.
-      for (const milliseconds of [120, 170, 220, 270]) await rig.killAfter(milliseconds, () => {});
-      await rig.finish();
-      rig.backUp();
-      for (let round = 0; round < 8; round++) {
-        await rig.killAfter(250 + random() * 900, () => feed(Math.floor(random() * 3), Math.ceil(random() * 200)));
-        await rig.check(true);
-        [() => rig.loseCheckpoints(), () => rig.backUp(), () => {}, () => rig.restore()][round % 4]();
-      }
-      await rig.finish();
-    });
+  test.each(killedIn)('%s: killed at random moments, with checkpoints lost and backups restored', async (format) => {
+    const random = randomFrom(format.length);
+    const { rig, feed } = await rigFor(format);
+    for (const stream of [0, 1, 2]) await feed(stream, 10);
+    // The first deaths fall in the making of the data directory.
+    for (const milliseconds of [120, 170, 220, 270]) await rig.killAfter(milliseconds, () => {});
+    await rig.finish();
+    rig.backUp();
+    for (let round = 0; round < 8; round++) {
+      await rig.killAfter(250 + random() * 900, () => feed(Math.floor(random() * 3), Math.ceil(random() * 200)));
+      await rig.check(true);
+      [() => rig.loseCheckpoints(), () => rig.backUp(), () => {}, () => rig.restore()][round % 4]();
+    }
+    await rig.finish();
   });
 
   test.each([

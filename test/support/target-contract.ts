@@ -23,8 +23,12 @@ const PATIENTLY = { timeout: 30_000, interval: 100 };
  */
 export function targetContract(open) {
   async function rigFor({ skip }, ...hooks) {
-    const rig = await TargetRig.open(open);
-    if (hooks.some((hook) => !rig.target[hook])) skip();
+    // The skip comes before the table is made, which can take a run of the command.
+    const rig = await TargetRig.open(async (folder) => {
+      const target = await open(folder);
+      if (hooks.some((hook) => !target[hook])) skip();
+      return target;
+    });
     rig.feed(0, 1100);
     return rig;
   }

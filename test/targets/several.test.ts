@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { COLUMNS, FORMATS, readWarehouse, violations } from '../support/checker.ts';
+import { COLUMNS, FORMATS, HELD_IN_POSTGRES, readWarehouse, violations } from '../support/checker.ts';
 import { killedAt } from '../support/crash.ts';
 import { numbered } from '../support/kafka.ts';
 import { FakeKafka } from '../support/kafka-fake.ts';
@@ -8,11 +8,6 @@ import { withPostgres } from '../support/postgres.ts';
 import { TargetRig } from '../support/target-contract-rig.ts';
 import { TcpProxy } from '../support/tcp-proxy.ts';
 import { Workspace } from '../support/workspace.ts';
-
-const COUNTS = ['loaded', 'filtered', 'rejected'].map((name) => `coalesce(sum(${name}), 0) AS ${name}`);
-const HELD = `SELECT coalesce((SELECT json_agg(t ORDER BY stream, n) FROM t), '[]') AS rows,
-  ARRAY(SELECT convert_from(raw, 'UTF8') FROM _penstock.rejects ORDER BY position) AS rejects,
-  (SELECT to_json(counts) FROM (SELECT ${COUNTS} FROM _penstock.horizons) AS counts) AS counts`;
 
 withPostgres('a pipeline with several targets', (pg) => {
   /** Table `t` in the warehouse and in PostgreSQL, the second behind a proxy that can be stalled. */
@@ -38,8 +33,8 @@ withPostgres('a pipeline with several targets', (pg) => {
       table: 'pg.t',
       select: `${FORMATS.csv.select} INTO t SELECT ${FORMATS.csv.select}`,
       connection: () => `CREATE TABLE t (${COLUMNS}); CREATE CONNECTION pg TYPE = 'postgres' URL = '${database.url}'`,
-      makeTable: () => database.sql(`CREATE TABLE t (${COLUMNS})`),
-      read: async () => (await database.sql(HELD))[0],
+      makeTable: () => database.sql(`CREATE TABLE t (${COLUMNS}, arrival bigint GENERATED ALWAYS AS IDENTITY)`),
+      read: async () => (await database.sql(HELD_IN_POSTGRES))[0],
     }));
     for (const [step, times] of [
       ['committed', 1],
