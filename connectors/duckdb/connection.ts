@@ -11,11 +11,11 @@ import {
 import type { ColumnType } from '../../src/core/column-type.ts';
 import { PenstockError } from '../../src/core/errors.ts';
 import type { Json } from '../../src/core/json.ts';
-import type { CacheTrimmer } from './cache-trimmer.ts';
 import { toFailure } from './failures.ts';
 import { typeToBind, unrounded } from './parameters.ts';
 import { rowBatches } from './row-batches.ts';
-import type { Leave, Turnstile } from './turnstile.ts';
+import type { Traffic } from './traffic.ts';
+import type { Leave } from './turnstile.ts';
 import { toColumnType } from './types.ts';
 import { toJson } from './values.ts';
 
@@ -51,22 +51,20 @@ function rethrow(error: unknown): never {
 export class Connection {
   readonly raw: DuckDBConnection;
   private readonly prepared = new Map<string, DuckDBPreparedStatement>();
-  private readonly turnstile: Turnstile;
-  private readonly cacheTrimmer: CacheTrimmer;
+  private readonly traffic: Traffic;
   /** Ends the turn of its last streamed query, whose rows may never be asked for. */
   private leaveStream: Leave | undefined;
   /** No query will be running when its transaction commits. */
   commitsUnseen = false;
 
-  constructor(raw: DuckDBConnection, turnstile: Turnstile, cacheTrimmer: CacheTrimmer) {
+  constructor(raw: DuckDBConnection, traffic: Traffic) {
     this.raw = raw;
-    this.turnstile = turnstile;
-    this.cacheTrimmer = cacheTrimmer;
+    this.traffic = traffic;
   }
 
   /** Every statement is run through this. */
   execute<Result>(statement: () => Promise<Result>): Promise<Result> {
-    return this.cacheTrimmer.admit(this, statement).catch(rethrow);
+    return this.traffic.cacheTrimmer.admit(this, statement).catch(rethrow);
   }
 
   /** Gives the number of rows changed. A statement with parameters is prepared once. */
@@ -91,7 +89,7 @@ export class Connection {
   }
 
   async describe(query: string): Promise<ColumnType[]> {
-    const statement = await this.raw.prepare(query).catch(rethrow);
+    const statement = await this.execute(() => this.raw.prepare(query));
     const types = Array.from({ length: statement.columnCount }, (_, index) =>
       toColumnType(statement.columnType(index)),
     );
@@ -101,7 +99,7 @@ export class Connection {
 
   /** Binds one statement, and does not run it. A parameter that may have any type is given as text. */
   async shapeOf(sql: string): Promise<Shape> {
-    const statement = await this.raw.prepare(sql).catch(rethrow);
+    const statement = await this.execute(() => this.raw.prepare(sql));
     const isKnown = (id: DuckDBTypeId): boolean => id !== DuckDBTypeId.INVALID && id !== DuckDBTypeId.ANY;
     try {
       const parameters = Array.from({ length: statement.parameterCount }, (_, index) =>
@@ -121,7 +119,7 @@ export class Connection {
   async query(sql: string, parameters?: Parameters, streams = false): Promise<QueryResult> {
     const values = parameters && (await unrounded(parameters, async () => (await this.shapeOf(sql)).parameters));
     const types = values?.map(typeToBind) as DuckDBType[];
-    const leave = await this.turnstile.enterQuery();
+    const leave = await this.traffic.queries.enter();
     const result = await this.execute(() => this.raw[streams ? 'stream' : 'run'](sql, values, types)).catch(
       (error: unknown) => {
         leave();
@@ -129,6 +127,7 @@ export class Connection {
       },
     );
     const hasRows = result.returnType === ResultReturnType.QUERY_RESULT;
+    if (hasRows && this.traffic.isShared) this.traffic.cacheTrimmer.spare();
     if (hasRows && streams) this.leaveStream = leave;
     else leave();
     async function* read(): AsyncGenerator<Json[][]> {
@@ -172,7 +171,8 @@ export class Connection {
 
   /** A transaction that loads tables. Unless a query is running, its inserts use all threads, and queries wait for its end. */
   async load(work: () => Promise<void>): Promise<void> {
-    const leave = this.turnstile.hasQueries ? undefined : await this.turnstile.enterCommit();
+    const { queries, parallelCommits } = this.traffic;
+    const leave = queries.isBusy ? undefined : await parallelCommits.enter();
     this.commitsUnseen = leave !== undefined;
     try {
       await this.transaction(work);
@@ -183,9 +183,8 @@ export class Connection {
   }
 
   /** Work that reads users' tables, and makes no `query`. */
-  async read<Result>(work: () => Promise<Result>): Promise<Result> {
-    const leave = await this.turnstile.enterQuery();
-    return work().finally(leave);
+  read<Result>(work: () => Promise<Result>): Promise<Result> {
+    return this.traffic.queries.during(work);
   }
 
   close(): void {

@@ -68,7 +68,7 @@ export class CopyTransaction {
     const { connection, target } = this;
     return this.inside(async () => {
       await new CopyLedger(connection, target.table.database).record(target.mark, record);
-      const leave = connection.commitsUnseen ? await this.warehouse.turnstile.enterCommit() : undefined;
+      const leave = connection.commitsUnseen ? await this.warehouse.traffic.parallelCommits.enter() : undefined;
       await connection.run('COMMIT').finally(leave);
     });
   }
@@ -100,7 +100,7 @@ export class CopyTransaction {
     const { table, mark } = this.target;
     const adapter = this.warehouse.staging.adapterFor(connection);
     // Queries cannot wait for a whole COPY, so its COMMIT waits for them, where they are sure to end.
-    connection.commitsUnseen = !this.warehouse.turnstile.isShared;
+    connection.commitsUnseen = !this.warehouse.traffic.isShared;
     await connection.run('BEGIN');
     const now = await findTable(connection, table);
     const shapeOf = ({ columns }: Table): string => JSON.stringify(columns.map(({ name, type }) => [name, type]));

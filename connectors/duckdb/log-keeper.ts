@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { quoteName } from '../../src/core/sql-text.ts';
 import type { Connection } from './connection.ts';
+import { type Side, turnstile } from './turnstile.ts';
 
 const LOOK_MS = 2000;
 /** A short query that began before the last commit is waited for. */
@@ -17,33 +18,27 @@ const OVERDUE = `SELECT database_name FROM pragma_database_size()
  * one, and the log and the memory behind it then grow without end. So commits pause for a log that is overdue.
  */
 export class LogKeeper {
-  private readonly underWay = new Set<Promise<void>>();
-  private pause: Promise<void> | undefined;
+  private readonly commits: Side;
+  private readonly checkpoints: Side;
   private nextLook = Date.now() + LOOK_MS;
+
+  constructor() {
+    [this.commits, this.checkpoints] = turnstile();
+  }
 
   /** Runs a commit, whose connection it may use first. */
   async admit(connection: Connection, commit: () => Promise<void>): Promise<void> {
     if (Date.now() >= this.nextLook) await this.look(connection);
-    while (this.pause) await this.pause;
-    const committing = commit();
-    this.underWay.add(committing);
-    await committing.finally(() => this.underWay.delete(committing));
+    await this.commits.during(commit);
   }
 
   /** A failure that matters shows again in the commit. */
   private async look(connection: Connection): Promise<void> {
     this.nextLook = Number.POSITIVE_INFINITY;
-    const overdue = (await connection.rows<[string]>(OVERDUE).catch(() => [])).flat();
-    if (overdue.length === 0) this.nextLook = Date.now() + LOOK_MS;
-    else this.pause = this.empty(connection, overdue);
-  }
-
-  private async empty(connection: Connection, databases: readonly string[]): Promise<void> {
-    await Promise.allSettled(this.underWay);
     let isEmptied = true;
-    for (const database of databases) isEmptied = (await checkpoint(connection, database)) && isEmptied;
+    for (const [database] of await connection.rows<[string]>(OVERDUE).catch(() => []))
+      isEmptied = (await this.checkpoints.during(() => checkpoint(connection, database))) && isEmptied;
     this.nextLook = Date.now() + (isEmptied ? LOOK_MS : BACK_OFF_MS);
-    this.pause = undefined;
   }
 }
 

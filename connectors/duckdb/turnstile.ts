@@ -1,37 +1,40 @@
 export type Leave = () => void;
 
-/**
- * Keeps queries and the commits of parallel inserts apart. DuckDB attaches such an insert's row groups before it marks
- * them as new, so a scan that starts at that instant sees some of them. Each side waits for those of the other that came first.
- */
-export class Turnstile {
-  /** Queries may run for as long as their clients like, so nothing should wait for them. */
-  isShared = false;
-  private readonly queries = new Set<Promise<void>>();
-  private readonly commits = new Set<Promise<void>>();
+/** One of two kinds of work that must not overlap. Many of one kind run together. */
+export class Side {
+  private readonly own: Set<Promise<void>>;
+  private readonly others: ReadonlySet<Promise<void>>;
 
-  get hasQueries(): boolean {
-    return this.queries.size > 0;
+  constructor(own: Set<Promise<void>>, others: ReadonlySet<Promise<void>>) {
+    this.own = own;
+    this.others = others;
   }
 
-  enterQuery(): Promise<Leave> {
-    return enter(this.queries, this.commits);
+  get isBusy(): boolean {
+    return this.own.size > 0;
   }
 
-  enterCommit(): Promise<Leave> {
-    return enter(this.commits, this.queries);
+  /** Waits for the other side's work that came first. */
+  async enter(): Promise<Leave> {
+    let end: Leave;
+    const ended = new Promise<void>((resolve) => {
+      end = resolve;
+    });
+    this.own.add(ended);
+    await Promise.all(this.others);
+    return () => {
+      this.own.delete(ended);
+      end();
+    };
+  }
+
+  async during<Result>(work: () => Promise<Result>): Promise<Result> {
+    const leave = await this.enter();
+    return work().finally(leave);
   }
 }
 
-async function enter(own: Set<Promise<void>>, others: ReadonlySet<Promise<void>>): Promise<Leave> {
-  let end: Leave;
-  const ended = new Promise<void>((resolve) => {
-    end = resolve;
-  });
-  own.add(ended);
-  await Promise.all(others);
-  return () => {
-    own.delete(ended);
-    end();
-  };
+export function turnstile(): [Side, Side] {
+  const [first, second] = [new Set<Promise<void>>(), new Set<Promise<void>>()];
+  return [new Side(first, second), new Side(second, first)];
 }

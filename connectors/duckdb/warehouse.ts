@@ -4,16 +4,14 @@ import type { ColumnType } from '../../src/core/column-type.ts';
 import type { Json } from '../../src/core/json.ts';
 import type { SqlEngine, Staged } from '../../src/core/sql-engine.ts';
 import { quoteName } from '../../src/core/sql-text.ts';
-import { CacheTrimmer } from './cache-trimmer.ts';
 import { Connection } from './connection.ts';
 import { Databases, removeIfUnfinished } from './databases.ts';
 import { toFailure } from './failures.ts';
 import { Functions } from './functions.ts';
-import { LogKeeper } from './log-keeper.ts';
 import { DATABASE, DEFAULT_SCHEMA, ensureSchema } from './schema.ts';
 import { SchemaChanges } from './schema-changes.ts';
 import { Staging } from './staging.ts';
-import { Turnstile } from './turnstile.ts';
+import { Traffic } from './traffic.ts';
 
 const SETTINGS = { autoinstall_known_extensions: 'false', autoload_known_extensions: 'false' };
 const IDLE_CONNECTIONS = 4;
@@ -21,9 +19,7 @@ const IDLE_CONNECTIONS = 4;
 /** The embedded DuckDB database, which is also the engine that transforms run on. */
 export class Warehouse implements SqlEngine {
   readonly changes = new SchemaChanges();
-  readonly logKeeper = new LogKeeper();
-  readonly cacheTrimmer: CacheTrimmer;
-  readonly turnstile: Turnstile;
+  readonly traffic: Traffic;
   private readonly instance: DuckDBInstance;
   private readonly own: Connection;
   readonly staging: Staging;
@@ -34,15 +30,8 @@ export class Warehouse implements SqlEngine {
   private readonly idle = new Map<string, Connection[]>();
   private readonly underWay = new Set<Promise<unknown>>();
 
-  private constructor(
-    instance: DuckDBInstance,
-    own: Connection,
-    turnstile: Turnstile,
-    cacheTrimmer: CacheTrimmer,
-    dataDirectory: string,
-  ) {
-    this.turnstile = turnstile;
-    this.cacheTrimmer = cacheTrimmer;
+  private constructor(instance: DuckDBInstance, own: Connection, traffic: Traffic, dataDirectory: string) {
+    this.traffic = traffic;
     this.instance = instance;
     this.databases = new Databases(dataDirectory);
     this.own = own;
@@ -56,15 +45,14 @@ export class Warehouse implements SqlEngine {
     const instance = await DuckDBInstance.create(path, SETTINGS).catch((error: unknown) => {
       throw toFailure(error);
     });
-    const turnstile = new Turnstile();
-    const cacheTrimmer = new CacheTrimmer(turnstile);
-    const own = new Connection(await instance.connect(), turnstile, cacheTrimmer);
+    const traffic = new Traffic();
+    const own = new Connection(await instance.connect(), traffic);
     try {
       await own.run(
         `SET GLOBAL TimeZone = 'UTC'; SET GLOBAL Calendar = 'gregorian'; SET errors_as_json = true; ATTACH ':memory:' AS sys`,
       );
       await ensureSchema(own, DATABASE, path);
-      const warehouse = new Warehouse(instance, own, turnstile, cacheTrimmer, dataDirectory);
+      const warehouse = new Warehouse(instance, own, traffic, dataDirectory);
       await warehouse.databases.attachAll(own);
       return warehouse;
     } catch (error) {
@@ -76,7 +64,7 @@ export class Warehouse implements SqlEngine {
 
   /** For many users at once: threads take turns between queries, so that a long one does not keep them. */
   async share(memoryBytes: number | undefined, threads: number | undefined): Promise<void> {
-    this.turnstile.isShared = true;
+    this.traffic.isShared = true;
     await this.own.run('SET GLOBAL scheduler_process_partial = true');
     if (memoryBytes) await this.own.run(`SET GLOBAL memory_limit = '${memoryBytes}B'`);
     if (threads) await this.own.run(`SET GLOBAL threads = ${threads}`);
@@ -94,7 +82,7 @@ export class Warehouse implements SqlEngine {
 
   /** A connection for the caller to keep, and to close. */
   async connect(): Promise<Connection> {
-    const connection = new Connection(await this.instance.connect(), this.turnstile, this.cacheTrimmer);
+    const connection = new Connection(await this.instance.connect(), this.traffic);
     await connection.run(
       `SET errors_as_json = true; SET SESSION TimeZone = 'UTC'; USE ${quoteName(this.current)}.${DEFAULT_SCHEMA}`,
     );

@@ -59,7 +59,6 @@ export class DuckDbWriter implements ReplayWriter {
     this.own = ownIn(hold.database);
     this.changes = changes;
     this.verifiedAt = verifiedAt;
-    hold.warehouse.cacheTrimmer.writers.add(this);
     // While the first batch is being read. A failure shows again when the statement is run.
     this.prepared = this.prepare().catch(() => {});
     this.pipelineId = hold.pipelineId;
@@ -82,8 +81,9 @@ export class DuckDbWriter implements ReplayWriter {
         ? await stageRejects(this.hold.warehouse, this.pipelineId, kept, blocker !== undefined)
         : undefined;
     const merging = rows.some(({ merge }) => merge) ? await import('./merge.ts') : undefined;
-    // A merge reads the stored rows again.
-    if (!merging) await this.hold.warehouse.cacheTrimmer.trim(connection);
+    const { cacheTrimmer, logKeeper } = this.hold.warehouse.traffic;
+    if (merging) cacheTrimmer.spare();
+    await cacheTrimmer.trim(connection);
     const marking = replayed && (await import('./replays.ts'));
     const removing = removal && (await import('./removal.ts'));
     const before = changes.version;
@@ -105,7 +105,7 @@ export class DuckDbWriter implements ReplayWriter {
         await rejects?.insert(connection, this.hold.database);
       });
     try {
-      const admitted = (): Promise<void> => this.hold.warehouse.logKeeper.admit(connection, transact);
+      const admitted = (): Promise<void> => logKeeper.admit(connection, transact);
       await (merging ? merging.inTurnOn(rows, admitted) : admitted());
     } catch (error) {
       // The first horizon of a stream, inserted by two writers, shows as a key violation at COMMIT.
@@ -129,7 +129,6 @@ export class DuckDbWriter implements ReplayWriter {
   }
 
   close(): void {
-    this.hold.warehouse.cacheTrimmer.writers.delete(this);
     this.hold.warehouse.closeAfter(this.prepared.then(() => this.connection.close()));
   }
 

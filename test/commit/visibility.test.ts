@@ -59,7 +59,7 @@ test('CREATE TABLE … AS waits for a parallel insert too', async () => {
   await warehouse.borrow((writer) =>
     writer.load(async () => {
       copies.push(workspace.sql('CREATE TABLE copy AS FROM t'));
-      await expect.poll(() => warehouse.turnstile.hasQueries).toBe(true);
+      await expect.poll(() => warehouse.traffic.queries.isBusy).toBe(true);
       await writer.insert('INSERT INTO t FROM range(3)');
     }),
   );
