@@ -10,9 +10,21 @@ const KEPT_BYTES = 8 * 1024 * 1024;
 const USAGE = `SELECT sum(memory_usage_bytes) FILTER (tag = 'BASE_TABLE')::BIGINT, sum(memory_usage_bytes)::BIGINT,
   (SELECT sum(used_blocks * block_size)::BIGINT FROM pragma_database_size()), current_setting('memory_limit') FROM duckdb_memory()`;
 
+const DEAD_ENTRIES = 'SELECT sum(dead_nodes)::BIGINT FROM duckdb_eviction_queues()';
+const MOST_DEAD_ENTRIES = 4096;
+/** Beside more than this, dead entries hardly count, and the cache is costly to fill again. */
+const SMALL_CACHE_BYTES = 128 * 1024 * 1024;
+
+interface Usage {
+  /** The bytes of stored blocks in the cache, of all that is in it, and of the databases. */
+  readonly cached: number;
+  readonly used: number;
+  readonly stored: number;
+}
+
 /**
- * DuckDB keeps every block that it writes in its cache, so a long load would grow to `memory_limit`. Only lowering that
- * limit evicts them, which would starve other work. So it is done for an instant, in which no other statement runs.
+ * Only lowering `memory_limit` makes DuckDB evict from its cache, which would starve other work.
+ * So it is done for an instant, in which no other statement runs.
  */
 export class CacheTrimmer {
   private readonly queries: Side;
@@ -39,24 +51,48 @@ export class CacheTrimmer {
     this.nextLook = Date.now() + WANTED_MS;
   }
 
-  /** For a writer between its commits. */
+  /** DuckDB caches every block that it writes, so a long load would grow to the limit. For a writer between its commits. */
   async trim(connection: Connection): Promise<void> {
-    if (Date.now() < this.nextLook || this.queries.isBusy || this.statements.isBusy || this.trimming) return;
+    if (Date.now() < this.nextLook || !this.isIdle) return;
     this.nextLook = Date.now() + LOOK_MS;
-    this.trimming = connection;
-    // DuckDB keeps its limit where it cannot evict that much.
-    await this.trims.during(() => this.evict(connection)).catch(() => {});
-    this.trimming = undefined;
+    await this.lower(connection, ({ cached, used, stored }) => {
+      this.trimmedAt = Math.min(this.trimmedAt, stored);
+      if (Math.min(cached, stored - this.trimmedAt) < MOST_WRITTEN_BYTES) return undefined;
+      this.trimmedAt = stored;
+      return used - cached + KEPT_BYTES;
+    });
   }
 
-  private async evict(connection: Connection): Promise<void> {
-    const [[cached, used, stored, limit]] = await connection.rows<[number, number, number, string]>(USAGE);
-    this.trimmedAt = Math.min(this.trimmedAt, stored);
-    if (Math.min(cached, stored - this.trimmedAt) < MOST_WRITTEN_BYTES) return;
-    this.trimmedAt = stored;
-    // The limit is shown cut to one decimal place, and would otherwise fall each time.
-    const restore = `SET memory_limit = '${limit.replace(/(?<=\.\d) /, '01 ')}'`;
-    // The first shows that the last will work.
-    await connection.run(`${restore}; SET memory_limit = '${used - cached + KEPT_BYTES}B'; ${restore}`);
+  /**
+   * Each buffer of a join or an aggregate leaves an entry in an eviction queue, and DuckDB keeps the last 32,768 in each
+   * of eight. Strewn through the heap, they hold over 100 MB. A limit that cannot be met makes it empty the queues.
+   */
+  async sweep(connection: Connection): Promise<void> {
+    const [[dead]] = await connection.rows<[number]>(DEAD_ENTRIES);
+    if (dead > MOST_DEAD_ENTRIES && this.isIdle)
+      await this.lower(connection, ({ used }) => (used < SMALL_CACHE_BYTES ? 0 : undefined));
+  }
+
+  private get isIdle(): boolean {
+    return !this.queries.isBusy && !this.statements.isBusy && !this.trims.isBusy;
+  }
+
+  private async lower(connection: Connection, limitFor: (usage: Usage) => number | undefined): Promise<void> {
+    this.trimming = connection;
+    const leave = await this.trims.enter();
+    try {
+      const [[cached, used, stored, shown]] = await connection.rows<[number, number, number, string]>(USAGE);
+      const limit = limitFor({ cached, used, stored });
+      if (limit === undefined) return;
+      // The limit is shown cut to one decimal place, and would otherwise fall each time.
+      const restore = `SET memory_limit = '${shown.replace(/(?<=\.\d) /, '01 ')}'`;
+      // The first shows that the last will work. A limit that DuckDB refuses is still shown as its setting.
+      await connection.run(`${restore}; SET memory_limit = '${limit}B'`).finally(() => connection.run(restore));
+    } catch {
+      // It has evicted what it could. A failure that matters shows again in the next statement.
+    } finally {
+      this.trimming = undefined;
+      leave();
+    }
   }
 }

@@ -15,6 +15,7 @@ import { Traffic } from './traffic.ts';
 
 const SETTINGS = { autoinstall_known_extensions: 'false', autoload_known_extensions: 'false' };
 const IDLE_CONNECTIONS = 4;
+const SWEEP_MS = 5000;
 
 /** The embedded DuckDB database, which is also the engine that transforms run on. */
 export class Warehouse implements SqlEngine {
@@ -29,11 +30,18 @@ export class Warehouse implements SqlEngine {
   private readonly database: string = DATABASE;
   private readonly idle = new Map<string, Connection[]>();
   private readonly underWay = new Set<Promise<unknown>>();
+  private readonly sweeping = setInterval(() => this.sweep().catch(() => {}), SWEEP_MS).unref();
 
-  private constructor(instance: DuckDBInstance, own: Connection, traffic: Traffic, dataDirectory: string) {
+  private constructor(
+    instance: DuckDBInstance,
+    own: Connection,
+    traffic: Traffic,
+    databases: Databases,
+    dataDirectory: string,
+  ) {
     this.traffic = traffic;
     this.instance = instance;
-    this.databases = new Databases(dataDirectory);
+    this.databases = databases;
     this.own = own;
     this.staging = new Staging(own, dataDirectory);
     this.functions = new Functions(() => this.connect());
@@ -52,9 +60,9 @@ export class Warehouse implements SqlEngine {
         `SET GLOBAL TimeZone = 'UTC'; SET GLOBAL Calendar = 'gregorian'; SET errors_as_json = true; ATTACH ':memory:' AS sys`,
       );
       await ensureSchema(own, DATABASE, path);
-      const warehouse = new Warehouse(instance, own, traffic, dataDirectory);
-      await warehouse.databases.attachAll(own);
-      return warehouse;
+      const databases = new Databases(dataDirectory);
+      await databases.attachAll(own);
+      return new Warehouse(instance, own, traffic, databases, dataDirectory);
     } catch (error) {
       own.close();
       instance.closeSync();
@@ -139,7 +147,12 @@ export class Warehouse implements SqlEngine {
     return this.staging.stage(...parts);
   }
 
+  sweep(): Promise<void> {
+    return this.borrow((connection) => this.traffic.cacheTrimmer.sweep(connection));
+  }
+
   async close(): Promise<void> {
+    clearInterval(this.sweeping);
     await Promise.all([...this.underWay, this.staging.idle]);
     for (const connection of [...this.idle.values(), this.own].flat()) connection.close();
     this.instance.closeSync();

@@ -27,3 +27,28 @@ test.each([
     expect(await connection.rows(STATE)).toEqual([[expect.toSatisfy(isRight), limit]]);
   });
 });
+
+test('a sweep drops what ended queries left in the eviction queues, and keeps the limit and uncommitted rows', async () => {
+  const warehouse = await Warehouse.open(new Folder().root);
+  const other = await warehouse.connect();
+  onTestFinished(() => {
+    other.close();
+    return warehouse.close();
+  });
+  const state = async () =>
+    (
+      await warehouse.query(
+        `SELECT sum(dead_nodes)::INT, current_setting('memory_limit') FROM duckdb_eviction_queues()`,
+      )
+    )[0];
+  await other.run(
+    `CREATE TABLE t AS SELECT range AS n, 'text ' || hash(range) AS s FROM range(3000); BEGIN; INSERT INTO t FROM t`,
+  );
+  const [, limit] = await state();
+  while ((await state())[0] < 5000)
+    await warehouse.query('SELECT count(*) FROM (SELECT s FROM t JOIN t AS u USING (s) GROUP BY s)');
+  await warehouse.sweep();
+  expect(await state()).toEqual([expect.toSatisfy((dead) => dead < 100), limit]);
+  await other.run('COMMIT');
+  expect(await warehouse.query('SELECT count(*), count(DISTINCT s) FROM t')).toEqual([[6000, 3000]]);
+});
