@@ -31,6 +31,7 @@ export const LOWER_CASE_BIT = 0x20;
 /** For testing the four bytes of a word at once. */
 export const EACH_BYTE = 0x01010101;
 export const HIGH_BITS = -0x7f7f7f80;
+export const LOW_BITS = 0x7f7f7f7f;
 export const QUOTES = 0x22222222;
 export const BACKSLASHES = 0x5c5c5c5c;
 export const SPACES = 0x20202020;

@@ -10,7 +10,6 @@ export interface BoundStep {
 }
 
 export type Reader = (input: Input, at: number, row: number) => number;
-type Part = (input: Input, bytes: Buffer, view: DataView, at: number, row: number) => number;
 type Bindings = Record<string, unknown>;
 
 /** The JIT inlines only so much into one function, so each gets a few steps. */
@@ -19,7 +18,7 @@ const STEPS_PER_PART = 3;
 const MOST_PARTS = 8;
 
 const partOf = (body: string): string =>
-  `(input, bytes, view, at, row) => { let end = 0, word = 0;\n${body}\nreturn at; }`;
+  `(input, bytes, view, at, row, own) => { let end = 0, word = 0;\n${body}\nreturn at; }`;
 
 /**
  * Compiles a reader from steps, which can use each of `bindings` by name. It gives `at` after the last step, or the
@@ -35,8 +34,13 @@ export function generate(
   return steps.length > MOST_PARTS * stepsPerPart ? looped(steps, bindings) : unrolled(steps, bindings, stepsPerPart);
 }
 
-function evaluate<Result>(source: string, bindings: Bindings): Result {
-  return new Function('bindings', `const { ${Object.keys(bindings)} } = bindings;\n${source}`)(bindings);
+function readerOf(parts: readonly string[], body: string, bindings: Bindings): Reader {
+  const source = [
+    `const { ${Object.keys(bindings)} } = bindings;`,
+    ...parts.map((part, index) => `const part${index} = ${part};`),
+    `return function readRecord(input, at, row) { const { bytes, view } = input;\n${body}\nreturn at; };`,
+  ];
+  return new Function('bindings', source.join('\n'))(bindings);
 }
 
 function unrolled(steps: readonly BoundStep[], shared: Bindings, stepsPerPart: number): Reader {
@@ -52,31 +56,27 @@ function unrolled(steps: readonly BoundStep[], shared: Bindings, stepsPerPart: n
   const parts = Array.from({ length: Math.ceil(steps.length / stepsPerPart) }, (_, index) =>
     partOf(blocks.slice(index * stepsPerPart, (index + 1) * stepsPerPart).join('\n')),
   );
-  const source = [
-    ...parts.map((part, index) => `const part${index} = ${part};`),
-    'return function readRecord(input, at, row) {',
-    'const { bytes, view } = input;',
-    ...parts.map((_, index) => `at = part${index}(input, bytes, view, at, row); if (at < 0) return at;`),
-    'return at; };',
-  ];
-  return evaluate(source.join('\n'), bindings);
+  const calls = parts.map((_, index) => `at = part${index}(input, bytes, view, at, row); if (at < 0) return at;`);
+  return readerOf(parts, calls.join('\n'), bindings);
 }
 
-/** Steps with the same text, and values of the same classes, are closures of one function, which is compiled once. */
+/**
+ * Steps with the same text, and values of the same classes, share one function, which is compiled once.
+ * A switch picks it, since a call that has several callees goes the long way round.
+ */
 function looped(steps: readonly BoundStep[], bindings: Bindings): Reader {
-  const makers = new Map<string, number>();
-  const chosen = steps.map(({ lines, values }) => {
+  const parts = new Map<string, number>();
+  const chosen = Int32Array.from(steps, ({ lines, values }) => {
     const classes = Object.values(values).map((value) => value.constructor.name);
-    const maker = `/* ${classes} */ ({ ${Object.keys(values)} }) => ${partOf(lines.join('\n'))}`;
-    makers.set(maker, makers.get(maker) ?? makers.size);
-    return makers.get(maker) as number;
+    const part = `/* ${classes} */ ${partOf([`const { ${Object.keys(values)} } = own;`, ...lines].join('\n'))}`;
+    parts.set(part, parts.get(part) ?? parts.size);
+    return parts.get(part) as number;
   });
-  const made = evaluate<((values: BoundStep['values']) => Part)[]>(`return [${[...makers.keys()]}];`, bindings);
-  const parts = steps.map(({ values }, index) => made[chosen[index]](values));
-  return (input, start, row) => {
-    const { bytes, view } = input;
-    let at = start;
-    for (let index = 0; index < parts.length && at >= 0; index++) at = parts[index](input, bytes, view, at, row);
-    return at;
-  };
+  const cases = [...parts.values()].map(
+    (index) => `case ${index}: at = part${index}(input, bytes, view, at, row, owns[step]); break;`,
+  );
+  const body = `for (let step = 0; step < ${steps.length} && at >= 0; step++) switch (chosen[step]) { ${cases.join('\n')} }`;
+  // Objects made by spreading may each have a class of their own in V8, which makes them slow to read.
+  const owns = steps.map(({ values }) => Object.fromEntries(Object.entries(values)));
+  return readerOf([...parts.keys()], body, { ...bindings, chosen, owns });
 }

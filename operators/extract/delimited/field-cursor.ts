@@ -1,4 +1,12 @@
-import { CARRIAGE_RETURN, EACH_BYTE, LINE_FEED, SPACE } from '../columns/bytes.ts';
+import {
+  CARRIAGE_RETURN,
+  EACH_BYTE,
+  HIGH_BITS,
+  LINE_END_LIMITS,
+  LINE_FEED,
+  LOW_BITS,
+  SPACE,
+} from '../columns/bytes.ts';
 import { Input } from '../columns/input.ts';
 import { candidateEnd } from './candidate-end.ts';
 import type { DelimitedOptions } from './options.ts';
@@ -110,6 +118,34 @@ export class FieldCursor {
   next(from: number): number {
     const start = this.skipSpaces(from);
     return this.input.bytes[start] === this.quote ? this.nextQuoted(start + 1) : this.nextBare(start);
+  }
+
+  /**
+   * Passes up to `most` fields and their delimiters, and gives how many. The next field is at `start`. It counts a
+   * one-byte delimiter four bytes at a time, and stops short of any quote, escape or line end.
+   */
+  passPlain(from: number, most: number): number {
+    const { bytes, view } = this.input;
+    const { delimiterWord, escapeWord } = this;
+    const quoteWord = Math.imul(Math.max(this.quote, 0), EACH_BYTE);
+    let passed = 0;
+    let at = from;
+    for (; ; at += 4) {
+      const word = view.getInt32(at, true);
+      const others = word ^ delimiterWord;
+      const quotes = word ^ quoteWord;
+      const escapes = word ^ escapeWord;
+      // Unlike the usual test, this one borrows from no other byte, so its flags can be counted.
+      const delimiters = ~(((others & LOW_BITS) + LOW_BITS) | others) & HIGH_BITS;
+      const stops =
+        ((quotes - EACH_BYTE) & ~quotes) | ((escapes - EACH_BYTE) & ~escapes) | ((word - LINE_END_LIMITS) & ~word);
+      const count = passed + (Math.imul(delimiters >>> 7, EACH_BYTE) >>> 24);
+      if ((stops & ~delimiters & HIGH_BITS) !== 0 || count > most) break;
+      passed = count;
+    }
+    while (at > from && bytes[at - 1] !== this.delimiter[0]) at--;
+    this.start = at;
+    return passed;
   }
 
   /** The text of the field that `next` found. */

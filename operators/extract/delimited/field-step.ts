@@ -46,6 +46,19 @@ export function fieldStep(
   return { lines: linesOf(context, destinations, isLast), values: { position, ...(column && { column }), ...bases } };
 }
 
+/** Passes the fields from `first` to `last`, which nothing selects, and which are not a record's last. */
+export function passingStep(context: StepContext, first: number, last: number): BoundStep {
+  const lines = [
+    'for (let position = first; position <= last; position++) {',
+    context.isPlain
+      ? `if (position < last && bytes[at] !== ${context.cursor.quote}) { position += cursor.passPlain(at, last - position); at = cursor.start; }`
+      : '',
+    ...linesOf(context, [], false),
+    '}',
+  ];
+  return { lines, values: { first, last } };
+}
+
 function linesOf(context: StepContext, destinations: readonly Destination[], isLast: boolean): Step {
   const { cursor, isPlain, emptyIsNull } = context;
   const [first] = destinations as (Destination | undefined)[];

@@ -2,13 +2,13 @@ import type { Field } from '../../../src/core/field.ts';
 import { plural } from '../../../src/core/names.ts';
 import { BACKSLASHES, CARRIAGE_RETURN, LINE_FEED, QUOTE } from '../columns/bytes.ts';
 import type { Column } from '../columns/column.ts';
-import { generate } from '../columns/generate.ts';
+import { type BoundStep, generate } from '../columns/generate.ts';
 import type { Input } from '../columns/input.ts';
 import { PresenceColumn } from '../columns/presence-column.ts';
 import { candidateEnd, readShortText } from './candidate-end.ts';
 import { Destination } from './destination.ts';
 import { COMMENT, type FieldCursor } from './field-cursor.ts';
-import { fieldStep, type Presence, presenceStep } from './field-step.ts';
+import { fieldStep, type Presence, passingStep, presenceStep } from './field-step.ts';
 import { ABSENT, fieldsNeeded, type Layout, positionsOf, takesBytes, WHOLE_RECORD } from './layout.ts';
 import type { DelimitedOptions } from './options.ts';
 import { Rescue } from './rescue.ts';
@@ -16,8 +16,6 @@ import { Rescue } from './rescue.ts';
 /** Delimiters that no fast reader can take for part of a value. */
 const PLAIN_DELIMITERS = /^[,;|\t]$/;
 
-/** Fields past the last selected one get steps of their own up to here, and a loop beyond. */
-const UNROLLED_FIELDS = 128;
 /** What the steps give for a record that ends early. The cursor's codes are above it. */
 const SHORT = -3;
 
@@ -171,16 +169,23 @@ export class RecordReader {
     const { escape_char, empty_field_as_missing: emptyIsMissing } = this.options;
     const hasPlainQuotes = cursor.quote === QUOTE && (!escape_char || cursor.escapeWord !== 0);
     const context = { cursor, isPlain, hasPlainQuotes, emptyIsNull, emptyIsMissing, bindings };
-    const count = Math.max(
-      1,
-      this.destinations.length,
-      Math.min(this.width ?? 0, UNROLLED_FIELDS),
-      fieldsNeeded(presences.map(({ position }) => position)),
-    );
-    const steps = Array.from({ length: count }, (_, position) => {
-      const { lines, values } = fieldStep(context, this.destinations[position] ?? [], position, position === count - 1);
-      return { lines: [...presenceStep(context, presences, position), ...lines], values };
-    });
+    const used = Math.max(1, this.destinations.length, fieldsNeeded(presences.map(({ position }) => position)));
+    const count = Math.max(used, this.width ?? 0);
+    const isPassed = (position: number): boolean =>
+      position < count - 1 &&
+      !this.destinations[position]?.length &&
+      presences.every((each) => each.position !== position);
+    const steps: BoundStep[] = [];
+    for (let position = 0; position < count; position++) {
+      const first = position;
+      if (position >= used) position = Math.max(position, count - 2);
+      while (isPassed(position) && isPassed(position + 1)) position++;
+      const { lines, values } =
+        position > first
+          ? passingStep(context, first, position)
+          : fieldStep(context, this.destinations[position] ?? [], position, position === count - 1);
+      steps.push({ lines: [...presenceStep(context, presences, position), ...lines], values });
+    }
     const readFields = generate(steps, bindings);
     const isComplete =
       isPlain && this.absent.length + this.wholeRecord.length + this.rescues.length === 0 && count >= (this.width ?? 0);

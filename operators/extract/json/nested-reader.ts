@@ -13,7 +13,7 @@ import {
 } from '../columns/nested-vectors.ts';
 import type { Output } from '../columns/output.ts';
 import { UNREAD } from '../columns/states.ts';
-import { type Leaf, Selection } from './selection.ts';
+import { type KeyMeaning, type Leaf, Selection } from './selection.ts';
 import type { Syntax } from './syntax.ts';
 import { writeUnescaped } from './unescape.ts';
 
@@ -91,9 +91,8 @@ export class NestedReader {
       visit++;
       let at = syntax.open(start, 0);
       while (at >= 0 && bytes[at] !== CLOSE_BRACE) {
-        const keyEnd = syntax.skipKey(at);
-        const valueAt = syntax.skipColon(keyEnd);
-        const { exact, similar } = node.meaningOf(syntax, at, keyEnd);
+        const { exact, similar, length } = node.keyAt(syntax, at) as KeyMeaning;
+        const valueAt = syntax.skipColon(at + length);
         const child = exact ?? (similar.length > 0 ? similar[0] : undefined);
         if (child?.exactVisit === visit || similar.length > (exact ? 0 : 1)) return UNREAD;
         if (child) child.exactVisit = visit;

@@ -119,7 +119,7 @@ export class JsonScanner extends TextScanner<State> {
     table.setState(state);
 
     while (at < length) {
-      if (at === start && this.readShape) {
+      if (at === start && this.readShape && this.misses < MISSES_BEFORE_LEARNING) {
         const { count } = table;
         start = at = this.scanShapedLines(at, line, this.readShape);
         line += table.count - count;

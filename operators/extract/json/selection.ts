@@ -4,6 +4,7 @@ import { MOST_UNSELECTED } from '../../../src/core/format.ts';
 import { foldName } from '../../../src/core/names.ts';
 import type { Column } from '../columns/column.ts';
 import { PresenceColumn } from '../columns/presence-column.ts';
+import { TypedColumn } from '../columns/typed-column.ts';
 import type { Syntax } from './syntax.ts';
 
 export interface Leaf {
@@ -11,6 +12,13 @@ export interface Leaf {
   readonly field: Field;
   /** For a nested type: the part of the path that is left at this node. */
   readonly projection?: { readonly path: Path; readonly type: ColumnType };
+}
+
+/** With what each value needs to know of its field. Fields have so many shapes that reading one is slow. */
+export interface TextLeaf extends Leaf {
+  readonly isJson: boolean;
+  readonly isTyped: boolean;
+  readonly decimalComma: boolean;
 }
 
 /** A column for the members of a record that some steps do not select. */
@@ -22,7 +30,7 @@ export interface Rescue {
 /** What a key in the data means to a node. */
 export interface KeyMeaning {
   readonly key: string;
-  /** Its bytes after the opening quote, as words, and how many bytes those are. */
+  /** Its bytes with their quotes, as words, and how many bytes those are. */
   readonly words: Int32Array;
   readonly length: number;
   /** Another key with the same hash. */
@@ -43,10 +51,17 @@ function wordOf(view: DataView, at: number, end: number): number {
   return end - at >= 4 ? word : word & ((1 << ((end - at) * 8)) - 1);
 }
 
+/** It reads no further than the first difference, which the zeros after the input are. */
+function isAt({ words, length }: KeyMeaning, view: DataView, start: number): boolean {
+  for (let index = 0; index < words.length; index++)
+    if (words[index] !== wordOf(view, start + index * 4, start + length)) return false;
+  return true;
+}
+
 /** A node of the tree of selected paths. */
 export class Selection {
   readonly name: string;
-  readonly leaves: Leaf[] = [];
+  readonly leaves: TextLeaf[] = [];
   /** The columns that say whether a record has this node. */
   readonly presences: PresenceColumn[] = [];
   /** Only the root has any. */
@@ -62,6 +77,7 @@ export class Selection {
   similarKey: KeyMeaning | undefined;
   similarAt = 0;
   private meanings: (KeyMeaning | undefined)[] = [];
+  private guesses: (KeyMeaning | undefined)[] = [];
   private remembered = 0;
   private readonly unselected = new Set<string>();
 
@@ -87,29 +103,41 @@ export class Selection {
     for (let index = 0; index < columns.length; index++) columns[index].setNull(row);
   }
 
-  /** Keys repeat from record to record, so each is decoded once and then known by its hash. */
-  meaningOf(syntax: Syntax, quoteAt: number, end: number): KeyMeaning {
+  /**
+   * The key that starts at `quoteAt`, unless it is broken. Keys repeat from record to record, so each is decoded
+   * once. The last one with the same first bytes is tried first, which finds the key's end too.
+   */
+  keyAt(syntax: Syntax, quoteAt: number): KeyMeaning | undefined {
     const { view } = syntax.input;
-    const start = quoteAt + 1;
+    const head = Math.imul(view.getInt32(quoteAt + 1, true), GOLDEN_RATIO) >>> (32 - HASH_BITS);
+    const guess = this.remembered > 0 ? this.guesses[head] : undefined;
+    if (guess !== undefined && isAt(guess, view, quoteAt)) return guess;
+    const end = syntax.skipKey(quoteAt);
+    if (end < 0) return undefined;
+    const meaning = this.meaningOf(syntax, quoteAt, end);
+    if (meaning.words.length > 0) this.guesses[head] = meaning;
+    return meaning;
+  }
+
+  private meaningOf(syntax: Syntax, quoteAt: number, end: number): KeyMeaning {
+    const { view } = syntax.input;
     let hash = 0;
-    for (let at = start; at < end; at += 4) hash = Math.imul(hash ^ wordOf(view, at, end), GOLDEN_RATIO);
+    for (let at = quoteAt; at < end; at += 4) hash = Math.imul(hash ^ wordOf(view, at, end), GOLDEN_RATIO);
     const bucket = hash >>> (32 - HASH_BITS);
-    for (let known = this.remembered > 0 ? this.meanings[bucket] : undefined; known; known = known.next) {
-      if (known.length !== end - start) continue;
-      const { words } = known;
-      let index = 0;
-      while (index < words.length && words[index] === wordOf(view, start + index * 4, end)) index++;
-      if (index === words.length) return known;
-    }
-    return this.learn(syntax, start, end, bucket);
+    for (let known = this.remembered > 0 ? this.meanings[bucket] : undefined; known; known = known.next)
+      if (isAt(known, view, quoteAt)) return known;
+    return this.learn(syntax, quoteAt, end, bucket);
   }
 
   private learn(syntax: Syntax, start: number, end: number, bucket: number): KeyMeaning {
-    const key = syntax.decode(start - 1, end);
+    const key = syntax.decode(start, end);
     const folded = foldName(key);
     const length = end - start;
     const isKept = length <= LONGEST_REMEMBERED_KEY;
-    if (this.remembered % REMEMBERED_KEYS === 0) this.meanings = new Array(2 ** HASH_BITS).fill(undefined);
+    if (this.remembered % REMEMBERED_KEYS === 0) {
+      this.meanings = new Array(2 ** HASH_BITS).fill(undefined);
+      this.guesses = [...this.meanings];
+    }
     const words = new Int32Array(isKept ? Math.ceil(length / 4) : 0);
     const meaning = {
       key,
@@ -144,7 +172,14 @@ export class Selection {
     if (step === undefined || step.kind === 'each') {
       if (column instanceof PresenceColumn) this.presences.push(column);
       else
-        this.leaves.push({ column, field, projection: isNested(field.type) ? { path, type: field.type } : undefined });
+        this.leaves.push({
+          column,
+          field,
+          isJson: field.type.kind === 'json',
+          isTyped: column instanceof TypedColumn,
+          decimalComma: field.decimalComma === true,
+          projection: isNested(field.type) ? { path, type: field.type } : undefined,
+        });
     } else if (step.kind === 'index') {
       const child = this.indexed.get(step.index) ?? new Selection('');
       this.indexed.set(step.index, child);

@@ -1,11 +1,10 @@
 import { isNumeric } from '../../../src/core/column-type.ts';
 import { leftBy } from '../../../src/core/field.ts';
-import { LINE_FEED, LOWER_N, OPEN_BRACE, QUOTE } from '../columns/bytes.ts';
+import { LINE_FEED, LOWER_F, LOWER_N, OPEN_BRACE, QUOTE } from '../columns/bytes.ts';
 import { type BoundStep, generate, type Reader } from '../columns/generate.ts';
-import { TypedColumn } from '../columns/typed-column.ts';
 import { type Child, findMember, membersOf } from './children.ts';
-import type { Leaf, Selection } from './selection.ts';
-import { plainTextEnd, type Syntax } from './syntax.ts';
+import type { Selection, TextLeaf } from './selection.ts';
+import { FALSE_TAIL, NULL_WORD, plainTextEnd, type Syntax, TRUE_WORD } from './syntax.ts';
 import type { ValueReader } from './value-reader.ts';
 
 /**
@@ -27,7 +26,6 @@ const MOST_MEMBERS = 1000;
 const STEPS_PER_PART = 6;
 /** The fast readers take 007 and -007, and JSON does not. These masks find a zero with a digit after it. */
 const NO_LEADING_ZERO = '(word & 0xf0ff) !== 0x3030 && (word & 0xf0ffff) !== 0x30302d';
-const NULL_WORD = Buffer.from('null').readInt32LE();
 
 /** The shape of the readable object at `start`. */
 export function shapeOf(syntax: Syntax, values: ValueReader, root: Selection, start: number): Shape | undefined {
@@ -80,13 +78,13 @@ export function shapeOf(syntax: Syntax, values: ValueReader, root: Selection, st
   /** The quick way for a value like the example's, or for null, and the general way for any other. */
   const readValue = (node: Selection, { start, end }: Child, depth: number): void => {
     const general = `at = values.read(node, at, ${depth}, row);`;
-    const [leaf] = node.leaves as (Leaf | undefined)[];
+    const [leaf] = node.leaves as (TextLeaf | undefined)[];
     if (
       !leaf ||
       node.columns.length - node.presences.length > 1 ||
       leaf.projection ||
-      leaf.field.decimalComma ||
-      leaf.field.type.kind === 'json'
+      leaf.decimalComma ||
+      leaf.isJson
     ) {
       lines.push(general);
       return;
@@ -95,15 +93,19 @@ export function shapeOf(syntax: Syntax, values: ValueReader, root: Selection, st
     const isNumber = isNumeric(leaf.field.type);
     const isString =
       bytes[start] === QUOTE || (bytes[start] === LOWER_N && !isNumber && leaf.field.type.kind !== 'boolean');
-    if (leaf.column instanceof TypedColumn && isString) {
+    if (leaf.isTyped && isString) {
       lines.push(
         `end = bytes[at] === ${QUOTE} ? column.read(bytes, at + 1, row) : -1;`,
         `if (end >= 0 && bytes[end] === ${QUOTE}) at = end + 1;`,
       );
-    } else if (leaf.column instanceof TypedColumn && isNumber) {
+    } else if (leaf.isTyped && isNumber) {
       // The byte that follows in the example shows that the reader has taken the whole number.
       const isWhole = `end >= 0 && bytes[end] === ${bytes[end]} && ${NO_LEADING_ZERO}`;
       lines.push(`word = view.getInt32(at, true); end = column.read(bytes, at, row);`, `if (${isWhole}) at = end;`);
+    } else if (leaf.isTyped && leaf.field.type.kind === 'boolean') {
+      // The column alone would take any letter case.
+      const isLiteral = `word === ${TRUE_WORD} || (bytes[at] === ${LOWER_F} && view.getInt32(at + 1, true) === ${FALSE_TAIL})`;
+      lines.push('word = view.getInt32(at, true);', `if (${isLiteral}) at = column.read(bytes, at, row);`);
     } else if (isString) {
       lines.push(
         `end = bytes[at] === ${QUOTE} ? plainTextEnd(view, at + 1) : at;`,

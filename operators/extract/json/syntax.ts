@@ -35,6 +35,15 @@ import type { Input } from '../columns/input.ts';
 /** What the methods here give for text that is not JSON. */
 export const BROKEN = -1;
 
+/** Four letters each, as a little-endian number. */
+export const NULL_WORD = 0x6c6c756e;
+export const TRUE_WORD = 0x65757274;
+export const FALSE_TAIL = 0x65736c61;
+
+/** Added to a byte, or taken from it, these set its high bit unless it is a digit. */
+const PAST_NINES = 0x46464646;
+const ZEROS = 0x30303030;
+
 const tableOf = (entryFor: (character: string) => number): Int8Array =>
   Int8Array.from({ length: 256 }, (_, byte) => entryFor(String.fromCharCode(byte)));
 
@@ -97,11 +106,11 @@ export class Syntax {
       case OPEN_BRACKET:
         return this.skipArray(at, depth);
       case LOWER_T:
-        return this.skipWord(at, 'true');
+        return this.input.view.getInt32(at, true) === TRUE_WORD ? at + 4 : this.failWord(at, 'true');
       case LOWER_F:
-        return this.skipWord(at, 'false');
+        return this.input.view.getInt32(at + 1, true) === FALSE_TAIL ? at + 5 : this.failWord(at, 'false');
       case LOWER_N:
-        return this.skipWord(at, 'null');
+        return this.input.view.getInt32(at, true) === NULL_WORD ? at + 4 : this.failWord(at, 'null');
       default:
         return this.skipNumber(at);
     }
@@ -129,8 +138,10 @@ export class Syntax {
 
   /** From the end of a key to its value. */
   skipColon(keyEnd: number): number {
+    const { bytes } = this.input;
+    if (bytes[keyEnd] === COLON && bytes[keyEnd + 1] > SPACE) return keyEnd + 1;
     const at = this.skipBlanks(keyEnd);
-    return this.input.bytes[at] === COLON ? this.skipBlanks(at + 1) : this.fail(at, '":" is expected');
+    return bytes[at] === COLON ? this.skipBlanks(at + 1) : this.fail(at, '":" is expected');
   }
 
   /** From an opening bracket to the first member or element, or to the closing bracket. */
@@ -144,6 +155,7 @@ export class Syntax {
   advance(valueEnd: number, closer: number): number {
     if (valueEnd < 0) return valueEnd;
     const { bytes } = this.input;
+    if (bytes[valueEnd] === COMMA && bytes[valueEnd + 1] === QUOTE) return valueEnd + 1;
     const at = this.skipBlanks(valueEnd);
     if (bytes[at] === closer) return at;
     if (bytes[at] !== COMMA)
@@ -177,12 +189,10 @@ export class Syntax {
     return at < 0 ? at : at + 1;
   }
 
-  private skipWord(at: number, word: string): number {
-    const { bytes } = this.input;
-    for (let index = 1; index < word.length; index++) {
-      if (bytes[at + index] !== word.charCodeAt(index)) return this.fail(at + index, 'a value is expected');
-    }
-    return at + word.length;
+  private failWord(start: number, word: string): number {
+    let at = start;
+    while (this.input.bytes[at] === word.charCodeAt(at - start)) at++;
+    return this.fail(at, 'a value is expected');
   }
 
   private skipNumber(start: number): number {
@@ -195,10 +205,15 @@ export class Syntax {
     return this.skipDigits(bytes[at + 1] === MINUS || bytes[at + 1] === PLUS ? at + 2 : at + 1);
   }
 
+  /** Four bytes at a time, since a loop over a number's digits ends where the processor does not expect it. */
   private skipDigits(start: number): number {
-    const { bytes } = this.input;
-    let at = start;
-    while (isDigit(bytes[at])) at++;
-    return at > start ? at : this.fail(at, 'a digit is expected');
+    const { view } = this.input;
+    for (let at = start; ; at += 4) {
+      const word = view.getInt32(at, true);
+      const others = ((word + PAST_NINES) | (word - ZEROS) | word) & HIGH_BITS;
+      if (others === 0) continue;
+      const end = at + firstFlaggedByte(others);
+      return end > start ? end : this.fail(end, 'a digit is expected');
+    }
   }
 }

@@ -13,13 +13,12 @@ import { Input } from '../columns/input.ts';
 import { NestedColumn } from '../columns/nested-column.ts';
 import { Output } from '../columns/output.ts';
 import { storeObject } from '../columns/store-object.ts';
-import { TypedColumn } from '../columns/typed-column.ts';
 import { findMember, membersOf, Unreadable } from './children.ts';
 import { compact } from './compact.ts';
 import { NestedReader } from './nested-reader.ts';
 import { Projector } from './project.ts';
-import type { Leaf, Selection } from './selection.ts';
-import type { Syntax } from './syntax.ts';
+import type { Selection, TextLeaf } from './selection.ts';
+import { BROKEN, type Syntax } from './syntax.ts';
 import { writeUnescaped } from './unescape.ts';
 
 const ONE = new Input().loadText('1');
@@ -34,7 +33,7 @@ export class ValueReader {
   private readonly decoded = new Input();
   private readonly output = new Output();
   private readonly projector: Projector;
-  private readonly nested = new Map<Leaf, NestedReader>();
+  private readonly nested = new Map<TextLeaf, NestedReader>();
   private visits = 0;
 
   constructor(syntax: Syntax, asStrings = false) {
@@ -78,33 +77,33 @@ export class ValueReader {
     });
   }
 
-  private store(leaf: Leaf, start: number, end: number, hasEscape: boolean, row: number): void {
+  private store(leaf: TextLeaf, start: number, end: number, hasEscape: boolean, row: number): void {
     const { input } = this.syntax;
-    const { column, field, projection } = leaf;
+    const { column, projection } = leaf;
     const first = input.bytes[start];
-    const isString = first === QUOTE && (field.type.kind !== 'json' || this.asStrings);
+    const isString = first === QUOTE && (!leaf.isJson || this.asStrings);
     if (first === LOWER_N) column.setNull(row);
     else if (this.asStrings && !isString && !projection) this.storeAsString(leaf, start, end, row);
-    else if (projection || (isString && hasEscape) || (field.decimalComma && !isString))
+    else if (projection || (isString && hasEscape) || (leaf.decimalComma && !isString))
       this.storeRewritten(leaf, start, end, row);
     else if (!isString) column.store(input, start, end, row);
-    else if (end - start === 2 && column instanceof TypedColumn) column.setNull(row);
+    else if (end - start === 2 && leaf.isTyped) column.setNull(row);
     else column.store(input, start + 1, end - 1, row);
   }
 
-  private storeAsString({ column, field }: Leaf, start: number, end: number, row: number): void {
+  private storeAsString({ column, isJson }: TextLeaf, start: number, end: number, row: number): void {
     const { input } = this.syntax;
     const first = input.bytes[start];
     if (first === LOWER_T || first === LOWER_F) column.store(first === LOWER_T ? ONE : ZERO, 0, 1, row);
-    else if (field.type.kind !== 'json') column.store(input, start, end, row);
+    else if (!isJson) column.store(input, start, end, row);
     else column.store(compact(input, start, end, this.decoded), 0, this.decoded.length, row);
   }
 
-  private storeRewritten(leaf: Leaf, start: number, end: number, row: number): void {
+  private storeRewritten(leaf: TextLeaf, start: number, end: number, row: number): void {
     const { column, field, projection } = leaf;
     const { syntax, output, projector } = this;
     const { input, lines } = syntax;
-    projector.decimalComma = field.decimalComma === true;
+    projector.decimalComma = leaf.decimalComma;
     try {
       if (column instanceof NestedColumn && this.nestedReaderOf(leaf, column).read(start, row)) return;
       output.clear();
@@ -122,7 +121,7 @@ export class ValueReader {
     }
   }
 
-  private nestedReaderOf(leaf: Leaf, column: NestedColumn): NestedReader {
+  private nestedReaderOf(leaf: TextLeaf, column: NestedColumn): NestedReader {
     const { nested } = this;
     if (!nested.has(leaf)) nested.set(leaf, new NestedReader(leaf, column, this.syntax, this.output));
     return nested.get(leaf) as NestedReader;
@@ -135,10 +134,10 @@ export class ValueReader {
     let hasSimilar = false;
     let at = syntax.open(start, depth);
     while (at >= 0 && bytes[at] !== CLOSE_BRACE) {
-      const keyEnd = syntax.skipKey(at);
-      const valueAt = keyEnd < 0 ? keyEnd : syntax.skipColon(keyEnd);
+      const meaning = node.keyAt(syntax, at);
+      if (!meaning) return BROKEN;
+      const valueAt = syntax.skipColon(at + meaning.length);
       if (valueAt < 0) return valueAt;
-      const meaning = node.meaningOf(syntax, at, keyEnd);
       for (let index = 0; index < meaning.similar.length; index++) {
         const child = meaning.similar[index];
         const isContested = child.similarVisit === visit && child.similarKey !== meaning;
