@@ -70,6 +70,11 @@ export class Warehouse implements SqlEngine {
     }
   }
 
+  /** DuckDB binds all its own views when a table is first described, which need not wait for that. */
+  warm(): void {
+    this.query('SELECT count(*) FROM duckdb_columns()').catch(() => {});
+  }
+
   /** For many users at once: threads take turns between queries, so that a long one does not keep them. */
   async share(memoryBytes: number | undefined, threads: number | undefined): Promise<void> {
     this.traffic.isShared = true;

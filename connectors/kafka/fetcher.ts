@@ -7,7 +7,7 @@ import type { Cluster } from './cluster.ts';
 import type { Cursor } from './cursor.ts';
 import { checkContinuity, logsOf } from './positions.ts';
 import { refusal } from './protocol/broker.ts';
-import { type Fetched, fetch } from './protocol/fetch.ts';
+import { type Fetched, fetch, type Wanted } from './protocol/fetch.ts';
 import { addressLabel } from './protocol/requests.ts';
 import { cutParcels } from './records/parcels.ts';
 
@@ -36,6 +36,8 @@ export class Fetcher {
   private readonly parts: FetcherParts;
   /** By name. A broker fills an answer in this order, so a partition that was served goes to the back. */
   private readonly cursors = new Map<string, Cursor>();
+  /** A broker looks into each partition that it is asked for, even once its answer is full. So after such a one, it is asked for fewer. */
+  private breadth = Number.POSITIVE_INFINITY;
   private waitMs = SHORTEST_WAIT_MS;
   private nextFetchAt = 0;
   private isEmitting = false;
@@ -76,9 +78,7 @@ export class Fetcher {
     const { cluster, context, readsCommitted, fetcherCount } = this.parts;
     const pause = this.nextFetchAt - performance.now();
     if (pause > 0) await sleep(pause, undefined, { ref: pause <= LEAST_INTERVAL_MS });
-    const wanted = [...this.cursors.values()].flatMap(({ partition, position, isDone }) =>
-      isDone ? [] : [{ ...partition, position }],
-    );
+    const wanted = this.wanted();
     if (wanted.length === 0) return undefined;
 
     const [{ leader }] = wanted;
@@ -94,6 +94,8 @@ export class Fetcher {
     }
 
     const slices = partitions.flatMap(({ slices }) => slices);
+    const isFull = slices.reduce((sum, { parcel }) => sum + parcel.bytes.length, 0) > bytes / 2;
+    this.breadth = isFull ? partitions.filter(({ slices }) => slices.length > 0).length * 2 : Number.POSITIVE_INFINITY;
     const isAtEnd = [...this.cursors.values()].every(({ isCaughtUp }) => isCaughtUp);
     this.waitMs = slices.length > 0 ? SHORTEST_WAIT_MS : Math.min(this.waitMs * 2, LONGEST_WAIT_MS);
     this.nextFetchAt = Math.max(
@@ -101,6 +103,18 @@ export class Fetcher {
       isAtEnd || slices.length === 0 ? started + LEAST_INTERVAL_MS : 0,
     );
     return slices;
+  }
+
+  /** Only those that are behind count, or the quiet ones at the front would keep them out. */
+  private wanted(): Wanted[] {
+    const wanted: Wanted[] = [];
+    let behind = 0;
+    for (const { partition, position, isDone, isCaughtUp } of this.cursors.values()) {
+      if (isDone) continue;
+      wanted.push({ ...partition, position });
+      if (!isCaughtUp && ++behind >= this.breadth) break;
+    }
+    return wanted;
   }
 
   private take(fetched: Fetched): { cursor: Cursor; error: number; slices: MessageSlice[] } {

@@ -17,6 +17,7 @@ import { bytesEncoder, jsonbEncoder } from './binary/bytes.ts';
 import type { Encoder } from './binary/encoder.ts';
 import { fixedEncoder, uuidEncoder } from './binary/fixed.ts';
 import { numericEncoder } from './binary/numeric.ts';
+import { dateEncoder, timestampEncoder } from './binary/times.ts';
 
 /** A row of `pg_type`. */
 export interface ServerType {
@@ -59,24 +60,21 @@ const MODIFIER_HEADER = 4;
 const MOST_DECIMAL_DIGITS = 38;
 const MOST_NAME_BYTES = 63;
 const WGS_84 = 4326;
-const MICROSECONDS_TO_2000 = 946_684_800_000_000;
 const AS_TEXT: Form = { sql: 'text', oid: 25, encoder: bytesEncoder };
 const AS_BYTES: Form = { sql: 'bytea', oid: 17, encoder: bytesEncoder };
 const AS_NUMERIC: Form = { sql: 'numeric', oid: 1700, encoder: numericEncoder };
 const NUMERAL: ColumnType = { kind: 'text', sql: TEXT.sql, isNumeral: true };
 
-/** Infinity is the largest count, and its negative the smallest. */
-function orInfinite(count: Rewrite, bits: 32 | 64): Rewrite {
-  const [limit, type] = [2n ** BigInt(bits - 1), bits === 32 ? 'INTEGER' : 'BIGINT'];
-  return (value) =>
-    `CASE WHEN isfinite(${value}) THEN CAST(${count(value)} AS ${type}) WHEN ${value} = 'infinity' THEN ${limit - 1n}
-      WHEN ${value} IS NOT NULL THEN CAST('${-limit}' AS ${type}) END`;
-}
-
 /** The server would round a fraction, where every other target cuts it. */
 function microseconds(value: string, digits: number): string {
   const [count, unit] = [`epoch_us(${value})`, 10 ** (6 - digits)];
   return digits < 0 || unit === 1 ? count : `(${count} - (${count} % ${unit} + ${unit}) % ${unit})`;
+}
+
+function cutTo(digits: number): Rewrite | undefined {
+  if (digits < 0 || digits >= 6) return undefined;
+  return (value) =>
+    `CASE WHEN isfinite(${value}) THEN make_timestamp(${microseconds(value, digits)}) ELSE CAST(${value} AS TIMESTAMP) END`;
 }
 
 function numericType(modifier: number): ColumnType {
@@ -135,20 +133,12 @@ function scalarCarrier({ oid, family, sql }: ServerType, modifier: number): Carr
     case 'uuid':
       return own({ kind: 'other', sql: 'UUID' }, uuidEncoder);
     case 'date':
-      return own(
-        DATE,
-        fixedEncoder(4),
-        orInfinite((value) => `${value} - DATE '2000-01-01'`, 32),
-      );
+      return own(DATE, dateEncoder);
     case 'time':
       return own({ kind: 'time', sql: 'TIME' }, fixedEncoder(8), (value) => microseconds(value, modifier));
     case 'timestamp':
     case 'timestamptz':
-      return own(
-        timestampType(6, family === 'timestamptz'),
-        fixedEncoder(8),
-        orInfinite((value) => `${microseconds(value, modifier)} - ${MICROSECONDS_TO_2000}`, 64),
-      );
+      return own(timestampType(6, family === 'timestamptz'), timestampEncoder, cutTo(modifier));
     case 'geometry':
     case 'geography': {
       const srid = (modifier < 0 ? 0 : (modifier >> 8) & 0xfffff) || (family === 'geography' ? WGS_84 : 0);

@@ -1,6 +1,6 @@
 import type { SqlEngine } from '../../src/core/sql-engine.ts';
 
-type Take = Parameters<SqlEngine['readVectors']>[1];
+export type Take = Parameters<SqlEngine['readVectors']>[1];
 
 /** Gives the rows of one query and then of another, which runs while the first one's are taken. */
 export async function readAhead(engine: SqlEngine, head: string, rest: string, take: Take): Promise<void> {

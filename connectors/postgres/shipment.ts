@@ -1,13 +1,20 @@
 import { createHash } from 'node:crypto';
 import { BIGINT } from '../../src/core/column-type.ts';
 import type { Rejection } from '../../src/core/format.ts';
+import {
+  CHUNK_RECORDS,
+  type Extracted,
+  gather,
+  loadingFrom,
+  stretchesOf,
+  type Unchanged,
+} from '../../src/core/gather.ts';
 import { ROW_NUMBER, type SqlEngine } from '../../src/core/sql-engine.ts';
 import { quoteName } from '../../src/core/sql-text.ts';
 import type { TableRows } from '../../src/core/target.ts';
-import type { Vector } from '../../src/core/vector.ts';
 import { COPY_HEADER, COPY_TRAILER, type Encoder, encodeRows } from './binary/encoder.ts';
 import { fixedEncoder } from './binary/fixed.ts';
-import { readAhead } from './read-ahead.ts';
+import { readAhead, type Take } from './read-ahead.ts';
 import type { Session } from './session.ts';
 import type { ServerColumn, ServerTable } from './tables.ts';
 
@@ -15,6 +22,8 @@ const HAS_NUL = 'the text has a NUL character, which PostgreSQL cannot store';
 /** The server idles while a batch's query runs, so a large batch sends a share of its rows first. */
 const LARGE_BATCH_RECORDS = 65_536;
 const HEAD_SHARE = 1 / 5;
+
+type Reading = (take: Take) => Promise<void>;
 
 /** A shipment's rows in a temporary table, which is emptied when the transaction ends. */
 export interface StagedRows {
@@ -32,16 +41,18 @@ export class Shipment {
   private readonly engine: SqlEngine;
   /** For DuckDB, which does not tell names apart by case: the columns are `c0`, `c1` and so on. */
   private readonly rows: string;
+  private readonly unchanged: Unchanged | undefined;
 
   constructor(
     session: Session,
     engine: SqlEngine,
     table: ServerTable,
-    { columns, query }: Pick<TableRows, 'columns' | 'query'>,
+    { columns, query, unchanged }: Pick<TableRows, 'columns' | 'query' | 'unchanged'>,
   ) {
     this.session = session;
     this.engine = engine;
     this.table = table;
+    this.unchanged = unchanged;
     this.columns = columns.map((name) => table.columns.get(name) as ServerColumn);
     this.rows = `(${query}) AS given (${ROW_NUMBER}, ${columns.map((_, index) => `c${index}`)})`;
   }
@@ -55,7 +66,12 @@ export class Shipment {
     const encoders = this.columns.flatMap(({ carrier }) => carrier.encoder ?? []);
     if (encoders.length < this.columns.length || this.table.hasRowSecurity)
       await this.session.write(this.insertion(await this.stage()));
-    else await this.copy(`${this.table.sql} (${this.names})`, this.values(), encoders, records);
+    else
+      await this.copy(
+        `${this.table.sql} (${this.names})`,
+        encoders,
+        this.extracted() ?? this.queried(this.values(), records),
+      );
   }
 
   /** `slot` tells apart the shipments that one transaction has staged at once. */
@@ -70,7 +86,11 @@ export class Shipment {
       `CREATE TEMP TABLE IF NOT EXISTS ${table} (${definition}) ON COMMIT DELETE ROWS; DELETE FROM ${table}`,
     );
     const encoders = [fixedEncoder(8), ...this.columns.map(({ carrier }) => carrier.loose.encoder)];
-    const count = await this.copy(table, [`CAST(${ROW_NUMBER} AS ${BIGINT.sql})`, ...this.values()], encoders);
+    const count = await this.copy(
+      table,
+      encoders,
+      this.queried([`CAST(${ROW_NUMBER} AS ${BIGINT.sql})`, ...this.values()]),
+    );
     const items = this.columns.map(
       ({ name, carrier }, index) => `CAST(c${index} AS ${carrier.cast}) AS ${quoteName(name)}`,
     );
@@ -109,25 +129,43 @@ export class Shipment {
     });
   }
 
-  /** The next chunk is encoded while the server reads the last from the socket. */
-  private async copy(
-    target: string,
-    values: readonly string[],
-    encoders: readonly Encoder[],
-    records = 0,
-  ): Promise<number> {
+  /** Rows that the encoders can take just as they were extracted need no query. */
+  private extracted(): Reading | undefined {
+    if (!this.unchanged?.hasEveryRecord) return undefined;
+    const { batch, fields } = this.unchanged;
+    const areReady = this.columns.every(
+      ({ carrier: { type, prepare, fault } }, index) => fields[index]?.storage.sql === type.sql && !prepare && !fault,
+    );
+    if (!areReady) return undefined;
+    return async (take) => {
+      for (let from = 0; from < batch.rowCount; from += CHUNK_RECORDS) {
+        const records = loadingFrom(batch, from);
+        const stretches = stretchesOf(batch, records);
+        const vectors = fields.map((field) => gather(stretches, field as Extracted, records.length));
+        if (records.length > 0) await take(vectors, records.length);
+      }
+    };
+  }
+
+  private queried(values: readonly string[], records = 0): Reading {
     const query = `SELECT ${values.map((value, index) => `${value} AS v${index}`)} FROM ${this.rows}`;
+    const isHead = `${ROW_NUMBER} < ${Math.floor(records * HEAD_SHARE)}`;
+    return (take) =>
+      records < LARGE_BATCH_RECORDS
+        ? this.engine.readVectors(query, take)
+        : readAhead(this.engine, `${query} WHERE ${isHead}`, `${query} WHERE NOT ${isHead}`, take);
+  }
+
+  /** The next chunk is encoded while the server reads the last from the socket. */
+  private async copy(target: string, encoders: readonly Encoder[], read: Reading): Promise<number> {
     let sent = 0;
     await this.session.copy(`COPY ${target} FROM STDIN (FORMAT binary)`, async (send) => {
-      const take = (vectors: readonly Vector[], count: number): Promise<unknown> => {
+      await read((vectors, count) => {
         const bytes = encodeRows(encoders, vectors, count);
         const isFirst = sent === 0;
         sent += count;
         return send(isFirst ? Buffer.concat([COPY_HEADER, bytes]) : bytes);
-      };
-      const isHead = `${ROW_NUMBER} < ${Math.floor(records * HEAD_SHARE)}`;
-      if (records < LARGE_BATCH_RECORDS) await this.engine.readVectors(query, take);
-      else await readAhead(this.engine, `${query} WHERE ${isHead}`, `${query} WHERE NOT ${isHead}`, take);
+      });
       await send(sent === 0 ? Buffer.concat([COPY_HEADER, COPY_TRAILER]) : COPY_TRAILER);
     });
     return sent;

@@ -2,6 +2,7 @@ import type { Observable } from 'rxjs';
 import type { ColumnType } from './column-type.ts';
 import type { IntoBlock } from './expression.ts';
 import type { Rejection } from './format.ts';
+import type { Unchanged } from './gather.ts';
 import type { Json } from './json.ts';
 import type { Merge, UniqueKey } from './merge.ts';
 import type { Removal } from './removal.ts';
@@ -57,6 +58,8 @@ export interface TableRows {
   readonly records?: string;
   /** A record may give more than one of the rows. */
   readonly multiplies?: boolean;
+  /** The same rows as `query` gives, so whoever changes that must drop this. */
+  readonly unchanged?: Unchanged;
   /** What PREVIEW shows in their place. */
   readonly shown?: Pick<TableRows, 'columns' | 'query'>;
 }

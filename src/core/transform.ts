@@ -4,14 +4,6 @@ import type { Field } from './field.ts';
 import type { Part } from './part.ts';
 import type { Table, TableRows } from './target.ts';
 
-/** What an INTO block passes on as it was extracted. */
-export interface Unchanged {
-  /** For each of its columns that is just a field, the field's index. */
-  readonly fields: readonly (number | undefined)[];
-  /** It has one row for each record that is to load. */
-  readonly hasEveryRecord: boolean;
-}
-
 /** A batch that the `SqlEngine` can read. Its queries leave out the rows that are rejected by then. */
 export interface StagedBatch {
   readonly rows: readonly TableRows[];
@@ -20,8 +12,6 @@ export interface StagedBatch {
    * that make an expression throw; then it, or the commit, fails with a `row` failure.
    */
   screen(thorough: boolean): Promise<void>;
-  /** For the block of each of `rows`. */
-  unchanged?(index: number): Unchanged;
   /** Selectors that the batch's files have nothing for. */
   readonly missing?: readonly string[];
   /** The rejected records as JSON, by row, where a format has no bytes for a single record. */

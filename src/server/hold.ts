@@ -13,7 +13,7 @@ export async function hold(
   purpose: Purpose,
   limits?: Limits,
 ): Promise<(Attachment & { readonly engine: Engine }) | undefined> {
-  const willLoad = purpose === 'run';
+  const willLoad = purpose === 'run' || purpose === 'serve';
   const store = await Store.open(dataDirectory);
   if (!store) return undefined;
   // Workers and DuckDB start on other threads while the rest of the engine is loaded on this one.
@@ -21,7 +21,7 @@ export async function hold(
   const warehouse = import('../../connectors/duckdb/warehouse.ts').then(({ Warehouse }) =>
     Warehouse.open(dataDirectory),
   );
-  warehouse.catch(() => {});
+  warehouse.then((opened) => willLoad && opened.warm()).catch(() => {});
   if (willLoad) pool.warm();
   await setImmediate();
   const { Engine } = await import('../engine/engine.ts');

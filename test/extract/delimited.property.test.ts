@@ -128,3 +128,24 @@ test('P2: a quoted line break is one row, with the input cut at every byte', asy
     ]);
   }
 });
+
+test('a few fields of many are read as they are when all are selected', async () => {
+  const noise = fc
+    .array(fc.constantFrom(...pieces, '\\', '-', '\x0e', ...Array(16).fill('#')), { maxLength: 80 })
+    .map((parts) => parts.join(''));
+  const all = Array.from({ length: 12 }, (_, index) => at(index + 1));
+  const dialects = [{}, { field_delimiter: '\t' }, { escape_char: '\\', escape_sequences: true }, { num_fields: 14 }];
+  for (const dialect of dialects) {
+    const options = withDefaults(delimited, { field_delimiter: ',', missing_fields_as_null: true, ...dialect });
+    const few = [all[4], all[11]];
+    const [ofAll, ofFew] = await Promise.all([all, few].map((each) => delimited.scanning.createScanner(options, each)));
+    const property = fc.property(noise, (marked) => {
+      const content = marked.replaceAll('#', options.field_delimiter);
+      const expected = scanInPieces(ofAll, all, content).map((record) =>
+        record.cells ? { ...record, cells: [record.cells[4], record.cells[11]] } : record,
+      );
+      expect(scanInPieces(ofFew, few, content)).toEqual(expected);
+    });
+    fc.assert(property, { seed: SEED, numRuns: 1000, examples: [['1#2#3#4#5#6#7#8#9#10#11#12#13#14\n'.repeat(2)]] });
+  }
+});

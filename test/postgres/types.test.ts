@@ -171,15 +171,23 @@ withPostgres('types', (pg) => {
   test('infinite dates and times stay so, and a value that fails late in a batch cuts nothing short', async () => {
     const rig = await pg.open();
     await rig.database.sql(
-      'CREATE TABLE t (d date, at timestamptz(3)); CREATE TABLE u (s text, n int, arrival serial)',
+      'CREATE TABLE t (d date, at timestamptz(3), whole timestamp); CREATE TABLE u (s text, n int, arrival serial)',
     );
     await rig.workspace.sql(`COPY (SELECT CAST(v AS DATE) AS d, CAST(v AS TIMESTAMPTZ) AS at FROM unnest(['infinity', '-infinity']) AS t (v))
       TO '${rig.workspace.path('ends.parquet')}'`);
-    await rig.load(readFileSync(rig.workspace.path('ends.parquet')), 'INTO pg.t SELECT $d, $at', 'parquet');
+    await rig.load(
+      readFileSync(rig.workspace.path('ends.parquet')),
+      'INTO pg.t SELECT $d, $at, $at AS whole',
+      'parquet',
+    );
     expect(await rig.database.column('SELECT t::text FROM t')).toEqual([
-      '(infinity,infinity)',
-      '(-infinity,-infinity)',
+      '(infinity,infinity,infinity)',
+      '(-infinity,-infinity,-infinity)',
     ]);
+    // The earliest that DuckDB has would wrap round, when they are counted from 2000.
+    await rig.database.sql('CREATE TABLE early (d date, at timestamp)');
+    const earliest = `INTO pg.early SELECT IF($1 = 'd', make_date(-2147483646), NULL), IF($1 = 'at', make_timestamp(-9223372022400000000), NULL)`;
+    expect(await rig.load('d\nat\n', earliest)).toHaveLength(2);
     // Enough for the batch to be read in two pieces, with the bad value in the second.
     const content = Array.from({ length: 70_000 }, (_, n) => `${n === 60_000 ? '!' : 'YQ=='},${n}\n`).join('');
     expect(await rig.load(content, 'INTO pg.u SELECT decode(from_base64($1)) AS s, $2 AS n')).toMatchObject([

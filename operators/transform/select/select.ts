@@ -34,10 +34,11 @@ export class SelectTransform implements Transform {
     if (this.takesTombstones) takeTombstones(batch);
     const blocks = this.blocks.filter(({ table }) => takes(table));
     const staged = await stageInputs(this.engine, this.inputs, batch);
-    return {
-      ...(await selectFrom(this.engine, blocks, staged, batch)),
-      unchanged: (index) => unchangedBy(blocks[index], this.inputs, staged),
-    };
+    const selected = await selectFrom(this.engine, blocks, staged, batch);
+    const rows = selected.rows.map((each, index) =>
+      each.merge ? each : { ...each, unchanged: unchangedBy(blocks[index], this.inputs, staged, batch) },
+    );
+    return { ...selected, rows };
   }
 }
 

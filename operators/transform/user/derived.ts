@@ -88,7 +88,7 @@ export async function stageDerived(
   const rows = Object.assign(new Batch(runs), { reject: batch.reject.bind(batch) });
   origins.set(rows.firstRows, { batch, runs });
   const staged = await transform.stage(rows, takes);
-  return { ...staged, unchanged: undefined, rows: staged.rows.map((each) => ({ ...each, multiplies: true })) };
+  return { ...staged, rows: staged.rows.map((each) => ({ ...each, unchanged: undefined, multiplies: true })) };
 }
 
 export function derivingEngine(engine: SqlEngine): SqlEngine {

@@ -1,13 +1,9 @@
-import type { Batch } from '../../../src/core/batch.ts';
-import { type ColumnType, isNested, listType, mapType, structType, TEXT } from '../../../src/core/column-type.ts';
-import { storageOf } from '../../../src/core/field.ts';
-import { Verdict } from '../../../src/core/format.ts';
+import { type ColumnType, listType, mapType, structType, TEXT } from '../../../src/core/column-type.ts';
+import { CHUNK_RECORDS, gather, loadingFrom, stretchesOf } from '../../../src/core/gather.ts';
 import { ROW_NUMBER, type SqlEngine } from '../../../src/core/sql-engine.ts';
 import { quoteName } from '../../../src/core/sql-text.ts';
 import type { TableRows } from '../../../src/core/target.ts';
-import type { Unchanged } from '../../../src/core/transform.ts';
 import type { Vector } from '../../../src/core/vector.ts';
-import { gather, stretchesOf } from './gather.ts';
 import { objectsOf } from './objects.ts';
 import { hasNames, isReadable, valuesOf } from './values.ts';
 
@@ -19,8 +15,6 @@ export interface Rows {
 
 /** Some rows of a query, which take little memory until they are made into objects. */
 export type Chunk = () => Rows;
-
-const CHUNK_RECORDS = 2048;
 
 /** What we cannot read from its own vector is read as its text. */
 function carrierOf(type: ColumnType): ColumnType {
@@ -35,49 +29,41 @@ function carrierOf(type: ColumnType): ColumnType {
 const WIDENED = ['FLOAT', 'UINTEGER'];
 
 /**
- * Reads a block's rows. Given their batch, it takes the columns that SQL would only pass on from the batch's parts,
+ * Reads a block's rows. It takes the columns that SQL would only pass on from the batch's parts,
  * which must outlive the chunks. So the usual select needs no query at all.
  */
 export async function readChunks(
   engine: SqlEngine,
-  { table, columns: names, query }: TableRows,
-  extracted?: Unchanged & { readonly batch: Batch },
+  { table, columns: names, query, unchanged }: TableRows,
 ): Promise<Chunk[]> {
   const items = [`CAST(${ROW_NUMBER} AS INTEGER)`];
   const columns = names.map((name, index) => {
     const type = table.columns.find((column) => column.name === name)?.type as ColumnType;
-    const field = isNested(type) || WIDENED.includes(type.sql) ? undefined : extracted?.fields[index];
-    if (field !== undefined) return { field, type: storageOf(type) };
+    const field = WIDENED.includes(type.sql) ? undefined : unchanged?.fields[index];
+    if (field) return { field, type: field.storage };
     const carrier = carrierOf(type);
     return { item: items.push(`CAST(${quoteName(name)} AS ${carrier.sql})`) - 1, type: carrier };
   });
   const rowsOf = (records: number[], queried: readonly Vector[]): Rows => {
-    const stretches = extracted ? stretchesOf(extracted.batch, records) : [];
+    const stretches = unchanged ? stretchesOf(unchanged.batch, records) : [];
     const values = columns.map(({ field, item, type }) => {
-      const vector = field === undefined ? queried[item] : gather(stretches, field, type, records.length);
+      const vector = field === undefined ? queried[item] : gather(stretches, field, records.length);
       return valuesOf(vector, type, records.length);
     });
     return { records, values: objectsOf(names, values, records.length) };
   };
 
   const chunks: Chunk[] = [];
-  if (extracted?.hasEveryRecord && items.length === 1) {
-    const { verdicts } = extracted.batch;
-    for (let from = 0; from < verdicts.length; from += CHUNK_RECORDS)
-      chunks.push(() => rowsOf(loading(verdicts, from), []));
+  if (unchanged?.hasEveryRecord && items.length === 1) {
+    const { batch } = unchanged;
+    for (let from = 0; from < batch.rowCount; from += CHUNK_RECORDS)
+      chunks.push(() => rowsOf(loadingFrom(batch, from), []));
     return chunks;
   }
   await engine.readVectors(`SELECT ${items.join(', ')} FROM (${query})`, (vectors, count) =>
     chunks.push(() => rowsOf(recordsIn(vectors[0], count), vectors)),
   );
   return chunks;
-}
-
-function loading(verdicts: Uint8Array, from: number): number[] {
-  const records: number[] = [];
-  const to = Math.min(from + CHUNK_RECORDS, verdicts.length);
-  for (let record = from; record < to; record++) if (verdicts[record] === Verdict.load) records.push(record);
-  return records;
 }
 
 function recordsIn({ data }: Vector, count: number): number[] {

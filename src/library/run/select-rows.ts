@@ -22,9 +22,7 @@ export async function selectRows(engine: SqlEngine, stage: Stager, batch: Batch,
     const staged = await stage(batch, isReader);
     try {
       await staged.screen(thorough);
-      return await inTurn([...staged.rows.entries()], ([index, rows]) =>
-        readChunks(engine, rows, staged.unchanged && { ...staged.unchanged(index), batch }),
-      );
+      return await inTurn(staged.rows, (rows) => readChunks(engine, rows));
     } finally {
       staged.release();
     }

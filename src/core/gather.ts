@@ -1,11 +1,36 @@
-import { type Batch, indexOfRun } from '../../../src/core/batch.ts';
-import type { ColumnType } from '../../../src/core/column-type.ts';
-import type { Span } from '../../../src/core/part.ts';
-import { INLINE_TEXT_BYTES, WORDS_PER_SLOT } from '../../../src/core/text-slot.ts';
-import { type Vector, widthOf } from '../../../src/core/vector.ts';
+import { type Batch, indexOfRun } from './batch.ts';
+import type { ColumnType } from './column-type.ts';
+import { Verdict } from './format.ts';
+import type { Span } from './part.ts';
+import { INLINE_TEXT_BYTES, WORDS_PER_SLOT } from './text-slot.ts';
+import { type Vector, widthOf } from './vector.ts';
 
 /** A loop copies this many bytes faster than a native call does. */
 const FEW_BYTES = 64;
+
+export const CHUNK_RECORDS = 2048;
+
+/** What an INTO block passes on as it was extracted, and so can be read without a query. */
+export interface Unchanged {
+  readonly batch: Batch;
+  /** For each of its columns that is just a field, the field's index and the type of its vectors. */
+  readonly fields: readonly (Extracted | undefined)[];
+  /** It has one row for each record that is to load. */
+  readonly hasEveryRecord: boolean;
+}
+
+export interface Extracted {
+  readonly field: number;
+  readonly storage: ColumnType;
+}
+
+/** The records that are to load, of a chunk that starts at `from`. */
+export function loadingFrom({ verdicts }: Batch, from: number): number[] {
+  const records: number[] = [];
+  const to = Math.min(from + CHUNK_RECORDS, verdicts.length);
+  for (let record = from; record < to; record++) if (verdicts[record] === Verdict.load) records.push(record);
+  return records;
+}
 
 /** Some of a batch's records, in order, as spans of its parts. */
 export function stretchesOf({ spans, firstRows }: Batch, records: readonly number[]): Span[] {
@@ -22,7 +47,7 @@ export function stretchesOf({ spans, firstRows }: Batch, records: readonly numbe
 }
 
 /** One extracted field of `count` records, as one vector. */
-export function gather(stretches: readonly Span[], field: number, storage: ColumnType, count: number): Vector {
+export function gather(stretches: readonly Span[], { field, storage }: Extracted, count: number): Vector {
   const width = widthOf(storage);
   const data = new Uint8Array(count * width);
   let nulls: Uint8Array | undefined;
