@@ -3,7 +3,7 @@ import type { Subscriber } from 'rxjs';
 import { Failure } from '../../src/core/errors.ts';
 import { partitionName } from '../../src/core/message.ts';
 import type { MessageSlice, SourceContext, SourceEvent } from '../../src/core/source.ts';
-import type { Cluster } from './cluster.ts';
+import type { Cluster, Partition } from './cluster.ts';
 import type { Cursor } from './cursor.ts';
 import { checkContinuity, logsOf } from './positions.ts';
 import { refusal } from './protocol/broker.ts';
@@ -106,8 +106,8 @@ export class Fetcher {
   }
 
   /** Only those that are behind count, or the quiet ones at the front would keep them out. */
-  private wanted(): Wanted[] {
-    const wanted: Wanted[] = [];
+  private wanted(): (Partition & Wanted)[] {
+    const wanted: (Partition & Wanted)[] = [];
     let behind = 0;
     for (const { partition, position, isDone, isCaughtUp } of this.cursors.values()) {
       if (isDone) continue;

@@ -158,8 +158,13 @@ export function numberToNumber(operand: string, from: NumberType, to: NumberType
       : from.kind === 'decimal' && to.kind === 'float' && from.precision > 15;
   const asText = (value: string): string => `CAST(${value} AS VARCHAR)`;
   if (alwaysFits(from, to)) return { value: `CAST(${isViaText ? asText(operand) : operand} AS ${to.sql})` };
+  // A cast drops a wide decimal's places with two slow divisions, and round() with one.
+  const rounded = (value: string): string =>
+    from.kind === 'decimal' && to.kind === 'decimal' && from.precision > 18 && from.scale > to.scale
+      ? `round(${value}, ${to.scale})`
+      : value;
   const cast = (value: string): string =>
-    `TRY_CAST(${isViaText ? bind(asText(value), withoutExponent) : value} AS ${to.sql})`;
+    `TRY_CAST(${isViaText ? bind(asText(value), withoutExponent) : rounded(value)} AS ${to.sql})`;
   // Past 2^53 a double has already lost digits.
   const hasDigits = (value: string): string =>
     from.kind === 'float' ? `abs(${value}) < ${LARGEST_EXACT_DOUBLE}` : 'true';

@@ -59,6 +59,8 @@ export interface Value {
   readonly mayThrow: boolean;
   /** The user has not chosen its type: a field's text, a list of that, or a decimal computed from one. */
   readonly isUntyped?: boolean;
+  /** In a batch whose records all have some field, which `flag` tells, it has this value's results and faults. */
+  readonly ifPresent?: { readonly flag: Input; readonly value: Value };
 }
 
 export interface Output {

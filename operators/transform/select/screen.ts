@@ -38,7 +38,8 @@ export async function screen(
     blamed: Check['blamed'],
     isRequired = false,
   ): string | undefined => {
-    const { value } = output;
+    const { ifPresent } = output.value;
+    const value = ifPresent && !staged.hasNull(ifPresent.flag) ? ifPresent.value : output.value;
     const known = value.fault(staged.hasDeclined);
     const direct = value.inputs.find((input) => valueName(input) === value.sql);
     const mayBeNull = isRequired && (!direct || staged.hasNull(direct));
@@ -80,20 +81,25 @@ export async function screen(
   batch.unwanted.fill(0);
   if (outcomes.every(({ outcome }) => !outcome)) return;
 
+  const read = [...checks.map(({ output }) => output), ...blocks.flatMap(({ where }) => where ?? [])];
+  const isPlain = relations.every((relation) => relation === staged.relation);
+  const narrowed = isPlain ? await staged.narrowed(read.flatMap(({ value }) => value.inputs)) : undefined;
   const rows = outcomes
     .map(
       ({ relation, outcome }) =>
-        `SELECT ${SPAN}, ${ROW_NUMBER}, ${outcome ?? 'CAST(NULL AS VARCHAR)'} AS outcome FROM ${relation}`,
+        `SELECT ${SPAN}, ${ROW_NUMBER}, ${outcome ?? 'CAST(NULL AS VARCHAR)'} AS outcome FROM ${narrowed?.relation ?? relation}`,
     )
     .join(' UNION ALL ');
   // A record of many rows is rejected if any of them has a fault, and is unwanted if all are.
-  const records = relations.every((relation) => relation === staged.relation)
+  const records = isPlain
     ? rows
     : `SELECT ${SPAN}, ${ROW_NUMBER}, coalesce(min(nullif(outcome, '')), CASE WHEN count(outcome) = count(*) THEN '' END) AS outcome
        FROM (${rows}) GROUP BY ALL`;
-  const findings = (await engine.query(
-    `SELECT ${SPAN}, outcome, count(*), list(${ROW_NUMBER}) FILTER (outcome <> '') FROM (${records}) GROUP BY ALL`,
-  )) as Finding[];
+  const findings = (await engine
+    .query(
+      `SELECT ${SPAN}, outcome, count(*), list(${ROW_NUMBER}) FILTER (outcome <> '') FROM (${records}) GROUP BY ALL`,
+    )
+    .finally(() => narrowed?.release())) as Finding[];
 
   const thrown: { row: number; check: Check }[] = [];
   for (const [span, text, count, rows] of findings) {

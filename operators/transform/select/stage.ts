@@ -23,6 +23,8 @@ export const VERDICT = '"#verdict"';
 export interface StagedInputs extends Staged {
   hasDeclined(input: Input): boolean;
   hasNull(input: Input): boolean;
+  /** The same rows with at least these inputs. Each column costs a query time, whether or not it reads it. */
+  narrowed(wanted: readonly Input[]): Promise<Staged>;
 }
 
 function metadataOf(part: Part, key: string): StagedValues {
@@ -37,6 +39,15 @@ const declines = (spans: Batch['spans'], field: number): boolean =>
 
 /** For the inputs that have had a value declined. */
 const converters = new WeakMap<Input, Declined>();
+
+/** A narrowed relation keeps all that were ever wanted, so that the engine sees few lists of types for a pipeline. */
+const everWanted = new WeakSet<Input>();
+
+/** What is staged for an input, and the items of a SELECT that give its value and fault. */
+interface Piece {
+  readonly columns: StagedColumn[];
+  readonly items: string[];
+}
 
 async function convertDeclined(
   engine: SqlEngine,
@@ -72,13 +83,17 @@ export async function stageInputs(
   const fromBatch =
     (vector: Vector | undefined): StagedColumn['values'] =>
     (run) => [vector ?? null, batch.firstRows[run]];
-  const columns: StagedColumn[] = [
-    { name: 'span', storage: INTEGER, values: (run) => [run, 0] },
-    { name: 'verdict', storage: BYTE, values: fromBatch({ data: batch.verdicts }) },
-  ];
-  const items = [ROW_NUMBER, `span AS ${SPAN}`, `verdict AS ${VERDICT}`];
+  const common: Piece = {
+    columns: [
+      { name: 'span', storage: INTEGER, values: (run) => [run, 0] },
+      { name: 'verdict', storage: BYTE, values: fromBatch({ data: batch.verdicts }) },
+    ],
+    items: [ROW_NUMBER, `span AS ${SPAN}`, `verdict AS ${VERDICT}`],
+  };
+  const pieces = inputs.map((): Piece => ({ columns: [], items: [] }));
 
   inputs.forEach((input, index) => {
+    const { columns, items } = pieces[index];
     const name = `value${index}`;
     if ('metadata' in input) {
       const isText = input.type.kind === 'text';
@@ -128,10 +143,22 @@ export async function stageInputs(
     if (input.convertDeclined) items.push(`${own ? `fault${index}` : 'CAST(NULL AS VARCHAR)'} AS ${faultName(input)}`);
   });
 
-  const staged = await (file ? stageBesideFile(engine, columns, batch, file) : engine.stage(columns, batch.firstRows));
+  const stage = async (chosen: readonly Piece[]): Promise<Staged> => {
+    const columns = [common, ...chosen].flatMap(({ columns }) => columns);
+    const items = [common, ...chosen].flatMap(({ items }) => items);
+    const staged = await (file
+      ? stageBesideFile(engine, columns, batch, file)
+      : engine.stage(columns, batch.firstRows));
+    return { relation: `(SELECT ${items.join(', ')} FROM ${staged.relation})`, release: () => staged.release() };
+  };
+  const whole = await stage(pieces);
   return {
-    relation: `(SELECT ${items.join(', ')} FROM ${staged.relation})`,
-    release: () => staged.release(),
+    ...whole,
+    async narrowed(wanted) {
+      for (const input of wanted) everWanted.add(input);
+      const chosen = pieces.filter((_, index) => everWanted.has(inputs[index]));
+      return file || chosen.length === pieces.length ? { ...whole, release: () => {} } : stage(chosen);
+    },
     hasDeclined: (input) => converted.has(input) || convertedInPlace.has(input),
     hasNull(input) {
       if (!('field' in input) && !('column' in input)) return true;

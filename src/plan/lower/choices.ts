@@ -82,12 +82,15 @@ export async function lowerChoice(
     choice.kind === 'case' ? `CASE ${branches.join(' ')} ELSE ${otherwise?.sql ?? 'NULL'} END` : firstOf(results);
   const operands = [...tests, ...results];
   const { type } = wanted ?? (await scope.compute(sql, operands));
+  const isOnPresence = choice.kind === 'case' && choice.branches[0]?.when.kind === 'present';
+  const flag = isOnPresence ? tests[0].inputs.find((input) => 'field' in input && input.field.isPresence) : undefined;
 
   return {
     ...derive(operands, type, { value: sql }),
     isUntyped:
       !wanted &&
       (type.kind === 'decimal' ? type.scale > 8 : type.kind === 'text' && results.some((result) => result.isUntyped)),
+    ifPresent: flag && wanted ? { flag, value: results[0] } : undefined,
     // Only the tests that are reached, and the branch that is taken, can reject the row.
     fault(hasDeclined) {
       if (!operands.some((operand) => operand.fault(hasDeclined))) return undefined;

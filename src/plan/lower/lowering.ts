@@ -22,7 +22,7 @@ import { lowerExplode } from './explode.ts';
 import type { Inputs } from './inputs.ts';
 import { lowerLogic, lowerNot } from './logic.ts';
 import type { Environment, Scope, Wanted } from './scope.ts';
-import { constant, converted, derive, forgiving, isText } from './value.ts';
+import { constant, converted, derive, faultless, forgiving, isText } from './value.ts';
 
 const KEYWORD_FUNCTIONS = ['current_date', 'current_time', 'current_timestamp', 'localtime', 'localtimestamp'];
 
@@ -231,7 +231,7 @@ export class Lowering implements Scope {
     const cast =
       operand.kind === 'selector'
         ? await this.lowerAs(operand, { type, rules })
-        : converted({ ...natural, fault: () => undefined }, type, { ...this.rules, ...rules });
+        : converted(faultless(natural), type, { ...this.rules, ...rules });
     return { ...forgiving(cast), fault: natural.fault };
   }
 
@@ -241,7 +241,7 @@ export class Lowering implements Scope {
     if (!fault) return value;
     const [[reason]] = await this.engine.query(`SELECT ${fault}`);
     if (reason !== null) throw new PenstockError(`${reason}.`);
-    return { ...value, fault: () => undefined };
+    return faultless(value);
   }
 
   private describe(sql: string, operands: readonly Value[]): Promise<ColumnType[]> {

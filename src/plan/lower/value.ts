@@ -40,11 +40,11 @@ export function isText(value: Value): boolean {
 /** A value that is NULL where it would have had a fault. */
 export function forgiving(value: Value): Value {
   const fault = value.fault(() => true);
-  return {
-    ...value,
-    sql: fault ? `CASE WHEN ${fault} IS NULL THEN ${value.sql} END` : value.sql,
-    fault: () => undefined,
-  };
+  return { ...faultless(value), sql: fault ? `CASE WHEN ${fault} IS NULL THEN ${value.sql} END` : value.sql };
+}
+
+export function faultless(value: Value): Value {
+  return { ...value, fault: () => undefined, ifPresent: undefined };
 }
 
 /** DuckDB's JSON functions pass a number with a fraction through a double. This rejects one that they have changed. */

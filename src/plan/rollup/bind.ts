@@ -7,7 +7,7 @@ import { type BoundBlock, bindInto } from '../bind-into.ts';
 import { assignmentOf, variable } from '../keyed/assignment.ts';
 import { Lowering } from '../lower/lowering.ts';
 import type { Environment } from '../lower/scope.ts';
-import { converted, required } from '../lower/value.ts';
+import { converted, faultless, required } from '../lower/value.ts';
 import type { MatchedBlock } from '../match-columns.ts';
 import type { Kept, Layout, Measure } from './layout.ts';
 import { stepOf } from './steps.ts';
@@ -73,7 +73,7 @@ class RollupBinder {
       const merged = await groups.compute(step.merged(name), []);
       // Only a sum can overflow, as to infinity. The rest are quicker to plan without a guard.
       const value = converted(
-        role === 'sum' ? merged : { ...merged, fault: () => undefined, mayThrow: false },
+        role === 'sum' ? merged : { ...faultless(merged), mayThrow: false },
         column.type,
         groups.rules,
       );
