@@ -182,11 +182,6 @@ export class Connection {
     }
   }
 
-  /** Work that reads users' tables, and makes no `query`. */
-  read<Result>(work: () => Promise<Result>): Promise<Result> {
-    return this.traffic.queries.during(work);
-  }
-
   close(): void {
     this.leaveStream?.();
     this.raw.closeSync();

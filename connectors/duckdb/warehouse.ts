@@ -141,6 +141,10 @@ export class Warehouse implements SqlEngine {
     return this.borrow(async (connection) => (await import('./read-vectors.ts')).readVectors(connection, ...parts));
   }
 
+  reading<Result>(work: () => Promise<Result>): Promise<Result> {
+    return this.traffic.queries.during(work);
+  }
+
   async functionNames(): Promise<string[]> {
     const names = await this.query(
       `SELECT DISTINCT function_name FROM duckdb_functions() WHERE function_type IN ('scalar', 'macro') AND function_name >= 'a' ORDER BY 1`,

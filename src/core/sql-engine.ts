@@ -31,6 +31,8 @@ export interface SqlEngine {
   query(query: string): Promise<Json[][]>;
   /** Gives a query's rows in order, a chunk at a time, and waits for `take`. It resolves only if it has given all. */
   readVectors(query: string, take: (vectors: readonly Vector[], count: number) => unknown): Promise<void>;
+  /** Work that reads users' tables goes through this, or it could see part of a commit. */
+  reading<Result>(work: () => Promise<Result>): Promise<Result>;
   functionNames(): Promise<string[]>;
   /**
    * Makes vectors readable from SQL, on every connection, until they are released.

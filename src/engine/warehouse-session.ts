@@ -180,7 +180,7 @@ export class WarehouseSession {
     }
     // CREATE TABLE … AS would keep for good what it saw of a commit.
     if (creation)
-      return void (await connection.read(() => this.create(creation, statement, script.repeatable === true)));
+      return void (await this.warehouse.reading(() => this.create(creation, statement, script.repeatable === true)));
     const altered = effect === 'other' ? referencesIn(text).find(({ role }) => role === 'alter') : undefined;
     if (altered) return void (await this.atomically(() => this.alter(altered.parts, statement)));
     const commented = comment && (await this.findTable(comment.table));

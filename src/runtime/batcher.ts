@@ -97,8 +97,9 @@ export class Batcher {
   }
 
   private mostWeight(): number {
-    const ofGroups = (this.weight / this.rows) * this.groupRows * GROUPS_PER_BATCH;
-    return ofGroups > BATCH_BYTES && ofGroups < GROUPED_BATCH_BYTES ? GROUPED_BATCH_BYTES : BATCH_BYTES;
+    const ofGroup = (this.weight / this.rows) * this.groupRows;
+    const wanted = [ofGroup * GROUPS_PER_BATCH, ofGroup].find((weight) => weight < GROUPED_BATCH_BYTES) ?? 0;
+    return wanted > BATCH_BYTES ? Math.min(wanted * 1.1, GROUPED_BATCH_BYTES) : BATCH_BYTES;
   }
 
   private deadline(): number {

@@ -67,6 +67,24 @@ test('CREATE TABLE … AS waits for a parallel insert too', async () => {
   expect(await workspace.column('SELECT count(*)::INT FROM copy')).toEqual([3]);
 });
 
+test("a pipeline's lookup waits for a parallel insert too", async () => {
+  const workspace = await Workspace.open();
+  workspace.write('in/a.csv', '2\n');
+  await workspace.sql(`CREATE TABLE t (n BIGINT); CREATE TABLE found (n BIGINT);
+    CREATE PIPELINE p SOURCE FILESYSTEM PREFIX 'in' EXTRACT FORMAT csv INTO found SELECT t.n AS n LEFT JOIN t ON t.n = $1`);
+  const { warehouse } = workspace.attachment.engine;
+  const runs = [];
+  await warehouse.borrow((writer) =>
+    writer.load(async () => {
+      runs.push(workspace.run('START PIPELINE p'));
+      await expect.poll(() => warehouse.traffic.queries.isBusy).toBe(true);
+      await writer.insert('INSERT INTO t FROM range(3)');
+    }),
+  );
+  await runs[0];
+  expect(await workspace.column('SELECT n::INT FROM found')).toEqual([2]);
+});
+
 test('queries beside a run of large loads see each load whole', async () => {
   const { writer, reader } = await open();
   const seen = new Set();

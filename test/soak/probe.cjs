@@ -9,9 +9,9 @@ function report(collects) {
   const { user, system } = process.cpuUsage();
   const resident = process.memoryUsage.rss();
   if (collects) globalThis.gc();
-  const { heapUsed, external } = process.memoryUsage();
+  const { heapUsed } = process.memoryUsage();
   const resources = process.getActiveResourcesInfo().length;
-  const figures = { resident, heap: heapUsed + external, resources, cpuMs: (user + system) / 1000 };
+  const figures = { resident, heap: heapUsed, resources, cpuMs: (user + system) / 1000 };
   console.log(JSON.stringify({ ...figures, latencies: latencies.splice(0) }));
 }
 

@@ -11,7 +11,7 @@ const inStep = (key, slack) => (before, after) => ((before[key] * after.records)
 
 /** The most that each figure may reach, given the figures of the middle and of the end. */
 const LIMITS = {
-  resident: (before, after) => before.resident * 1.1 + ledger(before, after),
+  resident: (before, after) => before.resident * 1.04 + ledger(before, after),
   heap: (before, after) => before.heap * 1.05 + ledger(before, after),
   handles: (before) => before.handles + 5,
   threads: (before) => before.threads + 2,

@@ -96,10 +96,9 @@ export class Joins {
         throw new Failure('altered', `${tableLabel(table)} has changed`);
     };
     const equalities = keys.map(({ column }, index) => `stored.${quoteName(column.name)} = sought.key${index}`);
-    const matches = await scratch
-      .keep(
-        `SELECT ${items}, stored.rowid AS place FROM ${stored} SEMI JOIN ${sought} AS sought ON ${equalities.join(' AND ')}`,
-      )
+    const query = `SELECT ${items}, stored.rowid AS place FROM ${stored} SEMI JOIN ${sought} AS sought ON ${equalities.join(' AND ')}`;
+    const matches = await engine
+      .reading(() => scratch.keep(query))
       .catch(async (error: unknown) => {
         await verify(`SELECT ${items} FROM ${stored}`);
         throw error;

@@ -37,10 +37,9 @@ export interface Books extends Pick<HomeHoldings, 'moves' | 'isBlocked'> {
 export async function booksOf(subject: Subject, tallies: readonly Tally[] = []): Promise<Books> {
   const { engine, entry, graph } = subject;
   const talliesIn = (connection?: string): Tally[] => tallies.filter(({ table }) => table.connection === connection);
-  const home = await engine.warehouse.borrow((connection) =>
-    connection.read(() =>
-      connection.transaction(() => holdingsOf(connection, entry.loads ?? entry.database, entry.id, talliesIn())),
-    ),
+  const { warehouse } = engine;
+  const home = await warehouse.reading(() =>
+    warehouse.transaction((connection) => holdingsOf(connection, entry.loads ?? entry.database, entry.id, talliesIn())),
   );
   const books: Book[] = [];
   for (const connection of new Set(graph.tables.map((table) => table.connection))) {
