@@ -1,3 +1,4 @@
+import { quoteText } from '../../src/core/sql-text.ts';
 import type { Connection } from './connection.ts';
 import { type Side, turnstile } from './turnstile.ts';
 
@@ -8,7 +9,8 @@ const MOST_WRITTEN_BYTES = 32 * 1024 * 1024;
 const KEPT_BYTES = 8 * 1024 * 1024;
 
 const USAGE = `SELECT sum(memory_usage_bytes) FILTER (tag = 'BASE_TABLE')::BIGINT, sum(memory_usage_bytes)::BIGINT,
-  (SELECT sum(used_blocks * block_size)::BIGINT FROM pragma_database_size()), current_setting('memory_limit') FROM duckdb_memory()`;
+  (SELECT sum(used_blocks * block_size)::BIGINT FROM pragma_database_size()) FROM duckdb_memory()`;
+const SETTINGS = `SELECT current_setting('memory_limit'), format_bytes($1::BIGINT), current_setting('temp_directory')`;
 
 const DEAD_ENTRIES = 'SELECT sum(dead_nodes)::BIGINT FROM duckdb_eviction_queues()';
 const MOST_DEAD_ENTRIES = 4096;
@@ -27,6 +29,8 @@ interface Usage {
  * So it is done for an instant, in which no other statement runs.
  */
 export class CacheTrimmer {
+  /** The limit that the daemon has set, which DuckDB does not show exactly. */
+  statedBytes = 0;
   private readonly queries: Side;
   private readonly statements: Side;
   private readonly trims: Side;
@@ -81,18 +85,30 @@ export class CacheTrimmer {
     this.trimming = connection;
     const leave = await this.trims.enter();
     try {
-      const [[cached, used, stored, shown]] = await connection.rows<[number, number, number, string]>(USAGE);
+      const [[cached, used, stored]] = await connection.rows<[number, number, number]>(USAGE);
       const limit = limitFor({ cached, used, stored });
-      if (limit === undefined) return;
-      // The limit is shown cut to one decimal place, and would otherwise fall each time.
-      const restore = `SET memory_limit = '${shown.replace(/(?<=\.\d) /, '01 ')}'`;
-      // The first shows that the last will work. A limit that DuckDB refuses is still shown as its setting.
-      await connection.run(`${restore}; SET memory_limit = '${limit}B'`).finally(() => connection.run(restore));
+      if (limit !== undefined) await this.evictTo(connection, limit);
     } catch {
-      // It has evicted what it could. A failure that matters shows again in the next statement.
+      // A failure that matters shows again in the next statement.
     } finally {
       this.trimming = undefined;
       leave();
     }
+  }
+
+  private async evictTo(connection: Connection, limit: number): Promise<void> {
+    const [[shown, stated, spillsTo]] = await connection.rows<[string, string, string]>(SETTINGS, [this.statedBytes]);
+    // Any other limit is known only to one decimal place, and would fall each time if it were set as it is shown.
+    const restore = `SET memory_limit = '${shown === stated ? `${this.statedBytes}B` : shown.replace(/(?<=\.\d) /, '01 ')}'`;
+    // This shows that the last will work.
+    await connection.run(restore);
+    // With no temporary directory, rows that are only in memory stay there. A value that DuckDB refuses is still shown as the setting.
+    const steps = [
+      `SET temp_directory = ''`,
+      `SET memory_limit = '${limit}B'`,
+      restore,
+      `SET temp_directory = ${quoteText(spillsTo)}`,
+    ];
+    for (const step of steps) await connection.run(step).catch(() => {});
   }
 }

@@ -79,6 +79,7 @@ export class Warehouse implements SqlEngine {
   async share(memoryBytes: number | undefined, threads: number | undefined): Promise<void> {
     this.traffic.isShared = true;
     await this.own.run('SET GLOBAL scheduler_process_partial = true');
+    this.traffic.cacheTrimmer.statedBytes = memoryBytes ?? 0;
     if (memoryBytes) await this.own.run(`SET GLOBAL memory_limit = '${memoryBytes}B'`);
     if (threads) await this.own.run(`SET GLOBAL threads = ${threads}`);
   }

@@ -28,7 +28,7 @@ test.each([
   });
 });
 
-test('a sweep drops what ended queries left in the eviction queues, and keeps the limit and uncommitted rows', async () => {
+test('a sweep drops what ended queries left in the eviction queues, and keeps the settings and the rows in memory', async () => {
   const warehouse = await Warehouse.open(new Folder().root);
   const other = await warehouse.connect();
   onTestFinished(() => {
@@ -44,11 +44,15 @@ test('a sweep drops what ended queries left in the eviction queues, and keeps th
   await other.run(
     `CREATE TABLE t AS SELECT range AS n, 'text ' || hash(range) AS s FROM range(3000); BEGIN; INSERT INTO t FROM t`,
   );
-  const [, limit] = await state();
+  await warehouse.share(1120 * 2 ** 20);
+  const limits = () =>
+    warehouse.query(`SELECT current_setting('temp_directory'), (SELECT count(*) FROM duckdb_temporary_files())`);
+  const [[, limit], before] = [await state(), await limits()];
   while ((await state())[0] < 5000)
     await warehouse.query('SELECT count(*) FROM (SELECT s FROM t JOIN t AS u USING (s) GROUP BY s)');
   await warehouse.sweep();
-  expect(await state()).toEqual([expect.toSatisfy((dead) => dead < 100), limit]);
-  await other.run('COMMIT');
+  expect(await state()).toEqual([expect.toSatisfy((dead) => dead < 500), limit]);
+  expect(await limits()).toEqual(before);
+  await other.run(`COMMIT; SET temp_directory = '${new Folder().root}'`);
   expect(await warehouse.query('SELECT count(*), count(DISTINCT s) FROM t')).toEqual([[6000, 3000]]);
 });

@@ -188,3 +188,14 @@ test("the broker's time of appending replaces the producer's, and a message may 
   expect(await p.values()).toEqual([1_700_000_000_123, 1_700_000_000_123, null]);
   expect(await p.errors()).toMatchObject([{ line: 3, message: expect.stringContaining('beyond the year 9999') }]);
 });
+
+test('a backlog in one topic does not starve another, behind a quiet partition', async () => {
+  const kafka = await FakeKafka.open({ fetchBytes: 1 });
+  const [busy, other] = [kafka.createTopic(2), kafka.createTopic()];
+  for (let n = 0; n < 10; n++) kafka.produce(busy, ['{"n":0}'], { partition: 1 });
+  for (let n = 0; n < 2; n++) kafka.produce(other, ['{"n":1}']);
+  const p = await pipelineOn(kafka, `TOPIC ['${busy}', '${other}']`);
+  await p.sql('START PIPELINE p');
+  await expect.poll(p.values).toHaveLength(12);
+  expect((await p.values()).lastIndexOf(1)).toBeLessThan(5);
+});

@@ -1,4 +1,4 @@
-import { groupBy, NONE, type PartitionAnswer, type PartitionId, type Request } from './requests.ts';
+import { NONE, type PartitionAnswer, type PartitionId, type Request } from './requests.ts';
 
 export interface Wanted extends PartitionId {
   readonly topicId: string | undefined;
@@ -30,13 +30,24 @@ export interface FetchAnswer<Taken> {
 /** From this version on a topic is named by its id, so a recreated one can never answer for the old. */
 const BY_ID = 13;
 
+/** A broker fills its answer in the order of the request, so a topic is named again wherever that order comes back to it. */
+function runsOf(wanted: readonly Wanted[]): [string, Wanted[]][] {
+  const runs: [string, Wanted[]][] = [];
+  for (const each of wanted) {
+    const last = runs.at(-1);
+    if (last?.[0] === each.topic) last[1].push(each);
+    else runs.push([each.topic, [each]]);
+  }
+  return runs;
+}
+
 /** A fetch outside any session. `take` must copy what it keeps of the records. */
 export function fetch<Taken>(
   wanted: readonly Wanted[],
   { waitMs, bytes, readsCommitted }: FetchLimits,
   take: (fetched: Fetched) => Taken,
 ): Request<FetchAnswer<Taken>> {
-  const topics = groupBy(wanted, ({ topic }) => topic);
+  const topics = runsOf(wanted);
   const names = new Map(topics.map(([topic, [{ topicId }]]) => [topicId, topic]));
   return {
     name: 'Fetch',

@@ -187,8 +187,7 @@ export class RecordReader {
       steps.push({ lines: [...presenceStep(context, presences, position), ...lines], values });
     }
     const readFields = generate(steps, bindings);
-    const isComplete =
-      isPlain && this.absent.length + this.wholeRecord.length + this.rescues.length === 0 && count >= (this.width ?? 0);
+    const isComplete = isPlain && this.absent.length + this.wholeRecord.length + this.rescues.length === 0;
     return (input, start, row) => {
       const end = readFields(input, start, row);
       if (end === SHORT) return this.finish(input, start, this.shortEnd, this.shortCount, row);
