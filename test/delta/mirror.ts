@@ -17,8 +17,10 @@ export async function removeKeys({ client }, Bucket, keys) {
 export async function mirror(server, Bucket, folder) {
   for (const Key of await keysOf(server, Bucket)) {
     if (existsSync(folder.path(Key))) continue;
-    // A failed commit's files may be gone by now.
-    const got = await server.client.send(new GetObjectCommand({ Bucket, Key })).catch(() => undefined);
+    const got = await server.client.send(new GetObjectCommand({ Bucket, Key })).catch((error) => {
+      // A failed commit's files may be gone by now.
+      if (error.name !== 'NoSuchKey') throw error;
+    });
     if (got) folder.write(Key, await got.Body.transformToByteArray());
   }
 }

@@ -11,7 +11,7 @@ const inStep = (key, slack) => (before, after) => ((before[key] * after.records)
 
 /** The most that each figure may reach, given the figures of the middle and of the end. */
 const LIMITS = {
-  resident: (before, after) => before.resident * 1.04 + ledger(before, after),
+  resident: (before, after) => before.resident * 1.03 + ledger(before, after),
   heap: (before, after) => before.heap * 1.05 + ledger(before, after),
   handles: (before) => before.handles + 5,
   threads: (before) => before.threads + 2,
@@ -34,6 +34,10 @@ function meanOf([first, second]) {
 export function breaches(periods) {
   const middle = periods.length / 2;
   const [before, after] = [periods.slice(middle - 1, middle + 1), periods.slice(-2)].map(meanOf);
+  // Memory rises and falls with DuckDB's log, so each half gives its peak.
+  [before.resident, after.resident] = [periods.slice(0, middle), periods.slice(middle)].map((half) =>
+    Math.max(...half.map(({ resident }) => resident)),
+  );
   return Object.entries(LIMITS)
     .map(([key, limitOf]) => ({ key, before: before[key], after: after[key], limit: limitOf(before, after) }))
     .filter(({ after, limit }) => !(after <= limit));

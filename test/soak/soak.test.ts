@@ -29,6 +29,8 @@ function breachesWith(figuresAt) {
 test('the rules pass a steady run and a warm-up, and name each figure that grows or is missing', () => {
   expect(breachesWith(() => ({}))).toEqual([]);
   expect(breachesWith((period) => ({ resident: Math.min(period, 5) * 1e8 }))).toEqual([]);
+  expect(breachesWith((period) => ({ resident: 3e8 + (period % 4) * 1e7 }))).toEqual([]);
+  expect(breachesWith((period) => ({ resident: 3e8 + period * 3e6 }))).toEqual(['resident']);
   for (const key of Object.keys(STEADY))
     expect(breachesWith((period) => ({ [key]: STEADY[key] * period }))).toEqual([key]);
   for (const key of STORES) expect(breachesWith((period) => ({ [key]: 1e7 * period ** 2 }))).toEqual([key]);

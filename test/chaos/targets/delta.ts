@@ -36,12 +36,13 @@ export async function deltaOnS3(stage) {
   const isCommit = (bytes) => /^PUT \S+\/\d{20}\.json/.test(bytes.toString('latin1', 0, 200));
   const { server, bucket, endpoint } = await stage.openBucket('target', isCommit);
   const copy = new Folder();
-  const read = () => mirror(server, bucket, copy).then(() => held(copy.path('t')));
+  const readInto = (folder) => mirror(server, bucket, folder).then(() => held(folder.path('t')));
   let kept = new Set();
   return {
     ...lake({ ...optionsFor(bucket, endpoint), read_timeout_seconds: 2 }),
-    read,
-    readAtRest: () => server.turns.take(read),
+    read: () => readInto(copy),
+    // Afresh, since the copy keeps files that were removed later.
+    readAtRest: () => server.turns.take(() => readInto(new Folder())),
     backUp: () =>
       server.turns.take(async () => {
         kept = new Set(await keysOf(server, bucket));
