@@ -5,7 +5,7 @@ import { type Side, turnstile } from './turnstile.ts';
 const LOOK_MS = 500;
 /** The cache is kept for this long after it was last of use. */
 const WANTED_MS = 60_000;
-const MOST_WRITTEN_BYTES = 32 * 1024 * 1024;
+const MOST_WRITTEN_BYTES = 16 * 1024 * 1024;
 const KEPT_BYTES = 8 * 1024 * 1024;
 
 const USAGE = `SELECT sum(memory_usage_bytes) FILTER (tag = 'BASE_TABLE')::BIGINT, sum(memory_usage_bytes)::BIGINT,
