@@ -160,6 +160,8 @@ export class WarehouseSession {
     } catch (error) {
       throw this.failed(error, statement);
     } finally {
+      // Closing waits on this thread for the query's tasks, and DuckDB may have forgotten an early interrupt.
+      if (this.signal.aborted) this.cancel();
       await iterator.return?.();
     }
   }
